@@ -1,0 +1,1 @@
+//! Measures towtank beside any other control plane.

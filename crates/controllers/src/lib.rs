@@ -1,0 +1,18 @@
+//! One module for each controller, and the simulated nodes.
+//!
+//! Invariants: no I/O and no clock; a controller reads the mirror and returns writes as values; it keeps nothing that
+//! it could not rebuild from the store; it is stepped only for a change or at a time that it asked for.
+
+mod controller;
+
+pub use controller::{Context, Controller, Step};
+
+/// Every controller that `--controllers` can name, in the order in which they take turns.
+pub fn controllers() -> Vec<Box<dyn Controller>> {
+    Vec::new()
+}
+
+/// What `--components nodes` runs: the kubelets' side of the cluster.
+pub fn simulated_nodes() -> Vec<Box<dyn Controller>> {
+    Vec::new()
+}

@@ -1,0 +1,1 @@
+//! Wires towtank's components into a cluster: work queues, timers and settling.

@@ -1,0 +1,24 @@
+//! Objects to bytes and back. Decoders give a plain tree; [`conform`](crate::schema::conform) then gives it its type.
+
+pub mod json;
+pub mod protobuf;
+pub mod yaml;
+
+use crate::Value;
+
+/// A decoded document.
+#[derive(Debug)]
+pub struct Decoded {
+    pub value: Value,
+    /// Paths, such as `spec.replicas`, of keys that were given twice. The later value is the one kept.
+    pub duplicates: Vec<String>,
+}
+
+/// Why some text is not JSON or YAML. Lines and columns count from 1.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause} at line {line} column {column}")]
+pub struct SyntaxError {
+    pub line: usize,
+    pub column: usize,
+    pub cause: String,
+}

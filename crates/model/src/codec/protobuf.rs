@@ -1,0 +1,1 @@
+//! Kubernetes' protobuf encoding, driven by the table of facts.

@@ -1,0 +1,149 @@
+//! The API's refusals, with the codes, reasons and wording that clients branch on.
+
+use crate::{Key, Resource, Value, value};
+
+/// A `Status` whose `status` is `Failure`.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct ApiError {
+    pub reason: Reason,
+    pub message: String,
+    /// The `Status`'s `details`, or null.
+    pub details: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    BadRequest,
+    Unauthorized,
+    Forbidden,
+    NotFound,
+    MethodNotAllowed,
+    NotAcceptable,
+    AlreadyExists,
+    Conflict,
+    Expired,
+    RequestEntityTooLarge,
+    UnsupportedMediaType,
+    Invalid,
+    TooManyRequests,
+    InternalError,
+    ServiceUnavailable,
+    Timeout,
+}
+
+/// One entry of `details.causes`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cause {
+    /// Such as `FieldValueRequired`.
+    pub reason: &'static str,
+    pub message: String,
+    pub field: String,
+}
+
+impl Reason {
+    pub fn code(self) -> u16 {
+        match self {
+            Reason::BadRequest => 400,
+            Reason::Unauthorized => 401,
+            Reason::Forbidden => 403,
+            Reason::NotFound => 404,
+            Reason::MethodNotAllowed => 405,
+            Reason::NotAcceptable => 406,
+            Reason::AlreadyExists | Reason::Conflict => 409,
+            Reason::Expired => 410,
+            Reason::RequestEntityTooLarge => 413,
+            Reason::UnsupportedMediaType => 415,
+            Reason::Invalid => 422,
+            Reason::TooManyRequests => 429,
+            Reason::InternalError => 500,
+            Reason::ServiceUnavailable => 503,
+            Reason::Timeout => 504,
+        }
+    }
+}
+
+impl ApiError {
+    pub fn new(reason: Reason, message: impl Into<String>) -> ApiError {
+        ApiError { reason, message: message.into(), details: Value::Null }
+    }
+
+    pub fn bad_request(message: impl Into<String>) -> ApiError {
+        ApiError::new(Reason::BadRequest, message)
+    }
+
+    pub fn internal(cause: impl std::fmt::Display) -> ApiError {
+        ApiError::new(Reason::InternalError, format!("Internal error occurred: {cause}")).with_causes(&[Cause {
+            reason: "",
+            message: cause.to_string(),
+            field: String::new(),
+        }])
+    }
+
+    pub fn not_found(key: &Key) -> ApiError {
+        ApiError::new(Reason::NotFound, format!("{} {:?} not found", key.resource, key.name)).about(key)
+    }
+
+    pub fn already_exists(key: &Key) -> ApiError {
+        ApiError::new(Reason::AlreadyExists, format!("{} {:?} already exists", key.resource, key.name)).about(key)
+    }
+
+    pub fn conflict(key: &Key, cause: &str) -> ApiError {
+        let message = format!("Operation cannot be fulfilled on {} {:?}: {cause}", key.resource, key.name);
+        ApiError::new(Reason::Conflict, message).about(key)
+    }
+
+    /// `name` is empty for a request that names no object.
+    pub fn forbidden(resource: &Resource, name: &str, cause: &str) -> ApiError {
+        let subject = if name.is_empty() { resource.to_string() } else { format!("{resource} {name:?}") };
+        ApiError::new(Reason::Forbidden, format!("{subject} is forbidden: {cause}")).about(&resource.key("", name))
+    }
+
+    /// A 422 that lists every bad field.
+    pub fn invalid(group: &str, kind: &str, name: &str, causes: &[Cause]) -> ApiError {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let lines: Vec<String> = (causes.iter())
+            .filter(|cause| seen.insert((&cause.field, &cause.message)))
+            .map(|cause| format!("{}: {}", cause.field, cause.message))
+            .collect();
+        let list = if let [only] = &lines[..] { only.clone() } else { format!("[{}]", lines.join(", ")) };
+        let dot = if group.is_empty() { "" } else { "." };
+        let message = format!("{kind}{dot}{group} {name:?} is invalid: {list}");
+        let details = without_blanks(value!({"name": name, "group": group, "kind": kind}));
+        ApiError { reason: Reason::Invalid, message, details }.with_causes(causes)
+    }
+
+    pub fn about(self, key: &Key) -> ApiError {
+        let details = value!({"name": &key.name, "group": key.resource.group(), "kind": key.resource.plural()});
+        ApiError { details: without_blanks(details), ..self }
+    }
+
+    pub fn with_causes(mut self, causes: &[Cause]) -> ApiError {
+        let entry = |cause: &Cause| value!({"reason": cause.reason, "message": &cause.message, "field": &cause.field});
+        self.details.set("causes", causes.iter().map(entry).map(without_blanks).collect::<Value>());
+        self
+    }
+
+    pub fn has_cause(&self, reason: &str) -> bool {
+        self.details["causes"].items().iter().any(|cause| cause["reason"] == reason)
+    }
+
+    pub fn to_status(&self) -> Value {
+        let mut status = value!({
+            "apiVersion": "v1",
+            "kind": "Status",
+            "metadata": {},
+            "status": "Failure",
+            "message": &self.message,
+            "reason": format!("{:?}", self.reason),
+            "code": self.reason.code(),
+        });
+        status.set("details", &self.details);
+        status
+    }
+}
+
+fn without_blanks(mut map: Value) -> Value {
+    map.entries_mut().retain(|_, value| !value.is_zero());
+    map
+}

@@ -1,0 +1,27 @@
+//! Kubernetes objects as immutable trees, and everything that is written once against the table of facts: codecs,
+//! pruning, patches and field ownership.
+//!
+//! Invariants: no I/O and no clock; a [`Value`] never changes under someone who holds it; maps iterate in key order.
+
+pub mod codec;
+mod error;
+pub mod names;
+mod object;
+pub mod ownership;
+pub mod patch;
+mod quantity;
+mod random;
+pub mod schema;
+pub mod selector;
+pub mod time;
+mod value;
+pub mod views;
+mod write;
+
+pub use error::{ApiError, Cause, Reason};
+pub use object::{Key, Object, Resource, Revision};
+pub use quantity::{Quantity, QuantityError};
+pub use random::Seed;
+pub use time::{Duration, Timestamp};
+pub use value::{List, MAX_DEPTH, Map, STACK_BYTES, Str, Value, intern};
+pub use write::{Part, Propagation, Write};

@@ -1,0 +1,199 @@
+//! A stored object, and the key that names it.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::sync::Arc;
+
+use arcstr::literal;
+
+use crate::views::{Meta, Read};
+use crate::{Str, Value, intern};
+
+/// A position in the store's history: an object's `resourceVersion`. Zero belongs to what was never stored.
+pub type Revision = u64;
+
+/// A collection of objects in every version, spelled as kubectl does: `pods`, `deployments.apps`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Resource(Str);
+
+macro_rules! well_known {
+    ($($name:ident = $text:literal;)*) => {
+        impl Resource {
+            $(pub const $name: Resource = Resource(literal!($text));)*
+        }
+    };
+}
+
+well_known! {
+    CONFIG_MAPS = "configmaps";
+    CUSTOM_RESOURCE_DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io";
+    DEPLOYMENTS = "deployments.apps";
+    EVENTS = "events";
+    NAMESPACES = "namespaces";
+    NODES = "nodes";
+    PODS = "pods";
+    PRIORITY_CLASSES = "priorityclasses.scheduling.k8s.io";
+    REPLICA_SETS = "replicasets.apps";
+    SECRETS = "secrets";
+    SERVICE_ACCOUNTS = "serviceaccounts";
+    SERVICES = "services";
+}
+
+impl Resource {
+    pub fn new(plural: &str, group: &str) -> Resource {
+        Resource(if group.is_empty() { plural.into() } else { arcstr::format!("{plural}.{group}") })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn plural(&self) -> &str {
+        self.0.split_once('.').map_or(&self.0, |(plural, _)| plural)
+    }
+
+    pub fn group(&self) -> &str {
+        self.0.split_once('.').map_or("", |(_, group)| group)
+    }
+
+    /// `namespace` is empty for a cluster-scoped object.
+    pub fn key(&self, namespace: &str, name: &str) -> Key {
+        Key { resource: self.clone(), namespace: intern(namespace), name: intern(name) }
+    }
+
+    /// The key that an object's own metadata gives it.
+    pub fn key_of(&self, tree: &Value) -> Key {
+        let metadata = &tree["metadata"];
+        Key { resource: self.clone(), namespace: metadata["namespace"].to_str(), name: metadata["name"].to_str() }
+    }
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub resource: Resource,
+    /// Empty for a cluster-scoped object.
+    pub namespace: Str,
+    pub name: Str,
+}
+
+/// Kubernetes lists in the order of the text `namespace/name`, in which `shop-a` comes before `shop`.
+impl Ord for Key {
+    fn cmp(&self, other: &Key) -> Ordering {
+        let by_resource =
+            if self.resource == other.resource { Ordering::Equal } else { self.resource.cmp(&other.resource) };
+        by_resource.then_with(|| {
+            if self.namespace == other.namespace {
+                return self.name.cmp(&other.name);
+            }
+            let with_slash = |key| Key::namespace_path(key);
+            with_slash(self).cmp(with_slash(other))
+        })
+    }
+}
+
+impl Key {
+    fn namespace_path(&self) -> impl Iterator<Item = u8> {
+        self.namespace.bytes().chain((!self.namespace.is_empty()).then_some(b'/'))
+    }
+}
+
+impl PartialOrd for Key {
+    fn partial_cmp(&self, other: &Key) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let separator = if self.namespace.is_empty() { "" } else { "/" };
+        write!(formatter, "{}/{}{separator}{}", self.resource, self.namespace, self.name)
+    }
+}
+
+/// One revision of one object. Cloning is a reference count.
+///
+/// The revision lives beside the tree, not in it, because some stores learn it only after the tree is encoded.
+#[derive(Clone, Debug)]
+pub struct Object(Arc<Stored>);
+
+#[derive(Debug)]
+struct Stored {
+    key: Key,
+    revision: Revision,
+    tree: Value,
+}
+
+impl Object {
+    /// `tree` has no `metadata.resourceVersion`.
+    pub fn new(key: Key, revision: Revision, tree: Value) -> Object {
+        Object(Arc::new(Stored { key, revision, tree }))
+    }
+
+    pub fn key(&self) -> &Key {
+        &self.0.key
+    }
+
+    pub fn resource(&self) -> &Resource {
+        &self.0.key.resource
+    }
+
+    pub fn namespace(&self) -> &Str {
+        &self.0.key.namespace
+    }
+
+    pub fn name(&self) -> &Str {
+        &self.0.key.name
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.0.revision
+    }
+
+    pub fn tree(&self) -> &Value {
+        &self.0.tree
+    }
+
+    pub fn meta(&self) -> Meta<'_> {
+        Meta(&self.0.tree["metadata"])
+    }
+
+    pub fn uid(&self) -> &str {
+        self.meta().uid()
+    }
+
+    /// The object through a typed view, such as [`Pod`](crate::views::Pod).
+    pub fn view<'a, V: Read<'a>>(&'a self) -> V {
+        V::read(&self.0.tree)
+    }
+
+    /// The tree as clients see it, with `metadata.resourceVersion`.
+    pub fn to_value(&self) -> Value {
+        let mut value = self.0.tree.clone();
+        if self.0.revision != 0 {
+            value["metadata"].set("resourceVersion", Str::from(self.0.revision.to_string()));
+        }
+        value
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_sort_as_kubernetes_lists_them() {
+        let mut keys = [("shop", "b"), ("shop", "a"), ("shops", "a"), ("shop-a", "z"), ("", "")]
+            .map(|(namespace, name)| Resource::PODS.key(namespace, name));
+        keys.sort();
+        assert_eq!(
+            keys.map(|key| key.to_string()),
+            ["pods/", "pods/shop-a/z", "pods/shop/a", "pods/shop/b", "pods/shops/a"]
+        );
+    }
+}

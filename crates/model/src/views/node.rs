@@ -1,0 +1,42 @@
+use super::{Condition, Items, Meta};
+use crate::{Map, view};
+
+pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
+pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
+
+view! {
+    pub struct Node<'a> {
+        meta: Meta<'a> = metadata,
+        is_cordoned: bool = spec.unschedulable,
+        pod_cidr: &'a str = spec.podCIDR,
+        taints: Items<'a, Taint<'a>> = spec.taints,
+        allocatable: &'a Map = status.allocatable,
+        capacity: &'a Map = status.capacity,
+    }
+
+    pub struct Taint<'a> {
+        key: &'a str = key,
+        value: &'a str = value,
+        effect: &'a str = effect,
+    }
+}
+
+impl<'a> Node<'a> {
+    pub fn is_ready(self) -> bool {
+        Condition::of(self.0, "Ready").is_some_and(Condition::is_true)
+    }
+
+    /// The first address of a type such as `InternalIP`.
+    pub fn address(self, address_type: &str) -> Option<&'a str> {
+        self.0["status"]["addresses"].items().iter().find(|address| address["type"] == address_type)?["address"]
+            .as_str()
+    }
+}
+
+/// As `kubectl taint` spells it.
+impl std::fmt::Display for Taint<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let equals = if self.value().is_empty() { "" } else { "=" };
+        write!(formatter, "{}{equals}{}:{}", self.key(), self.value(), self.effect())
+    }
+}

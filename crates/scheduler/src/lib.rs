@@ -1,0 +1,1 @@
+//! The scheduler of towtank: queue, plugins and recorded attempts.

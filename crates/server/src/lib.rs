@@ -1,0 +1,1 @@
+//! The live driver of towtank: HTTPS, credentials and the wall clock.

@@ -1,0 +1,58 @@
+use towtank_model::{Key, Object, Revision};
+
+/// One step of the store's history.
+#[derive(Clone, Debug)]
+pub enum Change {
+    Added(Object),
+    Modified {
+        before: Object,
+        after: Object,
+    },
+    /// `last` is what watchers are told: the final state, at the revision of the deletion.
+    Deleted {
+        before: Object,
+        last: Object,
+    },
+}
+
+impl Change {
+    /// The object as a watch event carries it.
+    pub fn object(&self) -> &Object {
+        match self {
+            Change::Added(object) | Change::Modified { after: object, .. } | Change::Deleted { last: object, .. } => {
+                object
+            }
+        }
+    }
+
+    pub fn before(&self) -> Option<&Object> {
+        match self {
+            Change::Added(_) => None,
+            Change::Modified { before, .. } | Change::Deleted { before, .. } => Some(before),
+        }
+    }
+
+    pub fn after(&self) -> Option<&Object> {
+        match self {
+            Change::Added(after) | Change::Modified { after, .. } => Some(after),
+            Change::Deleted { .. } => None,
+        }
+    }
+
+    pub fn key(&self) -> &Key {
+        self.object().key()
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.object().revision()
+    }
+
+    /// A watch event's `type`.
+    pub fn event_type(&self) -> &'static str {
+        match self {
+            Change::Added(_) => "ADDED",
+            Change::Modified { .. } => "MODIFIED",
+            Change::Deleted { .. } => "DELETED",
+        }
+    }
+}

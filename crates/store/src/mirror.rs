@@ -1,0 +1,126 @@
+//! The indexed copy of the cluster that components read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+use towtank_model::{Key, Object, Resource, Revision, Str, Value};
+
+use crate::Change;
+
+/// One owner applies the store's changes in order, so a step that borrows it sees one consistent state with no lock.
+/// It shares its objects with the store. Everything iterates in key order.
+#[derive(Default)]
+pub struct Mirror {
+    objects: FxHashMap<Key, Object>,
+    keys: BTreeSet<Key>,
+    by_uid: FxHashMap<Str, Key>,
+    by_owner: Index,
+    by_node: Index,
+    revision: Revision,
+}
+
+/// Holds the objects themselves, since a controller walks all of one owner's at each step.
+#[derive(Default)]
+struct Index(FxHashMap<Str, BTreeMap<Key, Object>>);
+
+impl Index {
+    fn get(&self, name: &str) -> impl Iterator<Item = &Object> + use<'_> {
+        self.0.get(name).into_iter().flat_map(BTreeMap::values)
+    }
+
+    fn apply(&mut self, change: &Change, names: impl Fn(&Object) -> Vec<Str>) {
+        let current = change.after().map(&names).unwrap_or_default();
+        for name in change.before().map(&names).unwrap_or_default().iter().filter(|name| !current.contains(name)) {
+            let is_emptied =
+                |members: &mut BTreeMap<_, _>| members.remove(change.key()).is_some() && members.is_empty();
+            if self.0.get_mut(name).is_some_and(is_emptied) {
+                self.0.remove(name);
+            }
+        }
+        for name in current {
+            self.0.entry(name).or_default().insert(change.key().clone(), change.object().clone());
+        }
+    }
+}
+
+fn uid(object: &Object) -> Str {
+    object.tree()["metadata"]["uid"].to_str()
+}
+
+fn owner_uids(object: &Object) -> Vec<Str> {
+    object.meta().owners().map(|owner| owner.0["uid"].to_str()).collect()
+}
+
+fn node_name(object: &Object) -> Vec<Str> {
+    match &object.tree()["spec"]["nodeName"] {
+        Value::Str(name) if *object.resource() == Resource::PODS => vec![name.clone()],
+        _ => Vec::new(),
+    }
+}
+
+impl Mirror {
+    pub fn apply(&mut self, change: &Change) {
+        self.revision = change.revision();
+        self.by_owner.apply(change, owner_uids);
+        self.by_node.apply(change, node_name);
+        match change {
+            Change::Added(object) => {
+                self.keys.insert(object.key().clone());
+                self.by_uid.insert(uid(object), object.key().clone());
+                self.objects.insert(object.key().clone(), object.clone());
+            }
+            Change::Modified { after, .. } => {
+                self.objects.insert(after.key().clone(), after.clone());
+            }
+            Change::Deleted { before, .. } => {
+                self.keys.remove(before.key());
+                self.by_uid.remove(before.uid());
+                self.objects.remove(before.key());
+            }
+        }
+    }
+
+    /// The revision of the last change applied.
+    pub fn revision(&self) -> Revision {
+        self.revision
+    }
+
+    pub fn get(&self, key: &Key) -> Option<&Object> {
+        self.objects.get(key)
+    }
+
+    pub fn with_uid(&self, uid: &str) -> Option<&Object> {
+        self.get(self.by_uid.get(uid)?)
+    }
+
+    /// Every object of every resource.
+    pub fn all(&self) -> impl Iterator<Item = &Object> {
+        self.keys.iter().map(|key| &self.objects[key])
+    }
+
+    /// A resource's objects in one namespace, or in all if `namespace` is empty.
+    pub fn list(&self, resource: &Resource, namespace: &str) -> impl Iterator<Item = &Object> + use<'_> {
+        let first = resource.key(namespace, "");
+        let from_first = self.keys.range(first.clone()..);
+        let is_inside = move |key: &&Key| {
+            key.resource == first.resource && (first.namespace.is_empty() || key.namespace == first.namespace)
+        };
+        from_first.take_while(is_inside).map(|key| &self.objects[key])
+    }
+
+    /// The resources that have at least one object.
+    pub fn resources(&self) -> impl Iterator<Item = &Resource> {
+        let following = |key: &&Key| self.keys.range(key.resource.key(&char::MAX.to_string(), "")..).next();
+        std::iter::successors(self.keys.first(), following).map(|key| &key.resource)
+    }
+
+    /// The objects that name this UID among their owners, whether or not the owner exists.
+    pub fn owned_by(&self, uid: &str) -> impl Iterator<Item = &Object> + use<'_> {
+        self.by_owner.get(uid)
+    }
+
+    /// The Pods bound to a Node of this name, whether or not it exists.
+    pub fn pods_on(&self, node: &str) -> impl Iterator<Item = &Object> + use<'_> {
+        self.by_node.get(node)
+    }
+}

@@ -1,0 +1,1 @@
+//! Tests that drive towtank with real programs.
