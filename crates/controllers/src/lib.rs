@@ -4,8 +4,10 @@
 //! it could not rebuild from the store; it is stepped only for a change or at a time that it asked for.
 
 mod controller;
+mod nodes;
 
 pub use controller::{Context, Controller, Step};
+pub use nodes::ready_node;
 
 /// Every controller that `--controllers` can name, in the order in which they take turns.
 pub fn controllers() -> Vec<Box<dyn Controller>> {

@@ -1,0 +1,136 @@
+//! What a kubelet says of its Node.
+
+use std::net::Ipv4Addr;
+
+use towtank_model::schema::facts;
+use towtank_model::views::{Condition, HOSTNAME_LABEL};
+use towtank_model::{Map, Seed, Timestamp, Value, value};
+
+const FIRST_NODE_ADDRESS: Ipv4Addr = Ipv4Addr::new(172, 16, 0, 2);
+const NODE_ADDRESSES: usize = (1 << 20) - 3;
+
+/// 10.128.0.0/9, cut into one /24 for each Node.
+const FIRST_POD_RANGE: Ipv4Addr = Ipv4Addr::new(10, 128, 0, 0);
+const POD_RANGES: usize = 1 << 15;
+
+/// Type, status, reason and message.
+const HEALTHY: [[&str; 4]; 4] = [
+    ["MemoryPressure", "False", "KubeletHasSufficientMemory", "kubelet has sufficient memory available"],
+    ["DiskPressure", "False", "KubeletHasNoDiskPressure", "kubelet has no disk pressure"],
+    ["PIDPressure", "False", "KubeletHasSufficientPID", "kubelet has sufficient PID available"],
+    ["Ready", "True", "KubeletReady", "kubelet is posting ready status"],
+];
+
+/// A Ready Node as its kubelet would register it. `labels` and `allocatable` are laid over the standard ones, and
+/// Nodes with different indexes below 32,768 have different addresses and Pod ranges.
+pub fn ready_node(
+    name: &str,
+    index: usize,
+    labels: &Map,
+    taints: &[Value],
+    allocatable: &Map,
+    now: Timestamp,
+    seed: Seed,
+) -> Value {
+    let standard_labels = value!({
+        "beta.kubernetes.io/arch": "amd64",
+        "beta.kubernetes.io/os": "linux",
+        "kubernetes.io/arch": "amd64",
+        "kubernetes.io/os": "linux",
+        HOSTNAME_LABEL: name,
+    });
+    let pod_range = Ipv4Addr::from_bits(FIRST_POD_RANGE.to_bits() + ((index % POD_RANGES) << 8) as u32);
+    let pod_range = format!("{pod_range}/24");
+    let mut node = value!({
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {
+            "name": name,
+            "labels": overlay(standard_labels, labels),
+            "annotations": {"volumes.kubernetes.io/controller-managed-attach-detach": "true"},
+        },
+        "spec": {"podCIDR": &pod_range, "podCIDRs": [&pod_range]},
+        "status": {"allocatable": allocatable},
+    });
+    if !taints.is_empty() {
+        node["spec"].set("taints", taints.iter().collect::<Value>());
+    }
+    register(&mut node, node_address(index), now, seed);
+    node
+}
+
+pub(super) fn node_address(index: usize) -> Ipv4Addr {
+    Ipv4Addr::from_bits(FIRST_NODE_ADDRESS.to_bits() + (index % NODE_ADDRESSES) as u32)
+}
+
+/// Makes a Node Ready, and completes its status around what it already says.
+pub(super) fn register(node: &mut Value, address: Ipv4Addr, now: Timestamp, seed: Seed) {
+    for [condition_type, status, reason, message] in HEALTHY {
+        if Condition::of(node, condition_type).is_none() {
+            let condition = value!({
+                "type": condition_type, "status": status, "reason": reason, "message": message, "lastHeartbeatTime": now,
+            });
+            Condition::set(node, condition, now);
+        }
+    }
+    let name = node["metadata"]["name"].to_str();
+    let status = &mut node["status"];
+    let usual = value!({"cpu": "4", "memory": "16Gi", "pods": "110", "ephemeral-storage": "100Gi"});
+    let capacity = overlay(overlay(usual, status["allocatable"].entries()), status["capacity"].entries());
+    status.set("allocatable", overlay(capacity.clone(), status["allocatable"].entries()));
+    status.set("capacity", capacity);
+    status.set("nodeInfo", overlay(machine(seed.with("machine").with(&name)), status["nodeInfo"].entries()));
+    if status["addresses"].is_zero() {
+        let internal = value!({"type": "InternalIP", "address": address.to_string()});
+        status.set("addresses", value!([internal, {"type": "Hostname", "address": name}]));
+    }
+    if status["daemonEndpoints"]["kubeletEndpoint"]["Port"].is_zero() {
+        status.set("daemonEndpoints", value!({"kubeletEndpoint": {"Port": 10250}}));
+    }
+}
+
+fn machine(seed: Seed) -> Value {
+    let system = seed.uid();
+    value!({
+        "architecture": "amd64",
+        "bootID": seed.with("boot").uid(),
+        "containerRuntimeVersion": concat!("towtank://", env!("CARGO_PKG_VERSION")),
+        "kernelVersion": "6.12.0",
+        "kubeProxyVersion": "",
+        "kubeletVersion": facts().kubernetes_version,
+        "machineID": system.replace('-', ""),
+        "operatingSystem": "linux",
+        "osImage": "Simulated Linux",
+        "systemUUID": system,
+    })
+}
+
+/// An empty string does not hide what is under it, since the API fills in unset strings so.
+fn overlay(mut under: Value, over: &Map) -> Value {
+    for (key, value) in over {
+        if *value != "" || under[key.as_str()].is_null() {
+            under.set(key, value);
+        }
+    }
+    under
+}
+
+#[cfg(test)]
+mod tests {
+    use towtank_model::views::Node;
+
+    use super::*;
+
+    #[test]
+    fn what_is_given_lies_over_what_is_standard() {
+        let (labels, allocatable) = (value!({"kubernetes.io/arch": "arm64", "spot": ""}), value!({"cpu": "64"}));
+        let tree = ready_node("n", 5000, labels.entries(), &[], allocatable.entries(), Timestamp::UNIX_EPOCH, Seed(1));
+        let node = Node(&tree);
+        let labels = ["kubernetes.io/arch", "spot", HOSTNAME_LABEL].map(|key| node.meta().labels().text(key));
+        assert_eq!(labels, [Some("arm64"), Some(""), Some("n")]);
+        assert_eq!((node.capacity().text("cpu"), node.allocatable().text("pods")), (Some("64"), Some("110")));
+        assert_eq!((node.pod_cidr(), node.address("InternalIP")), ("10.147.136.0/24", Some("172.16.19.138")));
+        assert_eq!(tree["status"]["nodeInfo"].entries().len(), 10);
+        assert!(node.is_ready());
+    }
+}
