@@ -4,7 +4,17 @@
 //! knows keys and trees, and nothing of what a kind means.
 
 mod change;
+mod follow;
 mod mirror;
+mod snapshot;
+mod store;
+mod table;
+mod transaction;
 
 pub use change::Change;
+pub use follow::{Cursor, Feed};
 pub use mirror::Mirror;
+pub use snapshot::Snapshot;
+pub use store::{ReadError, Store};
+pub use table::HistoryLimit;
+pub use transaction::{CommitError, Operation, Transaction};

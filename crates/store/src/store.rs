@@ -1,0 +1,162 @@
+//! The state that readers and watches see.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::task::Waker;
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use towtank_model::{Key, Object, Resource, Revision, Str};
+
+use crate::table::{Table, put};
+use crate::{Change, CommitError, HistoryLimit, Operation, Snapshot, Transaction};
+
+/// The lock is held only to swap pointers: no selector, codec or rule runs under it.
+pub struct Store {
+    pub(crate) state: Mutex<State>,
+    history_limit: HistoryLimit,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub revision: Revision,
+    pub tables: FxHashMap<Resource, Table>,
+    claims: FxHashSet<Str>,
+    pub feeds: BTreeMap<u64, Backlog>,
+    pub followers_made: u64,
+}
+
+/// What a [`Feed`](crate::Feed) has yet to read.
+pub(crate) struct Backlog {
+    pub changes: VecDeque<Change>,
+    pub waker: Option<Waker>,
+}
+
+/// Why a revision cannot be read.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    #[error("too old resource version: {asked} ({oldest})")]
+    Compacted { asked: Revision, oldest: Revision },
+    #[error("Too large resource version: {asked}, current: {current}")]
+    Future { asked: Revision, current: Revision },
+}
+
+impl Store {
+    pub fn new(history_limit: HistoryLimit) -> Store {
+        // Clients take the version "0" to mean "any".
+        Store { state: Mutex::new(State { revision: 1, ..State::default() }), history_limit }
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.state.lock().revision
+    }
+
+    /// The revision of a resource's last change, or 0.
+    pub fn last_changed(&self, resource: &Resource) -> Revision {
+        self.state.lock().tables.get(resource).map_or(0, |table| table.last_changed)
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Object> {
+        self.state.lock().get(key).cloned()
+    }
+
+    pub fn is_claimed(&self, claim: &str) -> bool {
+        self.state.lock().claims.contains(claim)
+    }
+
+    pub fn snapshot(&self, resource: &Resource) -> Snapshot {
+        self.state.lock().snapshot(resource)
+    }
+
+    /// An earlier state, made by undoing history, so that the pages of a list pin no memory between requests.
+    pub fn snapshot_at(&self, resource: &Resource, revision: Revision) -> Result<Snapshot, ReadError> {
+        let state = self.state.lock();
+        if revision > state.revision {
+            return Err(ReadError::Future { asked: revision, current: state.revision });
+        }
+        let later: Vec<Change> = state.changes_after(resource, revision)?.cloned().collect();
+        let mut snapshot = Snapshot { revision, ..state.snapshot(resource) };
+        drop(state);
+        for change in later.iter().rev() {
+            put(&mut snapshot.objects, change.key(), change.before());
+        }
+        Ok(snapshot)
+    }
+
+    /// Checks every condition, then makes every change, each at a revision of its own. Returns the objects in the
+    /// order of the operations.
+    pub fn commit(&self, transaction: Transaction) -> Result<Vec<Object>, CommitError> {
+        let mut state = self.state.lock();
+        state.check(&transaction)?;
+        for claim in &transaction.releases {
+            state.claims.remove(claim);
+        }
+        state.claims.extend(transaction.claims);
+        let mut wakers = Vec::new();
+        let apply = |operation| state.apply(operation, self.history_limit, &mut wakers);
+        let objects = transaction.operations.into_iter().map(apply).collect();
+        drop(state);
+        wakers.into_iter().for_each(Waker::wake);
+        Ok(objects)
+    }
+}
+
+impl State {
+    fn get(&self, key: &Key) -> Option<&Object> {
+        self.tables.get(&key.resource)?.objects.get(key)
+    }
+
+    fn snapshot(&self, resource: &Resource) -> Snapshot {
+        let objects = self.tables.get(resource).map(|table| table.objects.clone()).unwrap_or_default();
+        Snapshot { resource: resource.clone(), objects, revision: self.revision }
+    }
+
+    pub fn changes_after(
+        &self,
+        resource: &Resource,
+        revision: Revision,
+    ) -> Result<impl Iterator<Item = &Change>, ReadError> {
+        match self.tables.get(resource) {
+            Some(table) if revision < table.compacted => {
+                Err(ReadError::Compacted { asked: revision, oldest: table.compacted })
+            }
+            table => Ok(table.into_iter().flat_map(move |table| table.changes_after(revision))),
+        }
+    }
+
+    fn check(&self, transaction: &Transaction) -> Result<(), CommitError> {
+        for operation in &transaction.operations {
+            let stored = self.get(operation.key()).map(Object::revision);
+            match operation {
+                Operation::Create { key, .. } if stored.is_some() => return Err(CommitError::Exists(key.clone())),
+                Operation::Update { current, .. } | Operation::Delete { current, .. }
+                    if stored != Some(current.revision()) =>
+                {
+                    return Err(CommitError::Stale(current.key().clone()));
+                }
+                _ => {}
+            }
+        }
+        let is_held = |claim: &&Str| self.claims.contains(*claim) && !transaction.releases.contains(claim);
+        transaction.claims.iter().find(is_held).map_or(Ok(()), |claim| Err(CommitError::Claimed(claim.clone())))
+    }
+
+    fn apply(&mut self, operation: Operation, limit: HistoryLimit, wakers: &mut Vec<Waker>) -> Object {
+        self.revision += 1;
+        let key = operation.key().clone();
+        let stored = |tree| Object::new(key, self.revision, tree);
+        let change = match operation {
+            Operation::Create { tree, .. } => Change::Added(stored(tree)),
+            Operation::Update { current, tree } => Change::Modified { before: current, after: stored(tree) },
+            Operation::Delete { current, last } => Change::Deleted { before: current, last: stored(last) },
+        };
+        for backlog in self.feeds.values_mut() {
+            backlog.changes.push_back(change.clone());
+            wakers.extend(backlog.waker.take());
+        }
+        let object = change.object().clone();
+        let table = self.tables.entry(object.resource().clone()).or_default();
+        table.apply(change, limit);
+        wakers.extend(std::mem::take(&mut table.waiting).into_values());
+        object
+    }
+}
