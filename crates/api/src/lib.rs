@@ -1,1 +1,13 @@
-//! The Kubernetes API's request pipeline for towtank.
+//! The Kubernetes API: one request pipeline for every kind and every writer.
+//!
+//! Invariants: no I/O and no clock, except through [`Effects`]; only the commit is serial, and a request that loses
+//! it starts again; a kind differs from the others only by its row in the catalog and its [`kinds::Rules`].
+
+pub mod admission;
+pub mod catalog;
+mod discovery;
+mod effects;
+pub mod kinds;
+mod openapi;
+
+pub use effects::{Effects, InMemory, Pending};

@@ -1,0 +1,222 @@
+//! Which resources are served, and in which versions: the table of facts, plus the CRDs.
+
+use std::sync::{Arc, LazyLock};
+
+use rustc_hash::FxHashMap;
+use towtank_model::schema::{GroupVersionFacts, ResourceFacts, Type, facts};
+use towtank_model::views::Condition;
+use towtank_model::{Object, Resource, Revision, Str, Value};
+use towtank_store::Snapshot;
+
+use crate::kinds::{self, Rules};
+use crate::openapi::Published;
+
+/// Immutable: a change to a CRD makes a new one.
+pub struct Catalog {
+    /// Built-in versions in discovery's order, then custom ones in the order of their CRDs' names.
+    pub group_versions: Vec<GroupVersion>,
+    /// The revision of the last change to a CRD.
+    pub revision: Revision,
+    preferred: FxHashMap<Resource, Arc<Served>>,
+    pub(crate) published: Published,
+}
+
+#[derive(Clone)]
+pub struct GroupVersion {
+    pub api_version: Str,
+    pub resources: Vec<Arc<Served>>,
+}
+
+/// One resource in one version.
+pub struct Served {
+    pub resource: Resource,
+    pub api_version: Str,
+    pub kind: Str,
+    pub list_kind: Str,
+    pub ty: Type,
+    /// `None` for a custom kind, and for a kind that cannot be listed.
+    pub list_type: Option<Type>,
+    pub is_namespaced: bool,
+    pub singular: Str,
+    pub verbs: Vec<&'static str>,
+    pub short_names: Vec<Str>,
+    pub categories: Vec<Str>,
+    pub storage_version_hash: &'static str,
+    pub subresources: Vec<Subresource>,
+    /// `None` for a built-in kind.
+    pub custom: Option<Custom>,
+    pub(crate) rules: &'static dyn Rules,
+}
+
+pub struct Subresource {
+    pub name: &'static str,
+    pub api_version: Str,
+    pub kind: Str,
+    pub ty: Type,
+    pub verbs: Vec<&'static str>,
+}
+
+/// Where a custom kind comes from.
+pub struct Custom {
+    pub definition: Object,
+    /// This version's entry in the definition's `spec.versions`.
+    pub version: Value,
+}
+
+/// The group and the version of an `apiVersion`. The core group is empty.
+pub fn split_api_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
+impl Served {
+    pub fn subresource(&self, name: &str) -> Option<&Subresource> {
+        self.subresources.iter().find(|subresource| subresource.name == name)
+    }
+
+    pub fn has_status(&self) -> bool {
+        self.subresource("status").is_some()
+    }
+
+    /// Whether objects of it are kept, unlike reviews and Bindings, which are only ever posted.
+    pub fn is_stored(&self) -> bool {
+        self.verbs.contains(&"watch")
+    }
+}
+
+impl Catalog {
+    /// The built-in resources alone.
+    pub fn built_in() -> Catalog {
+        static BUILT_IN: LazyLock<Vec<GroupVersion>> =
+            LazyLock::new(|| facts().group_versions.iter().map(built_in_version).collect());
+        Catalog::new(BUILT_IN.clone(), 0)
+    }
+
+    pub(crate) fn with_definitions(definitions: &Snapshot, revision: Revision) -> Catalog {
+        let mut group_versions = Catalog::built_in().group_versions;
+        let is_established =
+            |definition: &&Object| Condition::of(definition.tree(), "Established").is_some_and(Condition::is_true);
+        for definition in definitions.list("").filter(is_established) {
+            let versions = definition.tree()["spec"]["versions"].items().iter();
+            for served in
+                versions.filter(|version| version["served"] == true.into()).map(|version| custom(definition, version))
+            {
+                match group_versions.iter_mut().find(|known| known.api_version == served.api_version) {
+                    Some(known) => known.resources.push(served),
+                    None => group_versions
+                        .push(GroupVersion { api_version: served.api_version.clone(), resources: vec![served] }),
+                }
+            }
+        }
+        Catalog::new(group_versions, revision)
+    }
+
+    fn new(group_versions: Vec<GroupVersion>, revision: Revision) -> Catalog {
+        let all = group_versions.iter().flat_map(|version| &version.resources);
+        let preferred = all.rev().map(|served| (served.resource.clone(), served.clone())).collect();
+        Catalog { group_versions, revision, preferred, published: Published::default() }
+    }
+
+    /// The resources of one group and version.
+    pub fn resources(&self, api_version: &str) -> &[Arc<Served>] {
+        let found = self.group_versions.iter().find(|version| version.api_version == api_version);
+        found.map_or(&[], |version| &version.resources)
+    }
+
+    pub fn by_kind(&self, api_version: &str, kind: &str) -> Option<&Arc<Served>> {
+        self.resources(api_version).iter().find(|served| served.kind == kind)
+    }
+
+    /// A resource in the first version that serves it.
+    pub fn preferred(&self, resource: &Resource) -> Option<&Arc<Served>> {
+        self.preferred.get(resource)
+    }
+
+    /// Reads a name as kubectl does: a kind, a plural or a short name, in any case, perhaps followed by `.group`.
+    pub fn by_name(&self, name: &str) -> Option<&Arc<Served>> {
+        let name = name.to_lowercase();
+        let (name, group) = name.split_once('.').map_or((name.as_str(), None), |(name, group)| (name, Some(group)));
+        self.group_versions.iter().flat_map(|version| &version.resources).find(|served| {
+            let is_named = served.resource.plural() == name
+                || served.singular == name
+                || served.kind.eq_ignore_ascii_case(name)
+                || served.short_names.iter().any(|short| short == name);
+            is_named && group.is_none_or(|group| served.resource.group() == group)
+        })
+    }
+}
+
+fn built_in_version(version: &'static GroupVersionFacts) -> GroupVersion {
+    let texts = |words: &[&str]| words.iter().map(|word| Str::from(*word)).collect();
+    let served = |row: &ResourceFacts| {
+        let resource = Resource::new(row.name, split_api_version(version.api_version).0);
+        let subresource = |other: &'static ResourceFacts| {
+            Some(built_in_subresource(other.name.strip_prefix(row.name)?.strip_prefix('/')?, other))
+        };
+        Arc::new(Served {
+            rules: kinds::rules(&resource),
+            resource,
+            api_version: row.api_version.into(),
+            kind: row.kind.into(),
+            list_kind: format!("{}List", row.kind).into(),
+            ty: row.ty.clone(),
+            list_type: row.list_type.clone(),
+            is_namespaced: row.is_namespaced,
+            singular: row.singular.into(),
+            verbs: row.verbs.clone(),
+            short_names: texts(&row.short_names),
+            categories: texts(&row.categories),
+            storage_version_hash: row.storage_version_hash,
+            subresources: version.resources.iter().filter_map(subresource).collect(),
+            custom: None,
+        })
+    };
+    let resources = version.resources.iter().filter(|row| !row.name.contains('/')).map(served).collect();
+    GroupVersion { api_version: version.api_version.into(), resources }
+}
+
+fn built_in_subresource(name: &'static str, row: &ResourceFacts) -> Subresource {
+    Subresource {
+        name,
+        api_version: row.api_version.into(),
+        kind: row.kind.into(),
+        ty: row.ty.clone(),
+        verbs: row.verbs.clone(),
+    }
+}
+
+fn custom(definition: &Object, version: &Value) -> Arc<Served> {
+    let (spec, names) = (&definition.tree()["spec"], &definition.tree()["status"]["acceptedNames"]);
+    let api_version = Str::from(format!("{}/{}", spec["group"].text(), version["name"].text()));
+    let texts = |list: &Value| list.items().iter().map(Value::to_str).collect();
+    let ty = Type::schemaless_object();
+    let subresources = [
+        ("status", api_version.clone(), names["kind"].to_str(), ty.clone()),
+        ("scale", "autoscaling/v1".into(), "Scale".into(), facts().named("api.autoscaling.v1.Scale")),
+    ];
+    let subresources = (subresources.into_iter()).filter(|(name, ..)| !version["subresources"][*name].is_null()).map(
+        |(name, api_version, kind, ty)| Subresource {
+            name,
+            api_version,
+            kind,
+            ty,
+            verbs: vec!["get", "patch", "update"],
+        },
+    );
+    Arc::new(Served {
+        resource: Resource::new(names["plural"].text(), spec["group"].text()),
+        subresources: subresources.collect(),
+        api_version,
+        kind: names["kind"].to_str(),
+        list_kind: names["listKind"].to_str(),
+        ty,
+        list_type: None,
+        is_namespaced: spec["scope"] == "Namespaced",
+        singular: names["singular"].to_str(),
+        verbs: vec!["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"],
+        short_names: texts(&names["shortNames"]),
+        categories: texts(&names["categories"]),
+        storage_version_hash: "",
+        custom: Some(Custom { definition: definition.clone(), version: version.clone() }),
+        rules: kinds::custom_rules(),
+    })
+}

@@ -1,0 +1,1 @@
+//! What is served, in the forms that clients ask for.

@@ -1,0 +1,141 @@
+//! The hooks through which a kind takes part in the pipeline, in the order in which the pipeline calls them.
+
+use std::borrow::Cow;
+
+use towtank_model::{ApiError, Cause, Part, Propagation, Seed, Str, Timestamp, Value, names};
+use towtank_store::Store;
+
+use super::ServiceRanges;
+
+/// What a rule may know beside the object.
+pub(crate) struct Surroundings<'a> {
+    pub store: &'a Store,
+    pub now: Timestamp,
+    /// Differs for each request, and for each attempt at it.
+    pub seed: Seed,
+    pub service_ranges: &'a ServiceRanges,
+}
+
+/// A column of `kubectl get`.
+pub(crate) struct Column {
+    pub name: &'static str,
+    /// An OpenAPI type: `string`, `integer`, `date`.
+    pub ty: &'static str,
+    pub format: &'static str,
+    /// Above 0, it shows only with `-o wide`.
+    pub priority: i64,
+}
+
+/// Every tree given to a hook conforms to the kind's type, and a hook that changes one leaves it so. `old` is the
+/// stored tree on an update; what the two share has been through the hook before, and can be skipped.
+pub(crate) trait Rules: Sync {
+    /// Where this is false, a write is answered with a warning that only its metadata was checked.
+    fn is_complete(&self) -> bool {
+        true
+    }
+
+    /// Runs on every write, before field ownership is recorded and again after admission has changed something.
+    fn set_defaults(&self, _tree: &mut Value, _old: Option<&Value>) {}
+
+    /// Otherwise a kind with a `status` subresource starts with an empty status.
+    fn keeps_status_on_create(&self) -> bool {
+        false
+    }
+
+    /// Sets what the server decides about a new object, after admission.
+    fn prepare_create(&self, _tree: &mut Value, _surroundings: &Surroundings) -> Result<(), ApiError> {
+        Ok(())
+    }
+
+    /// The same for an update. The pipeline has already restored what `part` may not change: the status for the main
+    /// part, and all but the metadata and the status for the others.
+    fn prepare_update(
+        &self,
+        _tree: &mut Value,
+        _old: &Value,
+        _part: Part,
+        _surroundings: &Surroundings,
+    ) -> Result<(), ApiError> {
+        Ok(())
+    }
+
+    /// Whether new objects start at generation 1.
+    fn has_generation(&self) -> bool {
+        false
+    }
+
+    /// Whether an update of the main part raises the generation of a kind that has one.
+    fn is_new_generation(&self, tree: &Value, old: &Value) -> bool {
+        tree["spec"] != old["spec"]
+    }
+
+    fn check_name(&self, name: &str) -> Vec<String> {
+        names::dns_subdomain(name)
+    }
+
+    /// Adds every bad field outside the object's own metadata.
+    fn validate(&self, _tree: &Value, _old: Option<&Value>, _part: Part, _faults: &mut Vec<Cause>) {}
+
+    /// The real server's warnings about a valid object. Components' writes are not asked for them.
+    fn warnings(&self, _tree: &Value, _old: Option<&Value>) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Names that only one object may hold, such as an address. If another request takes one first, the pipeline starts
+    /// again, so that the `prepare` hooks can choose another or refuse.
+    fn claims(&self, _tree: &Value) -> Vec<Str> {
+        Vec::new()
+    }
+
+    /// Whether a PUT may leave out the `resourceVersion`.
+    fn allows_unconditional_update(&self) -> bool {
+        true
+    }
+
+    /// Whether a PUT to a free name creates the object.
+    fn allows_create_on_update(&self) -> bool {
+        false
+    }
+
+    /// The grace period of a deletion, or `None` for a kind that has no graceful deletion.
+    fn grace_seconds(&self, _tree: &Value, _requested: Option<i64>) -> Option<i64> {
+        None
+    }
+
+    /// What a deletion that names no propagation does to dependents.
+    fn default_propagation(&self) -> Propagation {
+        Propagation::Background
+    }
+
+    /// Marks what a deletion starts beside the timestamp, such as a Namespace's phase.
+    fn begin_deletion(&self, _tree: &mut Value, _now: Timestamp) {}
+
+    /// Whether something other than `metadata.finalizers` keeps a deleted object.
+    fn is_held(&self, _tree: &Value) -> bool {
+        false
+    }
+
+    /// Whether a finished deletion is answered with the object, not with a `Status`.
+    fn returns_deleted_object(&self) -> bool {
+        false
+    }
+
+    /// The value of a field selector's field other than name and namespace, or `None` if the kind has no such field.
+    /// The answer for a null tree tells the pipeline which fields exist.
+    fn selectable_field<'a>(&self, _tree: &'a Value, _field: &str) -> Option<Cow<'a, str>> {
+        None
+    }
+
+    fn columns(&self) -> &'static [Column] {
+        &[
+            Column { name: "Name", ty: "string", format: "name", priority: 0 },
+            Column { name: "Created At", ty: "date", format: "", priority: 0 },
+        ]
+    }
+
+    /// A Table's row, without its `object`: `cells`, one for each column, and perhaps `conditions`.
+    fn row(&self, tree: &Value, _now: Timestamp) -> Value {
+        let metadata = &tree["metadata"];
+        towtank_model::value!({"cells": [&metadata["name"], &metadata["creationTimestamp"]]})
+    }
+}

@@ -1,0 +1,5 @@
+//! OpenAPI documents.
+
+/// The documents of one catalog, built when first asked for.
+#[derive(Default)]
+pub struct Published {}
