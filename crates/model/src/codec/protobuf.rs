@@ -1,1 +1,0 @@
-//! Kubernetes' protobuf encoding, driven by the table of facts.
