@@ -1,5 +1,6 @@
 //! YAML as kubectl and the API server read it: version 1.1, turned into JSON's types.
 
+mod lenient;
 mod locate;
 mod read;
 mod scalar;
@@ -18,12 +19,13 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, SyntaxError> {
 /// Reads the first document of `text`. One without content is null.
 pub fn decode_text(text: &str) -> Result<Decoded, SyntaxError> {
     if !text.trim_start().starts_with('{') {
-        return read::first_document(text);
+        return lenient::first_document(text);
     }
     // What only looks like JSON, such as `{a: 1}`, is YAML in flow style.
     json::decode(text.as_bytes()).or_else(|as_json| {
         let place = |error: &SyntaxError| (error.line, error.column);
-        read::first_document(text).map_err(|as_yaml| if place(&as_yaml) > place(&as_json) { as_yaml } else { as_json })
+        lenient::first_document(text)
+            .map_err(|as_yaml| if place(&as_yaml) > place(&as_json) { as_yaml } else { as_json })
     })
 }
 

@@ -23,9 +23,13 @@ pub fn first_document(text: &str) -> Result<Decoded, SyntaxError> {
     loop {
         match reader.next()? {
             (Event::StreamStart | Event::DocumentStart(_), _) => {}
-            (Event::DocumentEnd | Event::StreamEnd, _) => return Ok(Decoded { value, duplicates: reader.duplicates }),
+            (Event::DocumentEnd | Event::StreamEnd, _) => break,
             (event, at) => value = reader.value(event, at, &FieldPath::Root, 0)?,
         }
+    }
+    match reader.next()? {
+        (Event::DocumentStart(false), at) => Err(error(at, "did not find expected <document start>")),
+        _ => Ok(Decoded { value, duplicates: reader.duplicates }),
     }
 }
 
@@ -100,7 +104,7 @@ impl<'a> Reader<'a> {
 
     fn map(&mut self, at: Marker, path: &FieldPath, depth: usize) -> Result<Value, SyntaxError> {
         self.reach(depth, at)?;
-        let mut entries = Vec::new();
+        let (mut entries, mut has_merge) = (Vec::new(), false);
         loop {
             let (key, is_merge) = match self.next()? {
                 (Event::MappingEnd, _) => break,
@@ -112,10 +116,15 @@ impl<'a> Reader<'a> {
             let (event, at) = self.next()?;
             let value = self.value(event, at, &path.field(&key), depth)?;
             if is_merge {
+                has_merge = true;
                 merge(&value, &mut entries).map_err(|cause| error(at, cause))?;
             } else {
                 entries.push((key, value));
             }
+        }
+        // Replacing a merged key is what merges are for.
+        if has_merge {
+            return Ok(Value::Map(entries.into_iter().collect()));
         }
         Ok(Value::Map(Map::from_entries(entries, |key| path.field(key).note_in(&mut self.duplicates))))
     }

@@ -30,7 +30,12 @@ fn text_means_what_it_does_to_kubectl() {
         ("{\"a\": \"\\ud83d\\ude00\"}", r#"{"a":"😀"}"#),
         ("a: 1\n---\nb: [", r#"{"a":1}"#),
         ("# nothing\n", "null"),
-        ("a: !!int x", "cannot decode `x` as a !!int at line 1 column 10"),
+        ("a:\n  b: [\n  x,\n  {c: 1,\n'd': 2}\n]\n  e: 3", r#"{"a":{"b":["x",{"c":1,"d":2}],"e":3}}"#),
+        ("a:\n  b: 'x''\ny\n\n'\n  c: \"\\\"\n  z\"", r#"{"a":{"b":"x' y\n","c":"\" z"}}"#),
+        ("a: [cat, -]# é", r#"{"a":["cat","-"]}"#),
+        ("a: [\nx, *z]", "while parsing node, found unknown anchor at line 2 column 4"),
+        ("  a: 1\nb: 2", "did not find expected <document start> at line 2 column 1"),
+        ("a: !!int x", "cannot decode `x` as a !!int at line 1 column 4"),
         ("a: .inf", "JSON has no number for .inf at line 1 column 4"),
         ("a: &a [*a]", "an anchor's value contains itself at line 1 column 8"),
         ("<<: 1", "map merge requires map or sequence of maps as the value at line 1 column 5"),
@@ -43,7 +48,7 @@ fn text_means_what_it_does_to_kubectl() {
 
 #[test]
 fn repeated_keys_are_reported() {
-    assert_eq!(decode(b"spec:\n- a: 1\n  a: 2\n").unwrap().duplicates, ["spec[0].a"]);
+    assert_eq!(decode(b"spec:\n- a: 1\n  a: 2\nover: {<<: {a: 1}, a: 2}").unwrap().duplicates, ["spec[0].a"]);
 }
 
 #[test]
