@@ -1,0 +1,138 @@
+//! Sets of fields in the form of `fieldsV1`.
+
+use crate::patch::side_by_side;
+use crate::{Map, Str, Value};
+
+/// The key that makes a node with children a member itself. It sorts before every element.
+const ITSELF: Str = arcstr::literal!(".");
+
+/// The members at and below one place. Null is the empty set, and `{}` is the place alone.
+#[derive(Clone, Default, PartialEq)]
+pub struct FieldSet(Value);
+
+impl FieldSet {
+    pub const EMPTY: FieldSet = FieldSet(Value::Null);
+    pub const LEAF: FieldSet = FieldSet(Value::Map(Map::new()));
+
+    /// The set of one path of field names.
+    pub fn of_path(path: &[&str]) -> FieldSet {
+        path.iter().rfold(FieldSet::LEAF, |below, name| {
+            let mut node = Builder::default();
+            node.add(|| super::element::field(name), below);
+            node.finish(false)
+        })
+    }
+
+    /// Reads an entry's `fieldsV1`, where `{}` means no field.
+    pub fn from_wire(fields: &Value) -> FieldSet {
+        if fields.entries().is_empty() { FieldSet::EMPTY } else { FieldSet(fields.clone()) }
+    }
+
+    pub fn into_wire(self) -> Value {
+        self.0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_null()
+    }
+
+    /// Whether the place itself is in the set.
+    pub fn is_member(&self) -> bool {
+        !self.is_empty() && self.0.entries().iter().next().is_none_or(|(key, _)| *key == ITSELF)
+    }
+
+    fn below(&self) -> &[(Str, Value)] {
+        let entries = self.0.entries().as_slice();
+        if self.is_member() { entries.get(1..).unwrap_or_default() } else { entries }
+    }
+
+    pub fn has_children(&self) -> bool {
+        !self.below().is_empty()
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = (&Str, FieldSet)> {
+        self.below().iter().map(|(element, child)| (element, FieldSet(child.clone())))
+    }
+
+    pub fn child(&self, element: &str) -> FieldSet {
+        FieldSet(self.0[element].clone())
+    }
+
+    pub fn union(&self, other: &FieldSet) -> FieldSet {
+        self.combine(other, |ours, theirs| ours || theirs)
+    }
+
+    pub fn intersection(&self, other: &FieldSet) -> FieldSet {
+        self.combine(other, |ours, theirs| ours && theirs)
+    }
+
+    pub fn difference(&self, other: &FieldSet) -> FieldSet {
+        self.combine(other, |ours, theirs| ours && !theirs)
+    }
+
+    /// Descends only where both sets have members, and gives back `self`'s own nodes where they do not change.
+    fn combine(&self, other: &FieldSet, keeps: fn(bool, bool) -> bool) -> FieldSet {
+        if self.is_empty() || other.is_empty() || self.0.is_same(&other.0) {
+            let whole = if self.is_empty() { other } else { self };
+            return if keeps(!self.is_empty(), !other.is_empty()) { whole.clone() } else { FieldSet::EMPTY };
+        }
+        let is_member = keeps(self.is_member(), other.is_member());
+        let mut is_changed = is_member != self.is_member();
+        let mut node = Builder::default();
+        for (element, ours, theirs) in side_by_side(self.below(), other.below()) {
+            let [ours, theirs] = [ours, theirs].map(|child| FieldSet(child.cloned().unwrap_or_default()));
+            let combined = ours.combine(&theirs, keeps);
+            is_changed |= !combined.0.is_same(&ours.0);
+            node.add(|| element.clone(), combined);
+        }
+        if is_changed { node.finish(is_member) } else { self.clone() }
+    }
+
+    pub fn with_itself(self) -> FieldSet {
+        if self.is_member() { self } else { self.union(&FieldSet::LEAF) }
+    }
+
+    /// Without the place that a path of elements leads to, and all that is under it.
+    pub fn without_subtree(self, path: &[&str]) -> FieldSet {
+        let Some((first, rest)) = path.split_first() else { return FieldSet::EMPTY };
+        if self.0.get(first).is_none() {
+            return self;
+        }
+        self.map_children(|element, child| if element == *first { child.without_subtree(rest) } else { child })
+    }
+
+    /// Copies nothing if no child changes.
+    pub fn map_children(&self, change: impl Fn(&str, FieldSet) -> FieldSet) -> FieldSet {
+        let mut node = Builder::default();
+        let mut is_changed = false;
+        for (element, child) in self.below() {
+            let changed = change(element, FieldSet(child.clone()));
+            is_changed |= !changed.0.is_same(child);
+            node.add(|| element.clone(), changed);
+        }
+        if is_changed { node.finish(self.is_member()) } else { self.clone() }
+    }
+}
+
+/// Collects the children of one node.
+#[derive(Default)]
+pub struct Builder(Vec<(Str, Value)>);
+
+impl Builder {
+    /// Spelling an element has a cost, so it is asked for only if something is under it.
+    pub fn add(&mut self, element: impl FnOnce() -> Str, child: FieldSet) {
+        if !child.is_empty() {
+            self.0.push((element(), child.0));
+        }
+    }
+
+    pub fn finish(mut self, is_member: bool) -> FieldSet {
+        match (self.0.is_empty(), is_member) {
+            (true, true) => return FieldSet::LEAF,
+            (true, false) => return FieldSet::EMPTY,
+            (false, true) => self.0.insert(0, (ITSELF, FieldSet::LEAF.0)),
+            (false, false) => {}
+        }
+        FieldSet(Value::Map(Map::from_entries(self.0, |_| ())))
+    }
+}

@@ -1,0 +1,65 @@
+//! Ownership under a create, an update or a plain patch: whoever changes a field takes it, and nothing conflicts.
+
+use super::Writer;
+use super::compare::compare;
+use super::entries::{Entries, Entry, UPDATE, managed_fields};
+use super::scope::{blank, without_identity};
+use super::shape::Shape;
+use crate::Value;
+
+/// Rewrites the `managedFields` of `new`, which is conformed and defaulted. The cost follows what differs from `old`.
+///
+/// An object that has no entries is not tracked until someone applies it.
+pub fn record_update(old: Option<&Value>, new: &mut Value, writer: &Writer) {
+    let mut entries = starting_entries(old.unwrap_or(&Value::Null), new, writer);
+    if old.is_none() || !entries.0.is_empty() {
+        entries.forget_unserved(writer);
+        credit(&mut entries, old.unwrap_or_else(|| blank(writer.ty)), new, writer);
+        entries.cap_updaters();
+    }
+    entries.write_to(new);
+}
+
+/// A client may rewrite the entries, or clear them with `[{}]`. One that sends none, or broken ones, keeps the old.
+fn starting_entries(old: &Value, new: &Value, writer: &Writer) -> Entries {
+    let sent = managed_fields(new);
+    if !writer.subresource.is_empty() || sent.is_null() || sent == managed_fields(old) {
+        return Entries::of(old);
+    }
+    match sent.items() {
+        [only] if only.is_zero() => Entries::default(),
+        _ => Entries::sent(sent).unwrap_or_else(|| Entries::of(old)),
+    }
+}
+
+/// Gives the writer what it set. Removing a field makes nobody its owner, and so moves no time.
+pub(super) fn credit(entries: &mut Entries, old: &Value, new: &Value, writer: &Writer) {
+    let difference = compare(old, new, Shape::of(writer.ty));
+    if !entries.0.is_empty() {
+        entries.disown(&writer.within_reach(difference.touched()));
+    }
+    let taken = without_identity(&writer.within_reach(difference.set));
+    if !taken.is_empty() {
+        let mut entry = Entry::new(writer, UPDATE);
+        entry.set_fields(taken);
+        entry.0.set("time", writer.now);
+        entries.absorb(entry);
+    }
+}
+
+/// Whether the two differ at most in the times of their `managedFields`, so that writing `new` would change nothing.
+pub fn same_but_for_times(old: &Value, new: &Value) -> bool {
+    let same_entries = |old: &Value, new: &Value| {
+        let same_entry = |(old, new)| same_apart_from("time", old, new);
+        old.items().len() == new.items().len() && old.items().iter().zip(new.items()).all(same_entry)
+    };
+    same_apart_from("metadata", old, new)
+        && same_apart_from("managedFields", &old["metadata"], &new["metadata"])
+        && same_entries(managed_fields(old), managed_fields(new))
+}
+
+/// Goes backwards, to meet `status` first.
+fn same_apart_from(skipped: &str, old: &Value, new: &Value) -> bool {
+    let [ours, theirs] = [old, new].map(|map| map.entries().iter().rev().filter(|(key, _)| key != skipped));
+    old.is_same(new) || ours.eq(theirs)
+}
