@@ -1,1 +1,25 @@
 //! The scheduler of towtank: queue, plugins and recorded attempts.
+//!
+//! Invariants: no I/O and no clock; the plugins are the only copy of the placement rules; an attempt is recorded whole
+//! or not at all; nothing is retried on a timer unless a write failed.
+
+mod amounts;
+mod attempt;
+mod cache;
+pub mod explain;
+mod failure;
+mod node;
+pub mod plugin;
+pub mod plugins;
+mod pod;
+mod profile;
+mod queue;
+mod records;
+mod scheduler;
+
+pub use amounts::{Amounts, ResourceName, format_amount};
+pub use explain::{PodExplanation, not_modelled};
+pub use node::NodeInfo;
+pub use pod::PodInfo;
+pub use profile::{Checks, Profile, Refusal};
+pub use scheduler::{Decision, Scheduler, Settings};

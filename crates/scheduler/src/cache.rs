@@ -1,0 +1,87 @@
+//! The scheduler's picture of the nodes, with the Pods that are bound to them or assumed to be.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use towtank_model::{Key, Object, Str};
+
+use crate::{NodeInfo, PodInfo};
+
+#[derive(Default)]
+pub struct Cache {
+    nodes: Vec<NodeInfo>,
+    places: FxHashMap<Str, usize>,
+    /// Pods may name a Node that is gone or yet to come. They hold their room when it appears.
+    absent: FxHashMap<Str, NodeInfo>,
+    pods: FxHashMap<Key, (Str, Arc<PodInfo>)>,
+    /// The names of `nodes`, which recorded attempts share until a Node comes or goes.
+    roster: Option<Arc<[Str]>>,
+}
+
+impl Cache {
+    pub fn nodes(&self) -> &[NodeInfo] {
+        &self.nodes
+    }
+
+    pub fn node(&self, name: &str) -> Option<&NodeInfo> {
+        self.places.get(name).map(|place| &self.nodes[*place])
+    }
+
+    /// The node that holds this Pod, as it would be without it.
+    pub fn node_without(&self, key: &Key) -> Option<NodeInfo> {
+        let (name, pod) = self.pods.get(key)?;
+        let mut node = self.node(name)?.clone();
+        node.remove_pod(pod);
+        Some(node)
+    }
+
+    pub fn roster(&mut self) -> Arc<[Str]> {
+        self.roster.get_or_insert_with(|| self.nodes.iter().map(|node| node.name.clone()).collect()).clone()
+    }
+
+    pub fn put_node(&mut self, node: &Object) -> &NodeInfo {
+        let place = *self.places.entry(node.name().clone()).or_insert_with(|| {
+            self.roster = None;
+            self.nodes.push(self.absent.remove(node.name()).unwrap_or_default());
+            self.nodes.len() - 1
+        });
+        self.nodes[place].describe(node.tree());
+        &self.nodes[place]
+    }
+
+    pub fn remove_node(&mut self, name: &Str) {
+        let Some(place) = self.places.remove(name) else { return };
+        self.roster = None;
+        let removed = self.nodes.swap_remove(place);
+        if let Some(moved) = self.nodes.get(place) {
+            self.places.insert(moved.name.clone(), place);
+        }
+        if !removed.pods().is_empty() {
+            self.absent.insert(name.clone(), removed);
+        }
+    }
+
+    /// The Pod must not be placed already.
+    pub fn place(&mut self, key: &Key, pod: Arc<PodInfo>, node: Str) {
+        self.holder(&node).add_pod(pod.clone());
+        self.pods.insert(key.clone(), (node, pod));
+    }
+
+    /// Says where the Pod was, and as what.
+    pub fn unplace(&mut self, key: &Key) -> Option<(Str, Arc<PodInfo>)> {
+        let (name, pod) = self.pods.remove(key)?;
+        let node = self.holder(&name);
+        node.remove_pod(&pod);
+        if node.pods().is_empty() {
+            self.absent.remove(&name);
+        }
+        Some((name, pod))
+    }
+
+    fn holder(&mut self, name: &Str) -> &mut NodeInfo {
+        match self.places.get(name) {
+            Some(place) => &mut self.nodes[*place],
+            None => self.absent.entry(name.clone()).or_default(),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Makes an explanation: from the record for a placed Pod, and by asking the filters afresh for a pending one.
+
+use std::cmp::Reverse;
+
+use towtank_model::views::Pod;
+use towtank_model::{Object, Resource, Str};
+use towtank_store::Mirror;
+
+use super::{Diagnosis, NodeScore, Obstacle, Placement, PluginScore, PodExplanation, Situation, gaps};
+use crate::failure::{self, Preemption, Tally};
+use crate::plugin::{Context, Scope};
+use crate::records::{Attempt, Scored};
+use crate::{Checks, NodeInfo, PodInfo, Profile, Scheduler};
+
+/// The winner and its runners-up.
+const RANKED: usize = 4;
+
+impl Scheduler {
+    pub fn why_pod(&self, object: &Object, cluster: &Mirror) -> PodExplanation {
+        let pod: Pod = object.view();
+        let mut not_modelled = gaps::not_modelled(pod);
+        let situation = if pod.node_name().is_empty() {
+            let diagnose = |profile| self.why_pending(pod, &self.profiles[profile], cluster, &mut not_modelled);
+            self.profile_for(pod).map(diagnose).unwrap_or_else(|skipped| skipped)
+        } else {
+            self.why_placed(pod)
+        };
+        if !matches!(situation, Situation::Scheduled(_) | Situation::RecordDropped { .. } | Situation::Pending(_)) {
+            not_modelled.clear();
+        }
+        PodExplanation {
+            namespace: object.namespace().to_string(),
+            name: object.name().to_string(),
+            attempts: self.records.history(object.uid()).map_or(0, |history| history.attempts),
+            situation,
+            not_modelled: not_modelled.into_iter().map(String::from).collect(),
+        }
+    }
+
+    fn why_placed(&self, pod: Pod) -> Situation {
+        let (uid, node) = (pod.meta().uid(), pod.node_name());
+        if self.records.history(uid).and_then(|history| history.chosen.as_deref()) != Some(node) {
+            return Situation::AlreadyPlaced { node: node.into() };
+        }
+        match self.records.last_attempt(uid) {
+            Some(attempt) => Situation::Scheduled(placement(attempt, node)),
+            None => Situation::RecordDropped { node: node.into() },
+        }
+    }
+
+    fn why_pending(&self, pod: Pod, profile: &Profile, cluster: &Mirror, not_modelled: &mut Vec<&str>) -> Situation {
+        let info = PodInfo::new(pod.0);
+        let nodes = self.cache.nodes();
+        let checks = profile.prepare(&info, Context { nodes, cluster });
+        // An assumed Pod must not be said to lack the room that it holds itself.
+        let unassumed = self.cache.node_without(&Resource::PODS.key_of(pod.0));
+        let as_seen = nodes.iter().map(|node| unassumed.as_ref().filter(|own| own.name == node.name).unwrap_or(node));
+        let diagnosis = diagnose(profile, &checks, as_seen);
+        if diagnosis.feasible_nodes == 0 && matches!(failure::preemption(&info, &checks, nodes), Preemption::WouldHelp)
+        {
+            not_modelled.push(gaps::PREEMPTION);
+        }
+        Situation::Pending(diagnosis)
+    }
+}
+
+fn diagnose<'a>(profile: &Profile, checks: &Checks, nodes: impl ExactSizeIterator<Item = &'a NodeInfo>) -> Diagnosis {
+    let total_nodes = nodes.len();
+    let narrowing = checks.narrowing();
+    let mut refused = vec![Vec::new(); profile.filters.len()];
+    for node in nodes {
+        let passed_over =
+            narrowing.filter(|(_, scope)| !matches!(scope, Scope::Only(names) if names.contains(&node.name)));
+        if let Some(filter) = passed_over.map(|(filter, _)| filter).or_else(|| Some(checks.refusal(node)?.filter)) {
+            refused[filter].push(node);
+        }
+    }
+    let mut obstacles = Vec::new();
+    for (filter, check) in checks.iter().filter(|(filter, _)| !refused[*filter].is_empty()) {
+        let signed = |obstacle| Obstacle { plugin: profile.filters[filter].name().into(), ..obstacle };
+        obstacles.extend(check.obstacles(&refused[filter]).into_iter().map(signed));
+    }
+    obstacles.sort_by_key(|obstacle| Reverse(obstacle.node_count));
+    Diagnosis { total_nodes, feasible_nodes: total_nodes - refused.iter().map(Vec::len).sum::<usize>(), obstacles }
+}
+
+fn placement(attempt: &Attempt, winner: &str) -> Placement {
+    let total = |place| Scored::total(&attempt.scores, place);
+    let mut feasible: Vec<_> = attempt.feasible().enumerate().collect();
+    feasible.sort_by_cached_key(|(place, name)| (*name != winner, Reverse(total(*place)), *name));
+    let node_score = |(place, name): &(usize, &Str)| {
+        let plugin_score = |scored: &Scored| PluginScore {
+            plugin: scored.plugin.into(),
+            raw: scored.raw.get(*place),
+            score: scored.weighted(*place),
+        };
+        let plugins = attempt.scores.iter().map(plugin_score).collect();
+        NodeScore { node: name.to_string(), total: total(*place), plugins }
+    };
+    Placement {
+        node: winner.into(),
+        time: attempt.at,
+        total_nodes: attempt.node_count,
+        evaluated_nodes: attempt.evaluated,
+        feasible_nodes: feasible.len(),
+        tied_nodes: feasible.iter().take_while(|(place, _)| total(*place) == total(feasible[0].0)).count(),
+        ranking: feasible.iter().take(if feasible.len() > 1 { RANKED } else { 0 }).map(node_score).collect(),
+        refused: Tally::of(&attempt.rejections).0,
+    }
+}

@@ -1,0 +1,27 @@
+//! What a Pod can ask for that no plugin handles.
+
+use towtank_model::Value;
+use towtank_model::views::Pod;
+
+/// Added to the explanation of a pending Pod for which kube-scheduler would evict others.
+pub const PREEMPTION: &str = "preemption";
+
+/// The things in this Pod's spec that kube-scheduler acts on and towtank does not.
+pub fn not_modelled(pod: Pod) -> Vec<&'static str> {
+    let spec = pod.spec();
+    let has_terms = |kind: &str| spec.affinity()[kind].entries().values().any(|terms| !terms.is_zero());
+    let has_volume =
+        |kinds: &[&str]| spec.volumes().iter().any(|volume| kinds.iter().any(|kind| !volume[*kind].is_null()));
+    let lasting = spec.containers().chain(spec.init_containers().filter(|container| container.is_sidecar()));
+    let mut ports = lasting.flat_map(|container| container.ports());
+    let uses = [
+        ("pod affinity", has_terms("podAffinity")),
+        ("pod anti-affinity", has_terms("podAntiAffinity")),
+        ("topology spread constraints", !spec.0["topologySpreadConstraints"].is_zero()),
+        ("host ports", ports.any(|port: &Value| !port["hostPort"].is_zero())),
+        ("volume claims", has_volume(&["persistentVolumeClaim", "ephemeral"])),
+        ("attached disks", has_volume(&["awsElasticBlockStore", "azureDisk", "gcePersistentDisk", "iscsi", "rbd"])),
+        ("resource claims", !spec.0["resourceClaims"].is_zero()),
+    ];
+    uses.into_iter().filter_map(|(feature, is_used)| is_used.then_some(feature)).collect()
+}

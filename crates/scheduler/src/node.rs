@@ -1,0 +1,111 @@
+//! A node as plugins see it. It need not exist: any Node tree will do, with any Pods on it.
+
+use std::sync::Arc;
+
+use towtank_model::views::{Node, Pod, Taint};
+use towtank_model::{List, Map, Object, Str, Value};
+use towtank_store::Mirror;
+
+use crate::{Amounts, PodInfo, ResourceName};
+
+/// What plugins read on every node lies in the struct itself, so a search walks one flat array.
+#[derive(Clone, Debug, Default)]
+pub struct NodeInfo {
+    pub name: Str,
+    pub labels: Map,
+    pub is_cordoned: bool,
+    pub allocatable: Amounts,
+    taints: List,
+    requested: Amounts,
+    weight: Amounts,
+    pods: Vec<Arc<PodInfo>>,
+    /// No Pod here has a lower priority. Removals leave it alone, so it may be too low.
+    priority_floor: i64,
+}
+
+impl NodeInfo {
+    /// The Node with nothing on it.
+    pub fn new(node: &Value) -> NodeInfo {
+        let mut info = NodeInfo::default();
+        info.describe(node);
+        info
+    }
+
+    /// The Node with the Pods that hold room on it.
+    pub fn in_cluster(node: &Object, cluster: &Mirror) -> NodeInfo {
+        let mut info = NodeInfo::new(node.tree());
+        for pod in cluster.pods_on(node.name()).filter(|pod| !pod.view::<Pod>().is_terminal()) {
+            info.add_pod(Arc::new(PodInfo::new(pod.tree())));
+        }
+        info
+    }
+
+    /// Takes in a new revision of the Node, and keeps the Pods.
+    pub(crate) fn describe(&mut self, tree: &Value) {
+        let node = Node(tree);
+        self.name = tree["metadata"]["name"].to_str();
+        self.labels = node.meta().labels().clone();
+        self.is_cordoned = node.is_cordoned();
+        self.allocatable = Amounts::from_list(node.allocatable());
+        self.taints = tree["spec"]["taints"].as_list().cloned().unwrap_or_default();
+    }
+
+    pub fn taints(&self) -> impl Iterator<Item = Taint<'_>> {
+        self.taints.iter().map(Taint)
+    }
+
+    pub fn pods(&self) -> &[Arc<PodInfo>] {
+        &self.pods
+    }
+
+    /// The sum of its Pods' [`PodInfo::requests`].
+    pub fn requested(&self) -> &Amounts {
+        &self.requested
+    }
+
+    /// The sum of its Pods' [`PodInfo::weight`].
+    pub fn weight(&self) -> &Amounts {
+        &self.weight
+    }
+
+    /// Negative on a node that is overfilled.
+    #[inline]
+    pub fn free(&self, resource: &ResourceName) -> i64 {
+        self.allocatable.get(resource) - self.requested.get(resource)
+    }
+
+    pub fn add_pod(&mut self, pod: Arc<PodInfo>) {
+        self.requested.add(&pod.requests);
+        self.weight.add(&pod.weight);
+        self.priority_floor = if self.pods.is_empty() { pod.priority } else { self.priority_floor.min(pod.priority) };
+        self.pods.push(pod);
+    }
+
+    /// Removes the very `Arc` that was added.
+    pub fn remove_pod(&mut self, pod: &Arc<PodInfo>) {
+        let Some(place) = self.pods.iter().rposition(|held| Arc::ptr_eq(held, pod)) else { return };
+        self.pods.swap_remove(place);
+        if self.weight.is_saturated() || self.requested.is_saturated() {
+            self.retain_pods(|_| true);
+        } else {
+            self.requested.subtract(&pod.requests);
+            self.weight.subtract(&pod.weight);
+        }
+    }
+
+    fn retain_pods(&mut self, keep: impl Fn(&PodInfo) -> bool) {
+        (self.requested, self.weight) = Default::default();
+        for pod in std::mem::take(&mut self.pods).into_iter().filter(|pod| keep(pod)) {
+            self.add_pod(pod);
+        }
+    }
+
+    /// The node after evicting every Pod below `priority`, if it has any.
+    pub(crate) fn without_pods_below(&self, priority: i64) -> Option<NodeInfo> {
+        (self.priority_floor < priority && self.pods.iter().any(|pod| pod.priority < priority)).then(|| {
+            let mut emptier = self.clone();
+            emptier.retain_pods(|pod| pod.priority >= priority);
+            emptier
+        })
+    }
+}

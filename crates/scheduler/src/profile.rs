@@ -1,0 +1,85 @@
+//! A set of plugins under a scheduler's name, and its filters prepared for one Pod.
+
+use std::sync::Arc;
+
+use towtank_model::Str;
+
+use crate::plugin::{Check, Context, Filter, Scope, Scorer, Verdict};
+use crate::plugins::{
+    NodeAffinity, NodeName, NodeResourcesBalancedAllocation, NodeResourcesFit, NodeUnschedulable, TaintToleration,
+};
+use crate::{NodeInfo, PodInfo};
+
+pub(crate) const DEFAULT_SCHEDULER: &str = "default-scheduler";
+
+#[derive(Clone)]
+pub struct Profile {
+    /// The `schedulerName` of the Pods that it places.
+    pub name: Str,
+    /// In running order: a node reports only the first that refuses it.
+    pub filters: Vec<Arc<dyn Filter>>,
+    /// Each with its weight.
+    pub scorers: Vec<(Arc<dyn Scorer>, u32)>,
+}
+
+/// kube-scheduler's default order and weights.
+impl Default for Profile {
+    fn default() -> Profile {
+        Profile {
+            name: DEFAULT_SCHEDULER.into(),
+            filters: vec![
+                Arc::new(NodeUnschedulable),
+                Arc::new(NodeName),
+                Arc::new(TaintToleration),
+                Arc::new(NodeAffinity),
+                Arc::new(NodeResourcesFit),
+            ],
+            scorers: vec![
+                (Arc::new(TaintToleration), 3),
+                (Arc::new(NodeAffinity), 2),
+                (Arc::new(NodeResourcesFit), 1),
+                (Arc::new(NodeResourcesBalancedAllocation), 1),
+            ],
+        }
+    }
+}
+
+impl Profile {
+    /// The filters, ready to judge any node for this Pod, whether or not it is among the context's.
+    pub fn prepare<'a>(&'a self, pod: &'a PodInfo, context: Context<'a>) -> Checks<'a> {
+        Checks(self.filters.iter().map(|filter| filter.prepare(pod, context)).collect())
+    }
+}
+
+/// One for each of a profile's filters, where it has something to check.
+pub struct Checks<'a>(Vec<Option<Box<dyn Check + 'a>>>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Refusal {
+    /// The plugin's place in [`Profile::filters`].
+    pub filter: usize,
+    pub verdict: Verdict,
+}
+
+impl Checks<'_> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, &dyn Check)> {
+        self.0.iter().enumerate().filter_map(|(filter, check)| Some((filter, check.as_deref()? as &dyn Check)))
+    }
+
+    /// The first refusal, or `None` if the Pod fits.
+    pub fn refusal(&self, node: &NodeInfo) -> Option<Refusal> {
+        let mut verdicts = self.iter().map(|(filter, check)| Refusal { filter, verdict: check.check(node) });
+        verdicts.find(|refusal| refusal.verdict != Verdict::Fits)
+    }
+
+    /// A refusal of this node in kube-scheduler's words.
+    pub fn reasons(&self, refusal: Refusal, node: &NodeInfo) -> Vec<String> {
+        self.0[refusal.filter].as_ref().map(|check| check.reasons(node)).unwrap_or_default()
+    }
+
+    /// The first filter that narrows the search, and how.
+    pub(crate) fn narrowing(&self) -> Option<(usize, Scope<'_>)> {
+        let mut scopes = self.iter().map(|(filter, check)| (filter, check.scope()));
+        scopes.find(|(_, scope)| !matches!(scope, Scope::Everywhere))
+    }
+}

@@ -1,0 +1,193 @@
+//! The scheduler as a component: changes go in, decisions come out.
+
+use std::sync::Arc;
+
+use towtank_model::views::Pod;
+use towtank_model::{Key, Object, Resource, Seed, Timestamp, Value, Write};
+use towtank_store::{Change, Mirror};
+
+use crate::attempt::Trial;
+use crate::cache::Cache;
+use crate::explain::Situation;
+use crate::plugin::{Context, Event};
+use crate::profile::DEFAULT_SCHEDULER;
+use crate::queue::Queue;
+use crate::records::{Outcome, Records};
+use crate::{PodInfo, Profile, failure};
+
+#[derive(Clone)]
+pub struct Settings {
+    pub profiles: Vec<Profile>,
+    /// The oldest recorded attempts are let go beyond this.
+    pub record_bytes: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { profiles: vec![Profile::default()], record_bytes: 32 << 20 }
+    }
+}
+
+/// The result of one attempt: a binding, a new condition, or no write if the Pod already says why it is pending.
+#[derive(Debug)]
+pub struct Decision {
+    pub pod: Key,
+    pub writes: Vec<Write>,
+}
+
+pub struct Scheduler {
+    seed: Seed,
+    pub(crate) profiles: Vec<Profile>,
+    pub(crate) cache: Cache,
+    pub(crate) records: Records,
+    queue: Queue,
+    /// Each search of a large cluster starts where the last one stopped.
+    searched: usize,
+}
+
+impl Scheduler {
+    pub fn new(seed: Seed) -> Scheduler {
+        Scheduler::with_settings(seed, Settings::default())
+    }
+
+    pub fn with_settings(seed: Seed, settings: Settings) -> Scheduler {
+        Scheduler {
+            seed: seed.with("scheduler"),
+            profiles: settings.profiles,
+            cache: Cache::default(),
+            records: Records::new(settings.record_bytes),
+            queue: Queue::default(),
+            searched: 0,
+        }
+    }
+
+    /// Takes every change of every resource, in order.
+    pub fn notice(&mut self, change: &Change, now: Timestamp) {
+        if change.key().resource == Resource::PODS {
+            self.notice_pod(change, now);
+        } else if change.key().resource == Resource::NODES {
+            self.notice_node(change, now);
+        }
+    }
+
+    /// Makes one attempt, if one is due. Earlier decisions' writes need not have ended.
+    pub fn next(&mut self, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
+        let (key, pod) = self.queue.pop(now)?;
+        let writes = cluster.get(&key).and_then(|object| self.attempt(object, pod, cluster, now));
+        Some(Decision { pod: key, writes: writes.into_iter().collect() })
+    }
+
+    /// Ends a [`Decision`], once its changes have been noticed. After a failure the Pod is tried again.
+    pub fn written(&mut self, pod: &Key, succeeded: bool, now: Timestamp) {
+        if self.queue.written(pod, succeeded, now)
+            && let Some((node, _)) = self.cache.unplace(pod)
+        {
+            self.offer_room(&node, now);
+        }
+    }
+
+    /// When [`Scheduler::next`] will have something to do, which may be already. `None` until something changes.
+    pub fn wake_at(&self) -> Option<Timestamp> {
+        self.queue.wake_at()
+    }
+
+    /// The place of the profile that is to schedule an unbound Pod, or why none is.
+    pub(crate) fn profile_for(&self, pod: Pod) -> Result<usize, Situation> {
+        let name = Some(pod.spec().scheduler_name()).filter(|name| !name.is_empty()).unwrap_or(DEFAULT_SCHEDULER);
+        let gates = pod.spec().scheduling_gates();
+        if pod.meta().is_deleting() {
+            Err(Situation::Deleting)
+        } else if pod.is_terminal() {
+            Err(Situation::Ended)
+        } else if !gates.is_empty() {
+            Err(Situation::Gated { gates: gates.iter().map(|gate| gate["name"].text().into()).collect() })
+        } else {
+            let place = self.profiles.iter().position(|profile| profile.name == name);
+            place.ok_or_else(|| Situation::OtherScheduler { scheduler: name.into() })
+        }
+    }
+
+    fn attempt(&mut self, object: &Object, pod: Arc<PodInfo>, cluster: &Mirror, now: Timestamp) -> Option<Write> {
+        let profile = self.profile_for(pod.view()).ok()?;
+        let roster = self.cache.roster();
+        let trial = Trial {
+            profile: &self.profiles[profile],
+            pod: &pod,
+            cache: &self.cache,
+            context: Context { nodes: self.cache.nodes(), cluster },
+            first: self.searched % roster.len().max(1),
+            roster,
+            seed: self.seed.with(object.namespace()).with(object.name()),
+            now,
+        };
+        let attempt = trial.run();
+        self.searched = self.searched.wrapping_add(attempt.evaluated);
+        let write = match &attempt.outcome {
+            Outcome::Chosen(node) => {
+                self.cache.place(object.key(), pod, node.clone());
+                Some(Write::Bind { pod: object.clone(), node: node.clone() })
+            }
+            Outcome::Unschedulable(message) => {
+                let mut refusers: Vec<_> = attempt.rejections.iter().map(|rejection| rejection.filter).collect();
+                refusers.sort_unstable();
+                refusers.dedup();
+                self.queue.park(object.key(), profile, refusers);
+                failure::report(object, message, now)
+            }
+        };
+        self.records.add(object.meta().0["uid"].to_str(), attempt);
+        write
+    }
+
+    fn notice_pod(&mut self, change: &Change, now: Timestamp) {
+        let key = change.key();
+        if change.after().is_none() {
+            self.records.forget(change.object().uid());
+        }
+        let live = change.after().map(Object::view::<Pod>).filter(|pod| !pod.is_terminal());
+        if let Some(pod) = live.filter(|pod| pod.node_name().is_empty() && self.profile_for(*pod).is_ok()) {
+            return self.queue.put(key, Arc::new(PodInfo::new(pod.0)), now);
+        }
+        self.queue.remove(key);
+        let held = self.cache.unplace(key);
+        let bound = live.filter(|pod| !pod.node_name().is_empty());
+        let holds = bound.map(|pod| (pod.spec().0["nodeName"].to_str(), Arc::new(PodInfo::new(pod.0))));
+        if let Some((node, pod)) = holds.clone() {
+            self.cache.place(key, pod, node);
+        }
+        if let Some((node, old)) = held
+            && !holds.is_some_and(|(new_node, new)| new_node == node && new.requests == old.requests)
+        {
+            self.offer_room(&node, now);
+        }
+    }
+
+    fn notice_node(&mut self, change: &Change, now: Timestamp) {
+        let Some(node) = change.after() else { return self.cache.remove_node(&change.key().name) };
+        if change.before().is_some_and(|before| what_plugins_see(before) == what_plugins_see(node)) {
+            return;
+        }
+        let before = self.cache.node(node.name()).cloned();
+        let after = self.cache.put_node(node);
+        wake(&mut self.queue, &self.profiles, Event::Node { before: before.as_ref(), after }, now);
+    }
+
+    fn offer_room(&mut self, node: &str, now: Timestamp) {
+        if let Some(node) = self.cache.node(node) {
+            wake(&mut self.queue, &self.profiles, Event::RoomFreed(node), now);
+        }
+    }
+}
+
+fn what_plugins_see(node: &Object) -> [&Value; 3] {
+    let tree = node.tree();
+    [&tree["metadata"]["labels"], &tree["spec"], &tree["status"]["allocatable"]]
+}
+
+fn wake(queue: &mut Queue, profiles: &[Profile], event: Event, now: Timestamp) {
+    queue.wake(now, |parked| {
+        let filters = &profiles[parked.profile].filters;
+        // With no refuser, there were no nodes to refuse.
+        parked.refusers.is_empty() || parked.refusers.iter().any(|place| filters[*place].could_help(&parked.pod, event))
+    });
+}
