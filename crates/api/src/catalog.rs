@@ -98,7 +98,7 @@ impl Catalog {
         for definition in definitions.list("").filter(is_established) {
             let versions = definition.tree()["spec"]["versions"].items().iter();
             for served in
-                versions.filter(|version| version["served"] == true.into()).map(|version| custom(definition, version))
+                versions.filter(|version| version["served"] == Value::Bool(true)).map(|version| custom(definition, version))
             {
                 match group_versions.iter_mut().find(|known| known.api_version == served.api_version) {
                     Some(known) => known.resources.push(served),
