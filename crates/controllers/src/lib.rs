@@ -4,17 +4,32 @@
 //! it could not rebuild from the store; it is stepped only for a change or at a time that it asked for.
 
 mod controller;
+mod deployment;
+mod edit;
+mod garbage_collector;
+mod namespace;
 mod nodes;
+mod refusals;
+mod replica_set;
+mod service_account;
+mod workload;
 
 pub use controller::{Context, Controller, Step};
 pub use nodes::ready_node;
 
 /// Every controller that `--controllers` can name, in the order in which they take turns.
 pub fn controllers() -> Vec<Box<dyn Controller>> {
-    Vec::new()
+    vec![
+        // First, since admission refuses a Pod until its ServiceAccount exists.
+        Box::new(service_account::ServiceAccounts),
+        Box::<garbage_collector::GarbageCollector>::default(),
+        Box::<deployment::Deployments>::default(),
+        Box::<replica_set::ReplicaSets>::default(),
+        Box::<namespace::Namespaces>::default(),
+    ]
 }
 
 /// What `--components nodes` runs: the kubelets' side of the cluster.
 pub fn simulated_nodes() -> Vec<Box<dyn Controller>> {
-    Vec::new()
+    vec![Box::<nodes::Registrar>::default(), Box::new(nodes::NodeTaints), Box::<nodes::Kubelet>::default()]
 }

@@ -1,13 +1,19 @@
 //! What a kubelet says of its Node.
 
-use std::net::Ipv4Addr;
+use std::net::{IpAddr, Ipv4Addr};
 
 use towtank_model::schema::facts;
 use towtank_model::views::{Condition, HOSTNAME_LABEL};
-use towtank_model::{Map, Seed, Timestamp, Value, value};
+use towtank_model::{Key, Map, Object, Part, Resource, Seed, Timestamp, Value, Write, value};
+use towtank_store::{Change, Mirror};
 
-const FIRST_NODE_ADDRESS: Ipv4Addr = Ipv4Addr::new(172, 16, 0, 2);
-const NODE_ADDRESSES: usize = (1 << 20) - 3;
+use super::addresses::{Addresses, Range};
+use super::{MANAGER, RUNTIME};
+use crate::{Context, Controller, Step};
+
+const NUMBERED_NODES: Range = Range::ipv4(Ipv4Addr::new(172, 16, 0, 0), 13);
+/// For Nodes that come without an address.
+pub const OTHER_NODES: Range = Range::ipv4(Ipv4Addr::new(172, 24, 0, 0), 13);
 
 /// 10.128.0.0/9, cut into one /24 for each Node.
 const FIRST_POD_RANGE: Ipv4Addr = Ipv4Addr::new(10, 128, 0, 0);
@@ -55,16 +61,50 @@ pub fn ready_node(
     if !taints.is_empty() {
         node["spec"].set("taints", taints.iter().collect::<Value>());
     }
-    register(&mut node, node_address(index), now, seed);
+    register(&mut node, Some(NUMBERED_NODES.address(index as u128)), now, seed);
     node
 }
 
-pub(super) fn node_address(index: usize) -> Ipv4Addr {
-    Ipv4Addr::from_bits(FIRST_NODE_ADDRESS.to_bits() + (index % NODE_ADDRESSES) as u32)
+/// Brings a Node that a client created to Ready. One that has a Ready condition, true or not, is left alone.
+pub struct Registrar(Addresses);
+
+impl Default for Registrar {
+    fn default() -> Self {
+        Registrar(Addresses::at("addresses", "address"))
+    }
+}
+
+fn is_unregistered(node: &&Object) -> bool {
+    Condition::of(node.tree(), "Ready").is_none()
+}
+
+impl Controller for Registrar {
+    fn name(&self) -> &'static str {
+        "node-registration"
+    }
+
+    fn manager(&self) -> &'static str {
+        MANAGER
+    }
+
+    fn notice(&mut self, change: &Change, _: &Mirror, due: &mut Vec<Key>) {
+        if change.key().resource == Resource::NODES {
+            self.0.notice(change);
+            due.extend(change.after().filter(is_unregistered).map(|node| node.key().clone()));
+        }
+    }
+
+    fn step(&mut self, key: &Key, context: &Context) -> Step {
+        Step::write_all(context.cluster.get(key).filter(is_unregistered).map(|node| {
+            let is_needed = node.tree()["status"]["addresses"].is_zero();
+            let address = is_needed.then(|| self.0.reserve(key, std::iter::empty(), OTHER_NODES).first().copied());
+            Write::update(node, Part::Status, |tree| register(tree, address.flatten(), context.now, context.seed))
+        }))
+    }
 }
 
 /// Makes a Node Ready, and completes its status around what it already says.
-pub(super) fn register(node: &mut Value, address: Ipv4Addr, now: Timestamp, seed: Seed) {
+fn register(node: &mut Value, address: Option<IpAddr>, now: Timestamp, seed: Seed) {
     for [condition_type, status, reason, message] in HEALTHY {
         if Condition::of(node, condition_type).is_none() {
             let condition = value!({
@@ -80,7 +120,7 @@ pub(super) fn register(node: &mut Value, address: Ipv4Addr, now: Timestamp, seed
     status.set("allocatable", overlay(capacity.clone(), status["allocatable"].entries()));
     status.set("capacity", capacity);
     status.set("nodeInfo", overlay(machine(seed.with("machine").with(&name)), status["nodeInfo"].entries()));
-    if status["addresses"].is_zero() {
+    if let Some(address) = address {
         let internal = value!({"type": "InternalIP", "address": address.to_string()});
         status.set("addresses", value!([internal, {"type": "Hostname", "address": name}]));
     }
@@ -94,7 +134,7 @@ fn machine(seed: Seed) -> Value {
     value!({
         "architecture": "amd64",
         "bootID": seed.with("boot").uid(),
-        "containerRuntimeVersion": concat!("towtank://", env!("CARGO_PKG_VERSION")),
+        "containerRuntimeVersion": format!("{RUNTIME}{}", env!("CARGO_PKG_VERSION")),
         "kernelVersion": "6.12.0",
         "kubeProxyVersion": "",
         "kubeletVersion": facts().kubernetes_version,

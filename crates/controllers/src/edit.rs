@@ -1,0 +1,32 @@
+//! Edits that leave a tree as the API would store it, so that comparing trees tells whether a write is needed.
+
+use towtank_model::{Object, Part, Value, Write};
+
+pub fn update_if_changed(current: &Object, part: Part, tree: Value) -> Option<Write> {
+    (tree != *current.tree()).then(|| Write::Update { current: current.clone(), part, tree })
+}
+
+/// Sets a field that is left out when it is zero or empty.
+pub fn set_or_omit(parent: &mut Value, key: &str, value: impl Into<Value>) {
+    let value = Some(value.into()).filter(|value| !value.is_zero()).unwrap_or_default();
+    if *parent.get(key).unwrap_or(&Value::Null) != value {
+        parent.set(key, value);
+    }
+}
+
+/// Takes items out of the list under `key`, and the list too if that empties it.
+pub fn remove_items(parent: &mut Value, key: &str, is_unwanted: impl Fn(&Value) -> bool) {
+    let items = parent.get(key).map_or(&[][..], Value::items);
+    if items.iter().any(&is_unwanted) {
+        let kept: Value = items.iter().filter(|item| !is_unwanted(item)).collect();
+        set_or_omit(parent, key, kept);
+    }
+}
+
+pub fn remove_condition(tree: &mut Value, condition_type: &str) {
+    tree.edit("status", |status| remove_items(status, "conditions", |condition| condition["type"] == condition_type));
+}
+
+pub fn remove_owners(tree: &mut Value, is_unwanted: impl Fn(&str) -> bool) {
+    remove_items(&mut tree["metadata"], "ownerReferences", |owner| is_unwanted(owner["uid"].text()));
+}
