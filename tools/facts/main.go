@@ -1,7 +1,7 @@
 // Command facts prints towtank's table of facts about Kubernetes' built-in types.
 //
-// It joins three sources: a real API server's discovery (what is served), its OpenAPI documents (how lists and maps
-// merge), and reflection over the Go types (protobuf numbers, and when a field is left out).
+// It joins four sources: a real API server's discovery (what is served), its OpenAPI documents (how lists and maps
+// merge), reflection over the Go types (when a field is left out), and their generated.proto files (field numbers).
 // docs/facts.md describes the table's format.
 package main
 

@@ -63,7 +63,7 @@ func (l *line) flag(name string, set bool) {
 
 func (l *line) option(name string, values ...string) {
 	if len(values) > 0 && strings.Join(values, "") != "" {
-		*l = append(*l, name+"="+strings.Join(values, ","))
+		*l = append(*l, name+"="+strings.ReplaceAll(strings.Join(values, ","), " ", "%20"))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"log"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	apidiscoveryv2 "k8s.io/api/apidiscovery/v2"
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -32,7 +33,7 @@ import (
 // unservedTypes cross the wire without being any resource's kind.
 var unservedTypes = []any{
 	meta.APIGroup{}, meta.APIGroupList{}, meta.APIResourceList{}, meta.APIVersions{}, meta.DeleteOptions{},
-	meta.PartialObjectMetadataList{}, meta.Status{}, meta.WatchEvent{},
+	meta.PartialObjectMetadataList{}, meta.Status{}, meta.WatchEvent{}, apidiscoveryv2.APIGroupDiscoveryList{},
 }
 
 var scheme = func() *runtime.Scheme {

@@ -15,6 +15,7 @@ import (
 type openAPISchema struct {
 	Required      []string
 	Properties    map[string]openAPISchema
+	Items         *openAPISchema
 	Default       any
 	Enum          []string
 	ListType      string   `json:"x-kubernetes-list-type"`
@@ -41,10 +42,16 @@ type typeTable struct {
 	openAPI map[string]openAPISchema
 	reached map[string]reflect.Type
 	rows    map[string][]line
+	numbers fieldNumbers
 }
 
 func newTypeTable() *typeTable {
-	return &typeTable{openAPI: map[string]openAPISchema{}, reached: map[string]reflect.Type{}, rows: map[string][]line{}}
+	return &typeTable{
+		openAPI: map[string]openAPISchema{},
+		reached: map[string]reflect.Type{},
+		rows:    map[string][]line{},
+		numbers: fieldNumbers{},
+	}
 }
 
 func (t *typeTable) readOpenAPI(source server, groupVersion schema.GroupVersion) {
@@ -102,8 +109,8 @@ func (t *typeTable) fields(goType reflect.Type, published openAPISchema, numberP
 		}
 		number := "-"
 		// TypeMeta travels in the envelope, never in the message.
-		if tag := strings.Split(field.Tag.Get("protobuf"), ","); len(tag) > 1 && goType.Name() != "TypeMeta" {
-			number = numberPrefix + tag[1]
+		if field.Name != "TypeMeta" && goType.Name() != "TypeMeta" {
+			number = numberPrefix + t.numbers.of(goType, field, name)
 		}
 		if name == "" {
 			rows = append(rows, t.fields(field.Type, published, number+".")...)
@@ -142,6 +149,9 @@ func (s openAPISchema) describe(row *line) {
 		*row = append(*row, fmt.Sprint("default=", s.Default))
 	}
 	row.option("enum", s.Enum...)
+	if s.Items != nil {
+		row.option("enum", s.Items.Enum...)
+	}
 }
 
 func (t *typeTable) print() {

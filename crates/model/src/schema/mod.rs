@@ -116,7 +116,7 @@ pub struct Field {
     pub patch_key: &'static str,
     /// The default that OpenAPI publishes, or null. It completes a list item's key; it is not the API's defaulting.
     pub default: Value,
-    /// The values of an enumeration, with commas between them.
+    /// The values of an enumeration, or of a list's items, with commas between them and `%20` for a space.
     pub choices: &'static str,
 }
 
