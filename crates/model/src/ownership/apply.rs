@@ -4,7 +4,6 @@ use super::check::check;
 use super::compare::{compare, stated_fields};
 use super::conflict::refuse_conflicts;
 use super::entries::{APPLY, Entries, Entry, managed_fields};
-use super::field_set::FieldSet;
 use super::merge::merge;
 use super::prune::prune;
 use super::scope::{blank, without_identity};
@@ -27,8 +26,7 @@ pub fn apply(live: Option<&Value>, config: &Value, writer: &Writer, force: bool)
 
     let mut object = merge(live, config, shape);
     if let Some(previous) = previous.as_ref().map(Entry::fields).filter(|old| !old.difference(&stated).is_empty()) {
-        let owned = entries.0.iter().fold(stated.clone(), |all, other| all.union(&other.fields()));
-        object = prune(&object, &previous, &owned, shape);
+        object = prune(&object, &previous, &entries.all_fields().union(&stated), shape);
     }
 
     let difference = compare(live, &object, shape);
@@ -72,17 +70,6 @@ fn current_entries(live: &Value, writer: &Writer) -> Entries {
         credit(&mut entries, blank(writer.ty), live, &Writer { manager: "before-first-apply", ..*writer });
     }
     entries.forget_unserved(writer);
-    for entry in &mut entries.0 {
-        entry.set_fields(coarsened(entry.fields(), Shape::of(writer.ty)));
-    }
+    entries.follow_schema(writer);
     entries
-}
-
-/// Who owned a part of something that has since become atomic now owns all of it.
-fn coarsened(fields: FieldSet, shape: Shape) -> FieldSet {
-    match shape {
-        _ if !fields.has_children() => fields,
-        Shape::Whole => FieldSet::LEAF,
-        _ => fields.map_children(|element, child| coarsened(child, shape.under(element))),
-    }
 }

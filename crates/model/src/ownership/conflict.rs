@@ -5,14 +5,18 @@ use super::entries::{Entries, Entry};
 use super::field_set::FieldSet;
 use crate::{ApiError, Cause, Reason};
 
+/// Each path repeats its prefix, so under a huge key the list could outgrow memory. It is cut at a request's size.
+const MOST_PATH_BYTES: usize = 3 << 20;
+
 /// Fails if any of `others` owns one of the `contested` fields.
 pub fn refuse_conflicts(others: &Entries, contested: &FieldSet) -> Result<(), ApiError> {
     let mut owners: Vec<&Entry> = others.0.iter().collect();
     owners.sort_by_key(|owner| owner.identity());
     let (mut causes, mut lines) = (Vec::new(), Vec::new());
+    let mut room = MOST_PATH_BYTES;
     for owner in owners {
         let mut paths = Vec::new();
-        list_paths(&owner.fields().intersection(contested), &mut String::new(), &mut paths);
+        list_paths(&owner.fields().intersection(contested), &mut String::new(), &mut paths, &mut room);
         if !paths.is_empty() {
             let owner = describe(owner);
             lines.push(format!("conflicts with {owner}:\n- {}", paths.join("\n- ")));
@@ -41,15 +45,21 @@ fn describe(owner: &Entry) -> String {
 }
 
 /// A node's members come before anything under them.
-fn list_paths(fields: &FieldSet, prefix: &mut String, paths: &mut Vec<String>) {
+fn list_paths(fields: &FieldSet, prefix: &mut String, paths: &mut Vec<String>, room: &mut usize) {
     let mut children: Vec<_> = fields.children().collect();
     children.sort_by_cached_key(|(element, _)| element::rank(element));
-    let members = children.iter().filter(|(_, child)| child.is_member());
-    paths.extend(members.map(|(element, _)| format!("{prefix}{}", element::describe(element))));
+    for (element, _) in children.iter().filter(|(_, child)| child.is_member()) {
+        if *room == 0 {
+            return;
+        }
+        let path = format!("{prefix}{}", element::describe(element));
+        *room = room.saturating_sub(path.len());
+        paths.push(path);
+    }
     let length = prefix.len();
     for (element, child) in &children {
         prefix.push_str(&element::describe(element));
-        list_paths(child, prefix, paths);
+        list_paths(child, prefix, paths, room);
         prefix.truncate(length);
     }
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::field_set::{Builder, FieldSet};
+use super::shape::Shape;
 use super::{Writer, element};
 use crate::schema::facts;
-use crate::{Value, value};
+use crate::{Str, Value, value};
 
 pub const APPLY: &str = "Apply";
 pub const UPDATE: &str = "Update";
@@ -77,7 +78,7 @@ impl Entries {
     }
 
     /// The entries that a client sent, or `None` if any is malformed. Of two with one identity the later wins.
-    pub fn sent(list: &Value) -> Option<Entries> {
+    pub fn sent(list: &Value, writer: &Writer) -> Option<Entries> {
         let read = |sent: &Value| {
             let mut entry = Entry(sent.clone());
             let is_known = [APPLY, UPDATE].contains(&entry.text("operation")) && entry.text("fieldsType") == "FieldsV1";
@@ -87,11 +88,20 @@ impl Entries {
         };
         let entries: Vec<Entry> = list.items().iter().map(read).collect::<Option<_>>()?;
         let distinct: BTreeMap<_, _> = entries.iter().map(|entry| (entry.identity(), entry)).collect();
-        Some(Entries(distinct.into_values().cloned().collect()))
+        let mut entries = Entries(distinct.into_values().cloned().collect());
+        entries.follow_schema(writer);
+        Some(entries)
     }
 
     pub fn forget_unserved(&mut self, writer: &Writer) {
         self.0.retain(|entry| entry.is_served(writer));
+    }
+
+    /// Walks every entry in full, so a plain update does it only for entries that a client wrote.
+    pub fn follow_schema(&mut self, writer: &Writer) {
+        for entry in &mut self.0 {
+            entry.set_fields(coarsened(entry.fields(), Shape::of(writer.ty)));
+        }
     }
 
     /// Takes out the entry with the identity of `like`.
@@ -128,26 +138,31 @@ impl Entries {
             return;
         }
         self.sort();
-        let mut oldest_by_version = BTreeMap::new();
+        let mut oldest: BTreeMap<Str, Entries> = BTreeMap::new();
         for entry in std::mem::take(&mut self.0) {
-            let version = entry.0["apiVersion"].to_str();
-            match oldest_by_version.get(&version) {
-                Some(&place) if excess > 0 => {
-                    let oldest: &mut Entry = &mut self.0[place];
-                    oldest.set_fields(oldest.fields().union(&entry.fields()));
-                    oldest.0.set("manager", FOLDED_MANAGER);
-                    oldest.0.set("time", &entry.0["time"]);
-                    oldest.0.remove("subresource");
-                    excess -= 1;
-                }
-                _ => {
-                    if entry.is_update() {
-                        oldest_by_version.insert(version, self.0.len());
-                    }
-                    self.0.push(entry);
-                }
+            if entry.is_update() && excess > 0 {
+                let group = oldest.entry(entry.0["apiVersion"].to_str()).or_default();
+                excess -= usize::from(!group.0.is_empty());
+                group.0.push(entry);
+            } else {
+                self.0.push(entry);
             }
         }
+        for mut group in oldest.into_values() {
+            if let [_, .., latest] = &group.0[..] {
+                let mut folded = latest.clone();
+                folded.0.set("manager", FOLDED_MANAGER);
+                folded.0.remove("subresource");
+                folded.set_fields(group.all_fields());
+                self.absorb(folded);
+            } else {
+                self.0.append(&mut group.0);
+            }
+        }
+    }
+
+    pub fn all_fields(&self) -> FieldSet {
+        FieldSet::union_of(&self.0.iter().map(Entry::fields).collect::<Vec<_>>())
     }
 
     fn sort(&mut self) {
@@ -187,4 +202,13 @@ fn canonical(fields: &Value) -> Option<FieldSet> {
         }
     }
     Some(node.finish(!has_children || fields.get(".").is_some()))
+}
+
+/// Who owned a part of something that has since become atomic now owns all of it.
+fn coarsened(fields: FieldSet, shape: Shape) -> FieldSet {
+    match shape {
+        _ if !fields.has_children() => fields,
+        Shape::Whole => FieldSet::LEAF,
+        _ => fields.map_children(|element, child| coarsened(child, shape.under(element))),
+    }
 }

@@ -58,34 +58,41 @@ impl FieldSet {
         FieldSet(self.0[element].clone())
     }
 
+    /// Shares every node that only one of the two has.
     pub fn union(&self, other: &FieldSet) -> FieldSet {
-        self.combine(other, |ours, theirs| ours || theirs)
-    }
-
-    pub fn intersection(&self, other: &FieldSet) -> FieldSet {
-        self.combine(other, |ours, theirs| ours && theirs)
-    }
-
-    pub fn difference(&self, other: &FieldSet) -> FieldSet {
-        self.combine(other, |ours, theirs| ours && !theirs)
-    }
-
-    /// Descends only where both sets have members, and gives back `self`'s own nodes where they do not change.
-    fn combine(&self, other: &FieldSet, keeps: fn(bool, bool) -> bool) -> FieldSet {
         if self.is_empty() || other.is_empty() || self.0.is_same(&other.0) {
-            let whole = if self.is_empty() { other } else { self };
-            return if keeps(!self.is_empty(), !other.is_empty()) { whole.clone() } else { FieldSet::EMPTY };
+            return if self.is_empty() { other.clone() } else { self.clone() };
         }
-        let is_member = keeps(self.is_member(), other.is_member());
-        let mut is_changed = is_member != self.is_member();
         let mut node = Builder::default();
         for (element, ours, theirs) in side_by_side(self.below(), other.below()) {
             let [ours, theirs] = [ours, theirs].map(|child| FieldSet(child.cloned().unwrap_or_default()));
-            let combined = ours.combine(&theirs, keeps);
-            is_changed |= !combined.0.is_same(&ours.0);
-            node.add(|| element.clone(), combined);
+            node.add(|| element.clone(), ours.union(&theirs));
         }
-        if is_changed { node.finish(is_member) } else { self.clone() }
+        node.finish(self.is_member() || other.is_member())
+    }
+
+    /// Goes by halves, since adding thousands of sets one at a time would be quadratic.
+    pub fn union_of(sets: &[FieldSet]) -> FieldSet {
+        match sets.split_at(sets.len() / 2) {
+            ([], rest) => rest.first().cloned().unwrap_or_default(),
+            (left, right) => FieldSet::union_of(left).union(&FieldSet::union_of(right)),
+        }
+    }
+
+    pub fn intersection(&self, other: &FieldSet) -> FieldSet {
+        if other.is_empty() {
+            return FieldSet::EMPTY;
+        }
+        let is_member = self.is_member() && other.is_member();
+        self.rebuild(is_member, |element, child| child.intersection(&other.child(element)))
+    }
+
+    pub fn difference(&self, other: &FieldSet) -> FieldSet {
+        if other.is_empty() {
+            return self.clone();
+        }
+        let is_member = self.is_member() && !other.is_member();
+        self.rebuild(is_member, |element, child| child.difference(&other.child(element)))
     }
 
     pub fn with_itself(self) -> FieldSet {
@@ -101,16 +108,20 @@ impl FieldSet {
         self.map_children(|element, child| if element == *first { child.without_subtree(rest) } else { child })
     }
 
-    /// Copies nothing if no child changes.
     pub fn map_children(&self, change: impl Fn(&str, FieldSet) -> FieldSet) -> FieldSet {
-        let mut node = Builder::default();
-        let mut is_changed = false;
-        for (element, child) in self.below() {
+        self.rebuild(self.is_member(), change)
+    }
+
+    /// Allocates nothing until something changes.
+    fn rebuild(&self, is_member: bool, change: impl Fn(&str, FieldSet) -> FieldSet) -> FieldSet {
+        let mut node = (is_member != self.is_member()).then(Builder::default);
+        for (place, (element, child)) in self.below().iter().enumerate() {
             let changed = change(element, FieldSet(child.clone()));
-            is_changed |= !changed.0.is_same(child);
-            node.add(|| element.clone(), changed);
+            if node.is_some() || !changed.0.is_same(child) {
+                node.get_or_insert_with(|| Builder(self.below()[..place].to_vec())).add(|| element.clone(), changed);
+            }
         }
-        if is_changed { node.finish(self.is_member()) } else { self.clone() }
+        node.map_or_else(|| self.clone(), |node| node.finish(is_member))
     }
 }
 

@@ -20,7 +20,7 @@ mod update;
 pub use apply::apply;
 pub use scale::{project_from_scale, project_onto_scale};
 pub use scope::Owns;
-pub use update::{record_update, same_but_for_times};
+pub use update::{record_update, same_but_for_times, spell_out_reset};
 
 use crate::Timestamp;
 use crate::schema::{StructRef, Type};

@@ -5,7 +5,7 @@ use super::compare::compare;
 use super::entries::{Entries, Entry, UPDATE, managed_fields};
 use super::scope::{blank, without_identity};
 use super::shape::Shape;
-use crate::Value;
+use crate::{Value, value};
 
 /// Rewrites the `managedFields` of `new`, which is conformed and defaulted. The cost follows what differs from `old`.
 ///
@@ -20,7 +20,7 @@ pub fn record_update(old: Option<&Value>, new: &mut Value, writer: &Writer) {
     entries.write_to(new);
 }
 
-/// A client may rewrite the entries, or clear them with `[{}]`. One that sends none, or broken ones, keeps the old.
+/// A client may rewrite the entries, or clear them with `[]` or `[{}]`. One that sends none, or broken ones, keeps the old.
 fn starting_entries(old: &Value, new: &Value, writer: &Writer) -> Entries {
     let sent = managed_fields(new);
     if !writer.subresource.is_empty() || sent.is_null() || sent == managed_fields(old) {
@@ -28,7 +28,14 @@ fn starting_entries(old: &Value, new: &Value, writer: &Writer) -> Entries {
     }
     match sent.items() {
         [only] if only.is_zero() => Entries::default(),
-        _ => Entries::sent(sent).unwrap_or_else(|| Entries::of(old)),
+        _ => Entries::sent(sent, writer).unwrap_or_else(|| Entries::of(old)),
+    }
+}
+
+/// Call this before conforming a client's object, which would drop the `managedFields: []` that asks for a reset.
+pub fn spell_out_reset(sent: &mut Value) {
+    if managed_fields(sent).as_list().is_some_and(|entries| entries.is_empty()) {
+        sent["metadata"].set("managedFields", value!([{}]));
     }
 }
 

@@ -65,9 +65,14 @@ impl MergeKey {
         }
         let identities: Vec<String> = order.items().iter().map(|item| self.of(item)).collect::<Result<_, _>>()?;
         let mut remaining = identities.iter();
-        for item in patch.items().iter().filter(|item| item.get("$patch").is_none()) {
-            let identity = self.of(item)?;
-            if !remaining.any(|candidate| *candidate == identity) {
+        for item in patch.items().iter().filter(|item| item["$patch"] != "delete") {
+            let fits = if item.get("$patch").is_some() {
+                remaining.len() > 0
+            } else {
+                let identity = self.of(item)?;
+                remaining.any(|candidate| *candidate == identity)
+            };
+            if !fits {
                 let (patch, order) = (go_text::plain(patch), go_text::plain(order));
                 return Err(unclassified(format!(
                     "The order in patch list:\n{patch}\n doesn't match $setElementOrder list:\n{order}\n"

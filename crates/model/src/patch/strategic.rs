@@ -9,7 +9,7 @@ use super::list_order::{MergeKey, wrong_type};
 use super::merge::without_nulls;
 use super::{go_text, rejected, unclassified, undecodable};
 use crate::schema::Type;
-use crate::{ApiError, Map, Str, Value, intern, value};
+use crate::{ApiError, Str, Value, intern, value};
 
 const PATCH: &str = "$patch";
 const RETAIN_KEYS: &str = "$retainKeys";
@@ -190,7 +190,7 @@ fn merge_in_order(
     let (items, before) = match (old, change) {
         (None, None) => return Ok(None),
         _ if old_items.is_empty() && changes.is_empty() => {
-            return Err(unclassified("no elements in any of the given lists"));
+            return Err(unclassified("no elements in any of the given slices"));
         }
         (Some(_), None) => (old_items.to_vec(), old_items.to_vec()),
         (None, Some(_)) => (changes.iter().filter_map(without_directives).collect(), Vec::new()),
@@ -223,7 +223,7 @@ fn without_directives(value: &Value) -> Option<Value> {
         Value::Map(entries) if entries.contains(PATCH) => return None,
         Value::Map(entries) => {
             let kept = entries.iter().filter_map(|(key, item)| Some((key.clone(), without_directives(item)?)));
-            Value::Map(kept.collect::<Map>())
+            Value::Map(kept.collect())
         }
         Value::List(items) => items.iter().filter_map(without_directives).collect(),
         _ => value.clone(),
