@@ -28,17 +28,18 @@ pub fn message(pod: &PodInfo, checks: &Checks, nodes: &[NodeInfo], rejections: &
     if nodes.is_empty() {
         return "no nodes available to schedule pods".into();
     }
-    let causes = match checks.narrowing() {
-        Some((_, Scope::Nowhere(reason))) => reason.into(),
-        _ => Tally::of(rejections).to_text(),
-    };
-    let unavailable = |causes| format!("0/{} nodes are available: {causes}.", nodes.len());
+    let unavailable = |causes: &str| format!("0/{} nodes are available: {causes}.", nodes.len());
+    if let Some((_, Scope::Nowhere(reason))) = checks.narrowing() {
+        // The tail is the error of a later plugin in kube-scheduler, which finds that its preparation never ran.
+        return format!("{} not found", unavailable(reason));
+    }
+    let causes = Tally::of(rejections).to_text();
     let preemption = match preemption(pod, checks, nodes) {
-        Preemption::WouldHelp => return unavailable(causes),
+        Preemption::WouldHelp => return unavailable(&causes),
         Preemption::Forbidden => "not eligible due to preemptionPolicy=Never.".into(),
-        Preemption::Useless(tally) => unavailable(tally.to_text()),
+        Preemption::Useless(tally) => unavailable(&tally.to_text()),
     };
-    format!("{} no new claims to deallocate, preemption: {preemption}", unavailable(causes))
+    format!("{} no new claims to deallocate, preemption: {preemption}", unavailable(&causes))
 }
 
 /// What kube-scheduler's preemption would make of a Pod that fits nowhere.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use towtank_model::views::{Condition, Container, Pod};
-use towtank_model::{Quantity, Value};
+use towtank_model::{Map, Quantity, Value};
 
 use crate::Amounts;
 use crate::amounts::quantities;
@@ -22,14 +22,15 @@ pub struct PodInfo {
 impl PodInfo {
     pub fn new(tree: &Value) -> PodInfo {
         let pod = Pod(tree);
-        let requests = sum_requests(pod, &[]);
-        let is_sized_whole = pod.spec().requests().keys().any(|name| is_pod_level(name));
+        let pod_level = pod.spec().requests();
+        let requests = sum_requests(pod, pod_level, &[]);
+        let is_sized_whole = pod_level.keys().any(|name| is_pod_level(name));
         let mut stand_ins = stand_ins().to_vec();
         stand_ins.retain(|(name, _)| !(is_sized_whole && requests.contains_key(name)));
         PodInfo {
             tree: tree.clone(),
             priority: pod.spec().priority(),
-            weight: to_amounts(sum_requests(pod, &stand_ins)),
+            weight: to_amounts(sum_requests(pod, pod_level, &stand_ins)),
             requests: to_amounts(requests),
         }
     }
@@ -38,10 +39,14 @@ impl PodInfo {
         Pod(&self.tree)
     }
 
-    /// How the Pod weighs while it is being placed. Unlike in `weight`, pod-level requests rule out no stand-in.
+    /// How the Pod weighs while it is being placed. kube-scheduler 1.34 overlooks pod-level requests here.
     pub(crate) fn incoming_weight(&self) -> Amounts {
         let is_sized_whole = !self.view().spec().requests().is_empty();
-        if is_sized_whole { to_amounts(sum_requests(self.view(), &stand_ins())) } else { self.weight.clone() }
+        if is_sized_whole {
+            to_amounts(sum_requests(self.view(), &Map::new(), &stand_ins()))
+        } else {
+            self.weight.clone()
+        }
     }
 }
 
@@ -74,7 +79,7 @@ fn raise<'a>(sums: &mut Sums<'a>, floors: impl IntoIterator<Item = (&'a str, Qua
 }
 
 /// The most that runs at once: all containers and sidecars, or one init container with the sidecars before it.
-fn sum_requests<'a>(pod: Pod<'a>, stand_ins: &[(&'a str, Quantity)]) -> Sums<'a> {
+fn sum_requests<'a>(pod: Pod<'a>, pod_level: &'a Map, stand_ins: &[(&'a str, Quantity)]) -> Sums<'a> {
     let granted = Granted::of(pod);
     let requests_of = |container: Container<'a>, is_resizable: bool| {
         let mut requests = granted.requests(container, is_resizable);
@@ -97,7 +102,7 @@ fn sum_requests<'a>(pod: Pod<'a>, stand_ins: &[(&'a str, Quantity)]) -> Sums<'a>
         add(&mut running, requests_of(container, true));
     }
     raise(&mut running, init_peak);
-    running.extend(quantities(pod.spec().requests()).filter(|(name, _)| is_pod_level(name)));
+    running.extend(quantities(pod_level).filter(|(name, _)| is_pod_level(name)));
     add(&mut running, quantities(pod.spec().overhead()));
     running
 }

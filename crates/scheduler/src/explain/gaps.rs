@@ -1,6 +1,5 @@
 //! What a Pod can ask for that no plugin handles.
 
-use towtank_model::Value;
 use towtank_model::views::Pod;
 
 /// Added to the explanation of a pending Pod for which kube-scheduler would evict others.
@@ -18,7 +17,7 @@ pub fn not_modelled(pod: Pod) -> Vec<&'static str> {
         ("pod affinity", has_terms("podAffinity")),
         ("pod anti-affinity", has_terms("podAntiAffinity")),
         ("topology spread constraints", !spec.0["topologySpreadConstraints"].is_zero()),
-        ("host ports", ports.any(|port: &Value| !port["hostPort"].is_zero())),
+        ("host ports", ports.any(|port| !port["hostPort"].is_zero())),
         ("volume claims", has_volume(&["persistentVolumeClaim", "ephemeral"])),
         ("attached disks", has_volume(&["awsElasticBlockStore", "azureDisk", "gcePersistentDisk", "iscsi", "rbd"])),
         ("resource claims", !spec.0["resourceClaims"].is_zero()),

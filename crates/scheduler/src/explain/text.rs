@@ -103,9 +103,9 @@ impl Diagnosis {
 }
 
 impl Obstacle {
-    /// A shortage names its best node already.
+    /// Where some of a resource is free, the message names a node already.
     fn with_examples(&self) -> String {
-        if self.shortage.is_some() {
+        if self.shortage.as_ref().is_some_and(|shortage| shortage.most_free > 0) {
             return self.message.clone();
         }
         let more = if self.node_count > self.examples.len() { ", ..." } else { "" };

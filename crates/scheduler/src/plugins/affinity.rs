@@ -1,5 +1,4 @@
 use std::collections::BTreeSet;
-use std::fmt;
 
 use towtank_model::selector::{LabelSelector, Operator, Requirement};
 use towtank_model::{Str, Value};
@@ -78,16 +77,22 @@ impl Required {
     fn describe_miss(&self, node: &NodeInfo) -> String {
         if !self.selector.matches(&node.labels) {
             let unmet = self.selector.0.iter().filter(|requirement| !requirement.matches(&node.labels));
-            return format!("not match the Pod's nodeSelector: {}", join(unmet, " and "));
+            return format!("not match the Pod's nodeSelector: {}", describe_all(unmet));
         }
         let describe =
-            |term: &Term| if term.is_empty() { "an empty term".into() } else { join(term.unmet(node), " and ") };
-        format!("not match the Pod's node affinity: {}", join(self.terms.iter().flatten().map(describe), ", or "))
+            |term: &Term| if term.is_empty() { "an empty term".into() } else { describe_all(term.unmet(node)) };
+        let terms: Vec<_> = self.terms.iter().flatten().map(describe).collect();
+        format!("not match the Pod's node affinity: {}", terms.join(", or "))
     }
 }
 
-fn join(parts: impl Iterator<Item = impl fmt::Display>, separator: &str) -> String {
-    parts.map(|part| part.to_string()).collect::<Vec<_>>().join(separator)
+fn describe_all<'a>(requirements: impl Iterator<Item = &'a Requirement>) -> String {
+    let describe = |requirement: &Requirement| match requirement.operator {
+        Operator::Exists => format!("{} exists", requirement.key),
+        Operator::DoesNotExist => format!("{} does not exist", requirement.key),
+        _ => requirement.to_string(),
+    };
+    requirements.map(describe).collect::<Vec<_>>().join(" and ")
 }
 
 impl Filter for NodeAffinity {

@@ -69,7 +69,7 @@ fn shortage(resource: &ResourceName, requested: i64, nodes: &[&NodeInfo]) -> Opt
     let largest = lacking.iter().map(|node| node.allocatable.get(resource)).max()?;
     let asked = format_amount(name, requested);
     let lack = match resource {
-        ResourceName::Pods => format!("room for another Pod: the most that one allows is {largest}"),
+        ResourceName::Pods => format!("room for more Pods: at most {largest} are allowed on one"),
         _ if largest == 0 => format!("{name}: the Pod asks for {asked}, and none is allocatable"),
         _ if most_free == 0 => format!("{name}: the Pod asks for {asked}, and none is free"),
         _ => {

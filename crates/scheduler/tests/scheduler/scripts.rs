@@ -1,0 +1,91 @@
+//! Plays each file in `scripts/`; its snapshot is the transcript. The commands:
+//!
+//! - `node NAME YAML`, `pod NAME YAML`: create, or merge into what is there
+//! - `delete node NAME`, `delete pod NAME`, `advance DURATION`
+//! - `settle`: decide and commit until nothing is due
+//! - `decide`: decide, and hold the writes until `commit` or `refuse`
+//! - `why NAME`, `summary NAME`, `json NAME`, `status NAME`
+
+use towtank_model::views::Condition;
+use towtank_model::{Key, Value, Write, time};
+use towtank_scheduler::{Decision, PodExplanation, Settings};
+
+use crate::rig::{Rig, node_key, parse, pod_key};
+
+#[test]
+fn scripts() {
+    insta::glob!("scripts/*.txt", |path| {
+        let mut player = Player { rig: Rig::new(1, Settings::default()), held: Vec::new() };
+        let mut transcript = String::new();
+        for line in std::fs::read_to_string(path).unwrap().lines() {
+            transcript += &format!("{line}\n");
+            transcript.extend(player.play(line).lines().map(|output| format!("  | {output}\n")));
+        }
+        insta::assert_snapshot!(transcript);
+    });
+}
+
+struct Player {
+    rig: Rig,
+    held: Vec<Decision>,
+}
+
+impl Player {
+    fn play(&mut self, line: &str) -> String {
+        let rig = &mut self.rig;
+        match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
+            [""] | ["#", ..] => {}
+            ["node", name, tree] => self.merge(node_key(name), tree),
+            ["pod", name, tree] => self.merge(pod_key(name), tree),
+            ["delete", "node", name] => rig.delete(&node_key(name)),
+            ["delete", "pod", name] => rig.delete(&pod_key(name)),
+            ["advance", duration] => rig.now += time::parse_duration(duration).unwrap(),
+            ["settle"] => return self.decide(true),
+            ["decide"] => return self.decide(false),
+            ["commit"] => self.held.drain(..).for_each(|decision| rig.commit(decision)),
+            ["refuse"] => self.held.drain(..).for_each(|held| rig.scheduler.written(&held.pod, false, rig.now)),
+            ["why", name] => return rig.why(name).to_string(),
+            ["summary", name] => return rig.why(name).summary(),
+            ["json", name] => return round_trip(&rig.why(name)),
+            ["status", name] => return rig.pod(name).tree()["status"].to_string(),
+            _ => panic!("no such command: {line}"),
+        }
+        String::new()
+    }
+
+    fn merge(&mut self, key: Key, patch: &str) {
+        let mut tree = self.rig.cluster.get(&key).map(|object| object.tree().clone()).unwrap_or_default();
+        for (part, fields) in parse(patch).entries() {
+            fields.entries().iter().for_each(|(field, value)| tree[part.as_str()].set(field, value));
+        }
+        self.rig.put(key, tree);
+    }
+
+    fn decide(&mut self, commits: bool) -> String {
+        let mut output = String::new();
+        while let Some(decision) = self.rig.decide() {
+            output += &format!("{}: {}\n", decision.pod.name, describe(&decision.writes));
+            if commits { self.rig.commit(decision) } else { self.held.push(decision) }
+        }
+        let wait = self.rig.scheduler.wake_at().map(|due| time::format_duration(due.duration_since(self.rig.now)));
+        output + &wait.map_or("idle".into(), |wait| format!("wakes in {wait}"))
+    }
+}
+
+fn describe(writes: &[Write]) -> &str {
+    fn message(tree: &Value) -> &str {
+        Condition::of(tree, "PodScheduled").unwrap().message()
+    }
+    match writes {
+        [] => "nothing new to write",
+        [Write::Bind { node, .. }] => node,
+        [Write::Update { tree, .. }] => message(tree),
+        other => panic!("the scheduler wrote {other:?}"),
+    }
+}
+
+fn round_trip(explanation: &PodExplanation) -> String {
+    let json = serde_json::to_string(explanation).unwrap();
+    assert_eq!(serde_json::from_str::<PodExplanation>(&json).unwrap(), *explanation);
+    json
+}
