@@ -1,1 +1,18 @@
-//! Tests that drive towtank with real programs.
+//! Launches towtank and the real Kubernetes programs, for the suites and the benchmark.
+//!
+//! Invariants: servers listen on loopback and keep their files in a temporary folder; a client sees only the kubeconfig
+//! that it is given; a process ends with the value that owns it; a missing program is an error.
+
+mod clients;
+mod process;
+mod programs;
+mod reference;
+mod towtank;
+mod wait;
+
+pub use clients::Clients;
+pub use process::{Outcome, Process};
+pub use programs::{programs_folder, towtank_binary};
+pub use reference::{Part, Reference};
+pub use towtank::Towtank;
+pub use wait::{PATIENCE, wait_for};

@@ -1,0 +1,84 @@
+//! One HTTP/2 connection, with nothing on top that would cost more than the server does.
+
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
+use http::{Method, Request, StatusCode, Uri};
+use http_body_util::{BodyExt, Full};
+use hyper::client::conn::http2;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+use tokio_rustls::TlsConnector;
+use towtank_suites::PATIENCE;
+
+use crate::encoding::Encoding;
+use crate::kubeconfig::Access;
+
+pub struct Client {
+    access: Access,
+    sender: http2::SendRequest<Full<Bytes>>,
+}
+
+pub struct Reply {
+    pub status: StatusCode,
+    pub body: Bytes,
+}
+
+impl Client {
+    pub async fn connect(access: &Access) -> Result<Self> {
+        let host = access.server.host().unwrap_or_default().trim_matches(['[', ']']);
+        let handshake = async {
+            let stream = TcpStream::connect((host, access.server.port_u16().unwrap_or(443))).await?;
+            stream.set_nodelay(true)?;
+            let stream = TlsConnector::from(access.tls.clone()).connect(host.to_owned().try_into()?, stream).await?;
+            anyhow::Ok(http2::handshake(TokioExecutor::new(), TokioIo::new(stream)).await?)
+        };
+        let connected = timeout(PATIENCE, handshake).await?;
+        let (sender, connection) = connected.with_context(|| format!("connecting to {}", access.server))?;
+        tokio::spawn(connection);
+        Ok(Self { access: access.clone(), sender })
+    }
+
+    /// Sends a request, and reads the whole reply. The reply is asked for in the encoding of the body.
+    pub async fn send(&mut self, method: Method, path: &str, encoding: Encoding, body: Bytes) -> Result<Reply> {
+        let mut request = Request::builder()
+            .method(method)
+            .uri(Uri::builder().scheme("https").authority(self.authority()).path_and_query(path).build()?)
+            .header(USER_AGENT, "towtank-bench")
+            .header(ACCEPT, encoding.media_type())
+            .header(CONTENT_TYPE, encoding.media_type());
+        if let Some(authorization) = &self.access.authorization {
+            request = request.header(AUTHORIZATION, authorization);
+        }
+        let exchange = async {
+            let (head, body) = self.sender.send_request(request.body(Full::new(body))?).await?.into_parts();
+            Ok(Reply { status: head.status, body: body.collect().await?.to_bytes() })
+        };
+        timeout(PATIENCE, exchange).await.with_context(|| format!("no reply for {path}"))?
+    }
+
+    /// Sends a request that has no body and must succeed.
+    pub async fn call(&mut self, method: Method, path: &str) -> Result<Bytes> {
+        let reply = self.send(method, path, Encoding::Json, Bytes::new()).await?;
+        reply.expect(StatusCode::OK).with_context(|| path.to_owned())
+    }
+
+    fn authority(&self) -> &str {
+        self.access.server.authority().map_or("", |authority| authority.as_str())
+    }
+}
+
+impl Reply {
+    /// The body, or an error that quotes it if the status is another.
+    pub fn expect(self, status: StatusCode) -> Result<Bytes> {
+        ensure!(self.status == status, "the reply was {}: {}", self.status, String::from_utf8_lossy(&self.body));
+        Ok(self.body)
+    }
+}
+
+/// One GET on a new connection.
+#[tokio::main(flavor = "current_thread")]
+pub async fn probe(access: &Access, path: &str) -> Result<Bytes> {
+    Client::connect(access).await?.call(Method::GET, path).await
+}

@@ -1,0 +1,115 @@
+//! The control planes that are compared, and how each is started.
+
+mod external;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use towtank_suites::{PATIENCE, Reference, Towtank, wait_for};
+
+pub use external::External;
+use external::Started;
+
+use crate::client::probe;
+use crate::kubeconfig::Access;
+use crate::usage::Processes;
+
+/// These plugins count on controllers and kubelets, which neither side of the like-for-like comparison has.
+const WITHOUT_ADMISSION: &str = "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition";
+
+pub enum Contender {
+    /// etcd and kube-apiserver, with its watch cache on.
+    Reference,
+    External(External),
+    /// Does the reference's job and no more.
+    Towtank,
+    /// Also schedules and runs every Pod.
+    WholeTowtank {
+        nodes: NonZeroUsize,
+    },
+}
+
+/// A control plane that answers. If it was started for the benchmark, it stops on drop.
+pub struct Cluster {
+    pub access: Access,
+    owner: Owner,
+}
+
+enum Owner {
+    Reference(Reference),
+    External(Started),
+    Towtank(Towtank),
+}
+
+impl Contender {
+    /// The other control plane comes first: the ratios are against it.
+    pub fn all(external: External, nodes: NonZeroUsize) -> [Self; 3] {
+        let other = if external.is_given() { Self::External(external) } else { Self::Reference };
+        [other, Self::Towtank, Self::WholeTowtank { nodes }]
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Reference => "reference".into(),
+            Self::External(_) => "other".into(),
+            Self::Towtank => "towtank".into(),
+            Self::WholeTowtank { nodes } => format!("all on, {nodes} nodes"),
+        }
+    }
+
+    /// Whether it was running before the benchmark, and so outlives it.
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self, Self::External(external) if !external.can_start())
+    }
+
+    /// Launches a new cluster, and returns at its first successful authenticated request.
+    pub fn launch(&self) -> Result<Cluster> {
+        let mut owner = match self {
+            Self::Reference => Owner::Reference(Reference::launch(&[WITHOUT_ADMISSION])?),
+            Self::External(external) => Owner::External(external.start()?),
+            Self::Towtank => Owner::Towtank(Towtank::start(&["--components=none", WITHOUT_ADMISSION])?),
+            Self::WholeTowtank { nodes } => Owner::Towtank(Towtank::start(&["--nodes", &nodes.to_string()])?),
+        };
+        let access = owner.first_answer()?;
+        Ok(Cluster { access, owner })
+    }
+
+    /// Launches a new cluster, and returns when it has finished starting and its processes are quiet.
+    pub fn settled(&self) -> Result<(Cluster, Processes)> {
+        let mut cluster = self.launch()?;
+        wait_for("/readyz", PATIENCE, || probe(&cluster.access, "/readyz"))?;
+        let processes = Processes::new(match &mut cluster.owner {
+            Owner::Reference(reference) => reference.process_ids(),
+            Owner::External(started) => started.process_ids()?,
+            Owner::Towtank(towtank) => vec![towtank.process_id()],
+        });
+        processes.settle()?;
+        Ok((cluster, processes))
+    }
+}
+
+impl Owner {
+    fn kubeconfig(&self) -> PathBuf {
+        match self {
+            Self::Reference(reference) => reference.kubeconfig(),
+            Self::External(started) => started.kubeconfig(),
+            Self::Towtank(towtank) => towtank.kubeconfig(),
+        }
+    }
+
+    fn first_answer(&mut self) -> Result<Access> {
+        let kubeconfig = self.kubeconfig();
+        // The kubeconfig, or a certificate that it names, may appear only as the server starts.
+        let attempt = || {
+            let access = Access::read(&kubeconfig)?;
+            probe(&access, "/api/v1/namespaces")?;
+            Ok(access)
+        };
+        match self {
+            Self::Reference(reference) => reference.wait_for("a first answer", attempt),
+            Self::External(started) => started.wait_for("a first answer", attempt),
+            Self::Towtank(_) => attempt(),
+        }
+    }
+}

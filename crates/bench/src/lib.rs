@@ -1,1 +1,0 @@
-//! Measures towtank beside any other control plane.

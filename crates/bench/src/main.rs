@@ -1,0 +1,83 @@
+//! Measures towtank beside any other control plane, on Linux.
+//!
+//! Invariants: one control plane works at a time; every reply is checked, and a wrong one ends the run; lower is better
+//! in every row.
+
+mod client;
+mod contenders;
+mod encoding;
+mod kubeconfig;
+mod namespace;
+mod report;
+mod statistics;
+mod usage;
+mod workloads;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+
+use contenders::{Contender, External};
+use report::Report;
+use workloads::{Sizes, Workload};
+
+/// Measures towtank beside another control plane: by default, the real etcd and kube-apiserver.
+#[derive(Parser)]
+struct Options {
+    /// The workloads to run [default: all]
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Workload>,
+    /// Also writes the figures to this file as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// The Nodes of the towtank that has everything on; each runs up to 110 Pods
+    #[arg(long, default_value = "30")]
+    nodes: NonZeroUsize,
+    #[command(flatten)]
+    sizes: Sizes,
+    #[command(flatten, next_help_heading = "Another control plane")]
+    external: External,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let contenders = Contender::all(options.external, options.nodes);
+    let mut report = Report::new(contenders.iter().map(Contender::name).collect());
+    for workload in Workload::chosen(&options.only) {
+        for (column, contender) in contenders.iter().enumerate() {
+            let step = format!("measuring {workload:?} on {}", contender.name());
+            eprintln!("{step}");
+            report.add(column, workload.measure(contender, &options.sizes).context(step)?);
+        }
+    }
+    print!("{report}");
+    if let Some(path) = options.json {
+        let json = serde_json::json!({"sizes": options.sizes, "rows": report.rows_as_json()});
+        std::fs::write(&path, format!("{json:#}\n")).with_context(|| format!("writing {}", path.display()))?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_control_plane_must_be_described_in_full() {
+        for (arguments, is_valid) in [
+            ("", true),
+            ("--kubeconfig k --pid 1 --pid-file p", true),
+            ("--kubeconfig k --pid-file p --start up --stop down", true),
+            ("--kubeconfig k", false),
+            ("--pid 1", false),
+            ("--kubeconfig k --pid-file p --start up", false),
+            ("--kubeconfig k --pid 1 --start up --stop down", false),
+            ("--pods 0", false),
+        ] {
+            let parsed = Options::try_parse_from(["bench"].into_iter().chain(arguments.split_whitespace()));
+            assert_eq!(parsed.is_ok(), is_valid, "{arguments}");
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! A Namespace of the benchmark's own, so that it touches nothing else in a cluster.
+
+use anyhow::Result;
+use http::{Method, StatusCode};
+use towtank_model::codec::json;
+use towtank_model::value;
+
+use crate::client::Client;
+use crate::encoding::Encoding;
+use crate::kubeconfig::Access;
+
+const NAMESPACES: &str = "/api/v1/namespaces";
+
+pub struct Namespace {
+    path: String,
+}
+
+impl Namespace {
+    #[tokio::main(flavor = "current_thread")]
+    pub async fn create(access: &Access) -> Result<Self> {
+        let mut client = Client::connect(access).await?;
+        let body = value!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"generateName": "towtank-bench-"}});
+        let reply = client.send(Method::POST, NAMESPACES, Encoding::Json, body.to_string().into()).await?;
+        let created = json::decode(&reply.expect(StatusCode::CREATED)?)?.value;
+        let namespace = Self { path: format!("{NAMESPACES}/{}", created["metadata"]["name"].text()) };
+
+        // Admission may want this account, and there may or may not be a controller that makes it.
+        let body = value!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}});
+        let accounts = namespace.path_of("serviceaccounts");
+        let reply = client.send(Method::POST, &accounts, Encoding::Json, body.to_string().into()).await?;
+        if reply.status != StatusCode::CONFLICT {
+            reply.expect(StatusCode::CREATED)?;
+        }
+        Ok(namespace)
+    }
+
+    /// The path of a core resource in it.
+    pub fn path_of(&self, resource: &str) -> String {
+        format!("{}/{resource}", self.path)
+    }
+
+    /// Deletes the Pods too: without a controller, the Namespace itself stays Terminating.
+    #[tokio::main(flavor = "current_thread")]
+    pub async fn remove(self, access: &Access) -> Result<()> {
+        let mut client = Client::connect(access).await?;
+        client.call(Method::DELETE, &self.path_of("pods")).await?;
+        client.call(Method::DELETE, &self.path).await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,162 @@
+//! Creating Pods. Bodies are encoded before the clock starts, and replies are checked after it stops.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use bytes::Bytes;
+use futures_util::future::try_join_all;
+use http::{Method, StatusCode};
+use towtank_model::Value;
+use towtank_model::codec::yaml;
+use towtank_model::schema::{Type, conform, facts};
+
+use super::Sizes;
+use crate::client::Client;
+use crate::contenders::Contender;
+use crate::encoding::Encoding;
+use crate::kubeconfig::Access;
+use crate::namespace::Namespace;
+use crate::report::Figure;
+use crate::statistics::percentile;
+use crate::usage::Processes;
+
+const CLIENT_COUNTS: [usize; 2] = [1, 16];
+
+/// Created first and not counted, so that neither side is charged for what it sets up on first use.
+const WARM_UP_PODS: u32 = 100;
+
+struct Case {
+    encoding: Encoding,
+    clients: usize,
+    pods: u32,
+}
+
+struct Exchange {
+    /// Which of the batch's bodies was sent.
+    index: usize,
+    latency: Duration,
+    reply: Bytes,
+}
+
+pub fn measure(contender: &Contender, sizes: &Sizes) -> Result<Vec<Figure>> {
+    let mut figures = Vec::new();
+    for encoding in [Encoding::Json, Encoding::Protobuf] {
+        for clients in CLIENT_COUNTS {
+            let (cluster, processes) = contender.settled()?;
+            let namespace = Namespace::create(&cluster.access)?;
+            let case = Case { encoding, clients, pods: sizes.pods.get() };
+            let measured = case.measure(&cluster.access, &processes, &namespace.path_of("pods"));
+            let removed = if contender.is_borrowed() { namespace.remove(&cluster.access) } else { Ok(()) };
+            figures.extend(measured?);
+            removed?;
+        }
+    }
+    Ok(figures)
+}
+
+impl Case {
+    #[tokio::main(flavor = "current_thread")]
+    async fn measure(&self, access: &Access, processes: &Processes, path: &str) -> Result<Vec<Figure>> {
+        let mut clients = try_join_all((0..self.clients).map(|_| Client::connect(access))).await?;
+        let bodies = self.bodies(0..self.pods)?;
+        self.post_all(&mut clients, path, &self.bodies(self.pods..self.pods.saturating_add(WARM_UP_PODS))?).await?;
+
+        let cpu_before = processes.settle()?;
+        let start = Instant::now();
+        let exchanges = self.post_all(&mut clients, path, &bodies).await?;
+        let wall_time = start.elapsed();
+        // Work that is put off until after the reply, such as collecting garbage or scheduling, counts too.
+        let cpu = processes.settle()?.saturating_sub(cpu_before);
+
+        for exchange in &exchanges {
+            self.check(&bodies[exchange.index], &exchange.reply)?;
+        }
+        let mut latencies: Vec<_> = exchanges.iter().map(|exchange| exchange.latency).collect();
+        Ok(vec![
+            self.figure("server CPU each", cpu / self.pods),
+            self.figure("wall time each", wall_time / self.pods),
+            self.figure("p50 latency", percentile(&mut latencies, 50)),
+            self.figure("p99 latency", percentile(&mut latencies, 99)),
+        ])
+    }
+
+    fn bodies(&self, numbers: Range<u32>) -> Result<Vec<Bytes>> {
+        let mut pod = yaml::decode_text(include_str!("pod.yaml"))?.value;
+        conform(&mut pod, &pod_type(), &Value::Null)?;
+        let body = |number| {
+            pod.edit("metadata", |metadata| metadata.set("name", format!("booking-{number:06}")));
+            self.encoding.encode(&pod, &pod_type())
+        };
+        Ok(numbers.map(body).collect())
+    }
+
+    /// Each client sends the next body as soon as it has its last reply.
+    async fn post_all(&self, clients: &mut [Client], path: &str, bodies: &[Bytes]) -> Result<Vec<Exchange>> {
+        let next = Cell::new(0);
+        let post = async |client: &mut Client| {
+            let mut exchanges = Vec::new();
+            while let Some(body) = bodies.get(next.get()) {
+                let (index, start) = (next.replace(next.get() + 1), Instant::now());
+                let reply = client.send(Method::POST, path, self.encoding, body.clone()).await?;
+                exchanges.push(Exchange { index, latency: start.elapsed(), reply: reply.expect(StatusCode::CREATED)? });
+            }
+            anyhow::Ok(exchanges)
+        };
+        Ok(try_join_all(clients.iter_mut().map(&post)).await?.into_iter().flatten().collect())
+    }
+
+    /// The reply must be the Pod that was sent, and show that the server did a server's work on it.
+    fn check(&self, body: &[u8], reply: &[u8]) -> Result<()> {
+        let (sent, stored) = (self.encoding.decode(body, &pod_type())?, self.encoding.decode(reply, &pod_type())?);
+        ensure!(contains(&stored, &sent), "the reply is not the Pod that was sent: {stored}");
+        for (part, field) in [
+            ("metadata", "uid"),
+            ("metadata", "resourceVersion"),
+            ("metadata", "managedFields"),
+            ("spec", "dnsPolicy"),
+            ("status", "qosClass"),
+        ] {
+            ensure!(!stored[part][field].is_zero(), "the reply has no {part}.{field}: {stored}");
+        }
+        Ok(())
+    }
+
+    fn figure(&self, quantity: &str, time: Duration) -> Figure {
+        let clients = if self.clients == 1 { "1 client".into() } else { format!("{} clients", self.clients) };
+        Figure::milliseconds(format!("create Pods, {}, {clients}: {quantity}", self.encoding.name()), time)
+    }
+}
+
+fn pod_type() -> Type {
+    facts().named("api.core.v1.Pod")
+}
+
+/// Whether `whole` is `part` with more fields in its maps and more items at the ends of its lists.
+fn contains(whole: &Value, part: &Value) -> bool {
+    match part {
+        Value::Map(fields) => fields.iter().all(|(name, field)| contains(&whole[name.as_str()], field)),
+        Value::List(_) => {
+            let (whole, part) = (whole.items(), part.items());
+            whole.len() >= part.len() && whole.iter().zip(part).all(|(whole, part)| contains(whole, part))
+        }
+        _ => whole == part,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_echo_or_another_pod_is_not_a_good_reply() {
+        for encoding in [Encoding::Json, Encoding::Protobuf] {
+            let case = Case { encoding, clients: 1, pods: 2 };
+            let bodies = case.bodies(0..2).unwrap();
+            let complaint = |reply: &Bytes| case.check(&bodies[0], reply).unwrap_err().to_string();
+            assert!(complaint(&bodies[0]).starts_with("the reply has no metadata.uid"));
+            assert!(complaint(&bodies[1]).starts_with("the reply is not the Pod that was sent"));
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! What is measured. A new workload is a module with a `measure` function, and a variant here.
+
+mod create_pods;
+mod idle;
+mod ready;
+
+use std::num::NonZeroU32;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+use crate::contenders::Contender;
+use crate::report::Figure;
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Workload {
+    /// From launch to the first successful authenticated request
+    Ready,
+    /// Resident memory with nothing to do
+    Idle,
+    /// CPU, wall time and latency for each Pod created
+    CreatePods,
+}
+
+#[derive(Args, Serialize)]
+pub struct Sizes {
+    /// How many starts to take the median of
+    #[arg(long, default_value = "5")]
+    starts: NonZeroU32,
+    /// How long a settled cluster is left alone before its memory is read
+    #[arg(long, default_value = "5", value_name = "SECONDS")]
+    idle_seconds: u64,
+    /// How many Pods each case creates
+    #[arg(long, default_value = "3000")]
+    pods: NonZeroU32,
+}
+
+impl Workload {
+    pub fn chosen(only: &[Self]) -> impl Iterator<Item = Self> {
+        Self::value_variants().iter().copied().filter(|workload| only.is_empty() || only.contains(workload))
+    }
+
+    pub fn measure(self, contender: &Contender, sizes: &Sizes) -> Result<Vec<Figure>> {
+        match self {
+            Self::Ready => ready::measure(contender, sizes),
+            Self::Idle => idle::measure(contender, sizes),
+            Self::CreatePods => create_pods::measure(contender, sizes),
+        }
+    }
+}

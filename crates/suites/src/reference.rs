@@ -1,0 +1,139 @@
+//! The reference: a real Kubernetes control plane on loopback. It has no kubelet, so no Pod ever runs on it.
+
+use std::fs;
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
+use ring::rand::{self, SystemRandom};
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::programs::real_program;
+use crate::{Clients, Process};
+
+// The files in the folder that every server runs in. One key pair serves TLS and signs service account tokens.
+const CERTIFICATE: &str = "server.crt";
+const KEY: &str = "server.key";
+const TOKENS: &str = "tokens.csv";
+const KUBECONFIG: &str = "kubeconfig";
+
+/// A program that can join etcd and kube-apiserver.
+#[derive(Clone, Copy, Debug)]
+pub enum Part {
+    Scheduler,
+    Controllers,
+}
+
+/// etcd, kube-apiserver and any [`Part`]s, all killed on drop.
+pub struct Reference {
+    parts: Vec<Process>,
+    api_server: Process,
+    etcd: Process,
+    folder: TempDir,
+}
+
+impl Reference {
+    /// Starts etcd and kube-apiserver, and returns when they are ready. `flags` go last, and so override.
+    pub fn start(flags: &[&str]) -> Result<Self> {
+        let mut reference = Self::launch(flags)?;
+        let clients = Clients::new(&reference.kubeconfig())?;
+        reference.wait_for("/readyz", || clients.get("/readyz"))?;
+        Ok(reference)
+    }
+
+    /// As [`start`](Self::start), but returns before the server answers.
+    pub fn launch(flags: &[&str]) -> Result<Self> {
+        let folder = TempDir::new()?;
+        let [etcd_port, peer_port, secure_port] = free_ports()?;
+        write_credentials(folder.path(), secure_port)?;
+        let etcd_url = format!("http://127.0.0.1:{etcd_port}");
+        let etcd = spawn_etcd(folder.path(), &etcd_url, peer_port)?;
+        let api_server = spawn_api_server(folder.path(), &etcd_url, secure_port, flags)?;
+        Ok(Self { parts: Vec::new(), api_server, etcd, folder })
+    }
+
+    /// Waits until `attempt` succeeds, or fails with kube-apiserver's log.
+    pub fn wait_for<T>(&mut self, what: &str, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        self.api_server.wait_for(what, |_| attempt())
+    }
+
+    /// Launches `part` with no port, no election and in effect no limit on its rate of requests.
+    pub fn add(&mut self, part: Part, flags: &[&str]) -> Result<()> {
+        let (program, own_flags): (_, &[_]) = match part {
+            Part::Scheduler => ("kube-scheduler", &[]),
+            Part::Controllers => {
+                ("kube-controller-manager", &["--root-ca-file", CERTIFICATE, "--service-account-private-key-file", KEY])
+            }
+        };
+        let mut command = real_program(program)?;
+        command.current_dir(&self.folder).args(["--kubeconfig", KUBECONFIG, "--secure-port=0", "--leader-elect=false"]);
+        command.args(["--kube-api-qps=100000", "--kube-api-burst=100000"]).args(own_flags).args(flags);
+        self.parts.push(Process::spawn(&mut command)?);
+        Ok(())
+    }
+
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.folder.path().join(KUBECONFIG)
+    }
+
+    pub fn process_ids(&self) -> Vec<u32> {
+        [&self.etcd, &self.api_server].into_iter().chain(&self.parts).map(Process::id).collect()
+    }
+}
+
+fn free_ports() -> Result<[u16; 3]> {
+    // Holding all three at once makes them differ.
+    let bind = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0));
+    let (first, second, third) = (bind()?, bind()?, bind()?);
+    Ok([first.local_addr()?.port(), second.local_addr()?.port(), third.local_addr()?.port()])
+}
+
+fn write_credentials(folder: &Path, port: u16) -> Result<()> {
+    let pair = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?;
+    let secret = rand::generate::<[u8; 32]>(&SystemRandom::new()).map_err(|_| anyhow!("no random bytes"))?;
+    let token = BASE64_URL_SAFE_NO_PAD.encode(secret.expose());
+    let kubeconfig = json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": "reference", "cluster": {
+            "server": format!("https://127.0.0.1:{port}"),
+            "certificate-authority-data": BASE64_STANDARD.encode(pair.cert.pem()),
+        }}],
+        "users": [{"name": "admin", "user": {"token": token}}],
+        "contexts": [{"name": "reference", "context": {"cluster": "reference", "user": "admin"}}],
+        "current-context": "reference",
+    });
+    fs::write(folder.join(CERTIFICATE), pair.cert.pem())?;
+    fs::write(folder.join(KEY), pair.signing_key.serialize_pem())?;
+    fs::write(folder.join(TOKENS), format!("{token},admin,admin,system:masters\n"))?;
+    Ok(fs::write(folder.join(KUBECONFIG), kubeconfig.to_string())?)
+}
+
+fn spawn_etcd(folder: &Path, url: &str, peer_port: u16) -> Result<Process> {
+    Process::spawn(
+        real_program("etcd")?
+            .current_dir(folder)
+            // towtank keeps its state in memory, so the reference is not made to wait for a disk either.
+            .args(["--data-dir=etcd", "--unsafe-no-fsync"])
+            .args(["--listen-client-urls", url, "--advertise-client-urls", url])
+            .arg(format!("--listen-peer-urls=http://127.0.0.1:{peer_port}")),
+    )
+}
+
+fn spawn_api_server(folder: &Path, etcd_url: &str, port: u16, flags: &[&str]) -> Result<Process> {
+    Process::spawn(
+        real_program("kube-apiserver")?
+            .current_dir(folder)
+            .args(["--etcd-servers", etcd_url, "--secure-port", &port.to_string(), "--bind-address=127.0.0.1"])
+            // An Endpoints object may not hold a loopback address, so the server must not try to publish its own.
+            .args(["--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"])
+            .args(["--tls-cert-file", CERTIFICATE, "--tls-private-key-file", KEY])
+            .args(["--token-auth-file", TOKENS, "--authorization-mode=RBAC"])
+            .args(["--service-account-key-file", CERTIFICATE, "--service-account-signing-key-file", KEY])
+            .arg("--service-account-issuer=https://kubernetes.default.svc")
+            .args(["--service-cluster-ip-range=10.96.0.0/16", "--allow-privileged"])
+            .args(flags),
+    )
+}

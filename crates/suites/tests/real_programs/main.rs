@@ -1,0 +1,13 @@
+//! The suites that need real programs. Run them with `tools/real-programs test`.
+
+mod application;
+mod custom_resources;
+mod deletion;
+mod editing;
+mod facts;
+mod helm;
+mod launcher;
+mod reading;
+mod rollouts;
+mod shell;
+mod why;
