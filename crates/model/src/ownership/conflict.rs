@@ -11,7 +11,10 @@ const MOST_PATH_BYTES: usize = 3 << 20;
 /// Fails if any of `others` owns one of the `contested` fields.
 pub fn refuse_conflicts(others: &Entries, contested: &FieldSet) -> Result<(), ApiError> {
     let mut owners: Vec<&Entry> = others.0.iter().collect();
-    owners.sort_by_key(|owner| owner.identity());
+    owners.sort_by_key(|owner| {
+        let [manager, operation, version, subresource] = owner.identity();
+        (manager, operation, version, subresource.is_empty(), subresource)
+    });
     let (mut causes, mut lines) = (Vec::new(), Vec::new());
     let mut room = MOST_PATH_BYTES;
     for owner in owners {
