@@ -97,8 +97,9 @@ impl Catalog {
             |definition: &&Object| Condition::of(definition.tree(), "Established").is_some_and(Condition::is_true);
         for definition in definitions.list("").filter(is_established) {
             let versions = definition.tree()["spec"]["versions"].items().iter();
-            for served in
-                versions.filter(|version| version["served"] == Value::Bool(true)).map(|version| custom(definition, version))
+            for served in versions
+                .filter(|version| version["served"] == Value::Bool(true))
+                .map(|version| custom(definition, version))
             {
                 match group_versions.iter_mut().find(|known| known.api_version == served.api_version) {
                     Some(known) => known.resources.push(served),

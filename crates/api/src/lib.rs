@@ -4,10 +4,17 @@
 //! it starts again; a kind differs from the others only by its row in the catalog and its [`kinds::Rules`].
 
 pub mod admission;
+mod api;
 pub mod catalog;
 mod discovery;
 mod effects;
 pub mod kinds;
 mod openapi;
+mod pipeline;
+mod request;
+pub mod rest;
 
+pub use api::{Api, Config};
 pub use effects::{Effects, InMemory, Pending};
+pub use pipeline::{DeleteOptions, Deleted, ListOptions, Page, Patch, Saved, Selection};
+pub use request::{FieldValidation, Request, Target};

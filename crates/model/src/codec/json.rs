@@ -171,15 +171,29 @@ impl Serialize for Map {
 /// Writes `metadata.resourceVersion` from the revision, without copying the tree.
 impl Serialize for Object {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        let mut map = output.serialize_map(None)?;
-        for (key, value) in self.tree().entries() {
-            match key.as_str() {
-                "metadata" => map.serialize_entry("metadata", &VersionedMetadata(value.entries(), self.revision()))?,
-                key => map.serialize_entry(key, value)?,
-            }
-        }
-        map.end()
+        serialize_object(self, &[], output)
     }
+}
+
+/// An object less its `apiVersion` and `kind`, as the items of a built-in list are written.
+pub struct Untyped<'a>(pub &'a Object);
+
+impl Serialize for Untyped<'_> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        serialize_object(self.0, &["apiVersion", "kind"], output)
+    }
+}
+
+fn serialize_object<S: Serializer>(object: &Object, left_out: &[&str], output: S) -> Result<S::Ok, S::Error> {
+    let mut map = output.serialize_map(None)?;
+    for (key, value) in object.tree().entries() {
+        match key.as_str() {
+            "metadata" => map.serialize_entry("metadata", &VersionedMetadata(value.entries(), object.revision()))?,
+            key if left_out.contains(&key) => {}
+            key => map.serialize_entry(key, value)?,
+        }
+    }
+    map.end()
 }
 
 struct VersionedMetadata<'a>(&'a Map, Revision);

@@ -1,0 +1,84 @@
+//! The API's state, which every request shares. The verbs are in `pipeline`.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use towtank_model::{ApiError, Reason, Resource, Seed, Timestamp};
+use towtank_store::Store;
+
+use crate::admission::Admission;
+use crate::catalog::Catalog;
+use crate::kinds::{self, ServiceRanges, Surroundings};
+use crate::rest::EncodedCache;
+use crate::{Effects, Request, Target};
+
+/// What kube-apiserver's flags decide.
+#[derive(Clone)]
+pub struct Config {
+    pub admission: Admission,
+    pub service_ranges: ServiceRanges,
+    /// The port to which the `kubernetes` Service points.
+    pub secure_port: u16,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Config { admission: Admission::default(), service_ranges: ServiceRanges::default(), secure_port: 6443 }
+    }
+}
+
+pub struct Api {
+    pub(crate) effects: Arc<dyn Effects>,
+    pub(crate) config: Config,
+    pub(crate) encoded: EncodedCache,
+    catalog: Mutex<Arc<Catalog>>,
+}
+
+impl Api {
+    /// Creates what kube-apiserver creates at its start, unless the store already has it.
+    pub async fn start(effects: Arc<dyn Effects>, config: Config, seed: Seed) -> Result<Api, ApiError> {
+        let catalog = Mutex::new(Arc::new(Catalog::built_in()));
+        let api = Api { effects, config, encoded: EncodedCache::default(), catalog };
+        for (resource, tree) in kinds::initial_objects(&api.config.service_ranges, api.config.secure_port) {
+            let target = api.target(resource.key_of(&tree))?;
+            if api.store().get(&target.key).is_none() {
+                api.create(&mut Request::by_component("kube-apiserver", seed), &target, tree).await?;
+            }
+        }
+        Ok(api)
+    }
+
+    pub fn store(&self) -> &Arc<Store> {
+        self.effects.store()
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.effects.now()
+    }
+
+    /// Follows the store, so a CRD is served from the moment that its commit is visible, whoever made it.
+    pub fn catalog(&self) -> Arc<Catalog> {
+        let definitions = Resource::CUSTOM_RESOURCE_DEFINITIONS;
+        let revision = self.store().last_changed(&definitions);
+        let mut catalog = self.catalog.lock();
+        if catalog.revision < revision {
+            *catalog = Arc::new(Catalog::with_definitions(&self.store().snapshot(&definitions), revision));
+        }
+        catalog.clone()
+    }
+
+    /// A key's object in the preferred version of its resource.
+    pub fn target(&self, key: towtank_model::Key) -> Result<Target, ApiError> {
+        let served = self.catalog().preferred(&key.resource).cloned().ok_or_else(unknown_resource)?;
+        Ok(Target { served, key, subresource: "" })
+    }
+
+    pub(crate) fn surroundings(&self, seed: Seed) -> Surroundings<'_> {
+        Surroundings { store: self.store(), now: self.now(), seed, service_ranges: &self.config.service_ranges }
+    }
+}
+
+pub(crate) fn unknown_resource() -> ApiError {
+    let error = ApiError::new(Reason::NotFound, "the server could not find the requested resource");
+    ApiError { details: towtank_model::value!({}), ..error }
+}

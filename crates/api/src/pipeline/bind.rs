@@ -1,0 +1,67 @@
+//! The `binding` subresource, the only way to give an existing Pod a Node.
+
+use towtank_model::views::{Condition, Meta, Pod};
+use towtank_model::{ApiError, Cause, Object, Resource, Value, value};
+use towtank_store::{CommitError, Operation};
+
+use super::commit::{commit_error, modified};
+use crate::{Api, Request, Target};
+
+impl Api {
+    /// `target` is the Pod. Returns it as bound.
+    pub async fn bind(&self, request: &Request, target: &Target, binding: &Value) -> Result<Object, ApiError> {
+        validate(binding)?;
+        loop {
+            let current = self.store().get(&target.key).ok_or_else(|| ApiError::not_found(&target.key))?;
+            check_bindable(&current, Meta(&binding["metadata"]))?;
+            let mut tree = current.tree().clone();
+            tree["spec"].set("nodeName", &binding["target"]["name"]);
+            for (key, text) in Meta(&binding["metadata"]).annotations() {
+                tree["metadata"]["annotations"].set(key, text);
+            }
+            Condition::set(
+                &mut tree,
+                value!({"type": "PodScheduled", "status": "True", "lastProbeTime": null}),
+                self.now(),
+            );
+            match self.commit(request, &target.served, Operation::Update { current, tree }).await? {
+                Err(CommitError::Stale(_)) => {}
+                outcome => return outcome.map_err(commit_error),
+            }
+        }
+    }
+}
+
+fn validate(binding: &Value) -> Result<(), ApiError> {
+    let fault = match (binding["target"]["kind"].text(), binding["target"]["name"].text()) {
+        ("" | "Node", "") => {
+            Cause { reason: "FieldValueRequired", message: "Required value".into(), field: "target.name".into() }
+        }
+        ("" | "Node", _) => return Ok(()),
+        (kind, _) => {
+            let message = format!("Unsupported value: {kind:?}: supported values: \"Node\", \"<empty>\"");
+            Cause { reason: "FieldValueNotSupported", message, field: "target.kind".into() }
+        }
+    };
+    Err(ApiError::invalid("", "Binding", binding["metadata"]["name"].text(), &[fault]))
+}
+
+fn check_bindable(object: &Object, binding: Meta) -> Result<(), ApiError> {
+    let (pod, name) = (object.view::<Pod>(), object.name());
+    let version = binding.0["resourceVersion"].text();
+    if !version.is_empty() && version != object.revision().to_string() {
+        return Err(modified(object.key()));
+    }
+    let cause = if !binding.uid().is_empty() && binding.uid() != object.uid() {
+        format!("Precondition failed: UID in precondition: {}, UID in object meta: {}", binding.uid(), object.uid())
+    } else if pod.meta().is_deleting() {
+        format!("pod {name} is being deleted, cannot be assigned to a host")
+    } else if !pod.node_name().is_empty() {
+        format!("pod {name} is already assigned to node {:?}", pod.node_name())
+    } else if !pod.spec().scheduling_gates().is_empty() {
+        format!("pod {name} has non-empty .spec.schedulingGates")
+    } else {
+        return Ok(());
+    };
+    Err(ApiError::conflict(&Resource::new("pods/binding", "").key("", name), &cause))
+}

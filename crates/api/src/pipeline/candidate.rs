@@ -1,0 +1,216 @@
+//! From a request's body and the current object to the tree that the writer asks for.
+
+use towtank_model::ownership::{self, Owns, Writer};
+use towtank_model::schema::conform;
+use towtank_model::{ApiError, Cause, Key, Object, Part, Revision, Timestamp, Value, patch};
+
+use crate::catalog::split_api_version;
+use crate::{FieldValidation, Request, Target};
+
+#[derive(Clone, Debug)]
+pub enum Patch {
+    Json(Value),
+    Merge(Value),
+    Strategic(Value),
+    Apply { config: Value, force: bool },
+}
+
+pub(super) enum Intent {
+    Create(Value),
+    /// A component states its precondition in `revision`, a client in the tree.
+    Replace {
+        tree: Value,
+        revision: Option<Revision>,
+    },
+    Patch(Patch),
+}
+
+/// What the server alone writes in a new object's metadata.
+const SYSTEM_FIELDS: [&str; 5] =
+    ["uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"];
+
+/// The result conforms, has its defaults and its `managedFields`, and has no `resourceVersion`.
+pub(super) fn candidate(
+    request: &mut Request,
+    target: &Target,
+    intent: &Intent,
+    current: Option<&Object>,
+    now: Timestamp,
+) -> Result<Value, ApiError> {
+    let (api_version, _, ty) = target.body_type();
+    let manager = request.manager.clone();
+    let writer =
+        Writer { manager: &manager, api_version, subresource: target.subresource, now, ty, owns: owns(target) };
+    let old = current.map(Object::tree);
+    let mut tree = asked_for(target, intent, current, &writer)?;
+
+    let refusal = |cause: &str, tree: &Value| match intent {
+        Intent::Patch(_) => invalid_patch(tree, cause),
+        _ => undecodable(target, cause),
+    };
+    let unknown =
+        conform(&mut tree, ty, old.unwrap_or(&Value::Null)).map_err(|error| refusal(&error.message, &tree))?;
+    report_stray_fields(request, "unknown", &unknown).map_err(|cause| refusal(&cause, &tree))?;
+    check_identity(target, &mut tree, matches!(intent, Intent::Create(_)))?;
+    check_preconditions(target, intent, &mut tree, current)?;
+
+    if old.is_none() {
+        tree.edit("metadata", |metadata| metadata.entries_mut().retain(|key, _| !SYSTEM_FIELDS.contains(&key)));
+    }
+    if target.subresource != "scale" {
+        target.served.rules.set_defaults(&mut tree, old);
+    }
+    if !matches!(intent, Intent::Patch(Patch::Apply { .. })) {
+        ownership::record_update(old, &mut tree, &writer);
+    }
+    Ok(tree)
+}
+
+fn owns(target: &Target) -> Owns {
+    match target.part() {
+        Part::Status => Owns::OnlyStatus,
+        _ if target.served.has_status() && target.subresource != "scale" => Owns::AllButStatus,
+        _ => Owns::Everything,
+    }
+}
+
+fn asked_for(target: &Target, intent: &Intent, current: Option<&Object>, writer: &Writer) -> Result<Value, ApiError> {
+    let may_create = target.subresource.is_empty();
+    match (intent, current) {
+        (Intent::Create(tree), _) | (Intent::Replace { tree, .. }, Some(_)) => Ok(tree.clone()),
+        (Intent::Replace { tree, .. }, None) if may_create && target.served.rules.allows_create_on_update() => {
+            Ok(tree.clone())
+        }
+        (Intent::Patch(Patch::Apply { config, force }), _) if may_create || current.is_some() => {
+            check_applied_type(target, config)?;
+            let mut tree = ownership::apply(current.map(Object::tree), config, writer, *force)?;
+            tree["metadata"].set("resourceVersion", &config["metadata"]["resourceVersion"]);
+            Ok(tree)
+        }
+        (Intent::Patch(Patch::Json(operations)), Some(current)) => patch::json_patch(&current.to_value(), operations),
+        (Intent::Patch(Patch::Merge(changes)), Some(current)) => Ok(patch::merge_patch(current.tree(), changes)),
+        (Intent::Patch(Patch::Strategic(changes)), Some(current)) => {
+            patch::strategic_patch(current.tree(), changes, writer.ty)
+        }
+        _ => Err(ApiError::not_found(&target.key)),
+    }
+}
+
+fn check_applied_type(target: &Target, config: &Value) -> Result<(), ApiError> {
+    let (api_version, kind, _) = target.body_type();
+    if config["apiVersion"] == api_version.as_str() && config["kind"] == kind.as_str() {
+        return Ok(());
+    }
+    let (group, version) = split_api_version(config["apiVersion"].text());
+    Err(ApiError::bad_request(format!("invalid object type: {group}/{version}, Kind={}", config["kind"].text())))
+}
+
+/// The refusal of a body that cannot be read as its type.
+pub(crate) fn undecodable(target: &Target, cause: &str) -> ApiError {
+    let (api_version, kind, _) = target.body_type();
+    let version = split_api_version(api_version).1;
+    ApiError::bad_request(format!("{kind} in version {version:?} cannot be handled as a {kind}: {cause}"))
+}
+
+fn invalid_patch(patched: &Value, cause: &str) -> ApiError {
+    let message = format!("Invalid value: {:?}: {cause}", patched.to_string());
+    ApiError::invalid("", "", "", &[Cause { reason: "FieldValueInvalid", message, field: "patch".into() }])
+}
+
+/// Applies `fieldValidation` to fields that are `unknown` or `duplicate`. The error is the cause of a refusal.
+pub(crate) fn report_stray_fields(request: &mut Request, fault: &str, paths: &[String]) -> Result<(), String> {
+    let complaints = paths.iter().map(|path| format!("{fault} field {path:?}"));
+    match request.field_validation {
+        FieldValidation::Strict if !paths.is_empty() => {
+            return Err(format!("strict decoding error: {}", complaints.collect::<Vec<_>>().join(", ")));
+        }
+        FieldValidation::Warn => request.warn(complaints),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Makes the body's type, namespace and name those of the URL, where it leaves them out; refuses any that differ.
+pub(super) fn check_identity(target: &Target, tree: &mut Value, names_itself: bool) -> Result<(), ApiError> {
+    let (api_version, kind, _) = target.body_type();
+    if tree.as_map().is_none() {
+        return Err(undecodable(target, "the body is not an object"));
+    }
+    let (given_version, given_kind) = (tree["apiVersion"].text(), tree["kind"].text());
+    if !given_kind.is_empty() && given_kind != kind {
+        let version = split_api_version(if given_version.is_empty() { api_version } else { given_version }).1;
+        return Err(ApiError::bad_request(format!(
+            "{given_kind} in version {version:?} cannot be handled as a {kind}"
+        )));
+    }
+    if !given_version.is_empty() && given_version != api_version {
+        return Err(ApiError::bad_request(format!(
+            "the API version in the data ({given_version}) does not match the expected API version ({api_version})"
+        )));
+    }
+    let Key { namespace, name, .. } = &target.key;
+    let (given_namespace, given_name) = (tree["metadata"]["namespace"].text(), tree["metadata"]["name"].text());
+    if !namespace.is_empty() && !given_namespace.is_empty() && given_namespace != namespace {
+        return Err(ApiError::bad_request(
+            "the namespace of the provided object does not match the namespace sent on the request",
+        ));
+    }
+    if !names_itself && given_name != name {
+        return Err(ApiError::bad_request(match given_name {
+            "" => format!("the name of the object ({name} based on URL) was undeterminable: name must be provided"),
+            _ => format!("the name of the object ({given_name}) does not match the name on the URL ({name})"),
+        }));
+    }
+    tree.set("apiVersion", api_version);
+    tree.set("kind", kind);
+    tree.edit("metadata", |metadata| {
+        metadata.set("namespace", Some(namespace).filter(|namespace| !namespace.is_empty()))
+    });
+    Ok(())
+}
+
+/// Takes the `resourceVersion` out of the tree, and holds the write to it and to the UID.
+fn check_preconditions(
+    target: &Target,
+    intent: &Intent,
+    tree: &mut Value,
+    current: Option<&Object>,
+) -> Result<(), ApiError> {
+    let mut version = Value::Null;
+    tree.edit("metadata", |metadata| version = metadata.remove("resourceVersion").unwrap_or_default());
+    let invalid_version = |message: String| {
+        let cause = Cause { reason: "FieldValueInvalid", message, field: "metadata.resourceVersion".into() };
+        ApiError::invalid(target.key.resource.group(), target.key.resource.plural(), &target.key.name, &[cause])
+    };
+    let expected = match (intent, version.as_str()) {
+        (Intent::Replace { revision: Some(revision), .. }, _) => *revision,
+        (_, Some(text)) => {
+            text.parse().map_err(|_| invalid_version(format!("Invalid value: {text:?}: must be a number")))?
+        }
+        (_, None) => 0,
+    };
+    let uid = tree["metadata"]["uid"].text();
+    match (intent, current) {
+        (Intent::Create(_), _) if expected != 0 => Err(ApiError::new(
+            towtank_model::Reason::InternalError,
+            "resourceVersion should not be set on objects to be created",
+        )),
+        (Intent::Patch(_), None) if !uid.is_empty() => {
+            let cause =
+                format!("uid mismatch: the provided object specified UID {uid}, and no existing object was found");
+            Err(ApiError::conflict(&target.key, &cause))
+        }
+        (Intent::Replace { .. }, Some(current)) if !uid.is_empty() && uid != current.uid() => {
+            let cause =
+                format!("Precondition failed: UID in precondition: {uid}, UID in object meta: {}", current.uid());
+            Err(ApiError::conflict(&target.key, &cause))
+        }
+        (Intent::Replace { .. }, Some(_)) if expected == 0 && !target.served.rules.allows_unconditional_update() => {
+            Err(invalid_version("Invalid value: 0: must be specified for an update".into()))
+        }
+        (_, Some(current)) if expected != 0 && expected != current.revision() => {
+            Err(super::commit::modified(&target.key))
+        }
+        _ => Ok(()),
+    }
+}

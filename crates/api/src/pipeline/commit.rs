@@ -1,0 +1,68 @@
+//! The last step of every write.
+
+use towtank_model::{ApiError, Key, Object, Reason, Value};
+use towtank_store::{CommitError, Operation, Transaction};
+
+use crate::catalog::Served;
+use crate::{Api, Request};
+
+/// etcd's default limit on one request.
+const LARGEST_OBJECT_BYTES: usize = 3 << 19;
+
+impl Api {
+    /// The outer error refuses the request; the inner one is a lost commit, after which it may be tried again.
+    pub(super) async fn commit(
+        &self,
+        request: &Request,
+        served: &Served,
+        mut operation: Operation,
+    ) -> Result<Result<Object, CommitError>, ApiError> {
+        if let Operation::Create { tree, .. } | Operation::Update { tree, .. } = &mut operation {
+            tree.share();
+            if tree.weight() > LARGEST_OBJECT_BYTES {
+                return Err(ApiError::new(Reason::InternalError, "etcdserver: request is too large"));
+            }
+        }
+        if request.is_dry_run {
+            return Ok(self.rehearse(operation));
+        }
+        let committed = self.effects.commit(with_claims(served, operation)).await;
+        Ok(committed.map(|mut objects| objects.swap_remove(0)))
+    }
+
+    fn rehearse(&self, operation: Operation) -> Result<Object, CommitError> {
+        match operation {
+            Operation::Create { key, .. } if self.store().get(&key).is_some() => Err(CommitError::Exists(key)),
+            Operation::Create { key, tree } => Ok(Object::new(key, 0, tree)),
+            Operation::Update { current, tree } | Operation::Delete { current, last: tree } => {
+                Ok(Object::new(current.key().clone(), current.revision(), tree))
+            }
+        }
+    }
+}
+
+fn with_claims(served: &Served, operation: Operation) -> Transaction {
+    let claims = |tree: &Value| served.rules.claims(tree);
+    let (releases, claims) = match &operation {
+        Operation::Create { tree, .. } => (Vec::new(), claims(tree)),
+        Operation::Update { current, tree } => (claims(current.tree()), claims(tree)),
+        Operation::Delete { current, .. } => (claims(current.tree()), Vec::new()),
+    };
+    Transaction { claims, releases, ..operation.into() }
+}
+
+pub(super) fn commit_error(error: CommitError) -> ApiError {
+    match error {
+        CommitError::Exists(key) => ApiError::already_exists(&key),
+        CommitError::Stale(key) => modified(&key),
+        CommitError::Claimed(_) => ApiError::new(Reason::Conflict, error.to_string()),
+        CommitError::Unavailable(cause) => ApiError::internal(cause),
+    }
+}
+
+pub(super) fn modified(key: &Key) -> ApiError {
+    ApiError::conflict(
+        key,
+        "the object has been modified; please apply your changes to the latest version and try again",
+    )
+}

@@ -1,0 +1,22 @@
+//! The verbs, as functions of trees. HTTP is in `rest`.
+//!
+//! A write goes: `candidate` (patch, conform, default, record ownership), `prepare` (admit, fill in, validate), `commit`.
+
+mod bind;
+mod candidate;
+mod commit;
+mod component;
+mod definitions;
+mod delete;
+mod prepare;
+mod read;
+mod restore;
+mod save;
+mod scale;
+
+pub use candidate::Patch;
+pub(crate) use candidate::{report_stray_fields, undecodable};
+pub use delete::{DeleteOptions, Deleted};
+pub(crate) use read::read_error;
+pub use read::{ListOptions, Page, Selection};
+pub use save::Saved;

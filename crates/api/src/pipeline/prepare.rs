@@ -1,0 +1,154 @@
+//! From the tree that a writer asks for to the tree that is stored: admission, the server's own fields, validation.
+
+use towtank_model::{ApiError, Key, Part, Value};
+
+use crate::admission::{Action, Attributes};
+use crate::kinds::{self, Surroundings};
+use crate::{Api, Request, Target};
+
+/// A generated name is at most 63 characters, of which the suffix takes five.
+const LONGEST_NAME_PREFIX: usize = 58;
+
+impl Api {
+    /// Returns the new object's key.
+    pub(super) fn prepare_create(
+        &self,
+        request: &mut Request,
+        target: &Target,
+        tree: &mut Value,
+        surroundings: &Surroundings,
+    ) -> Result<Key, ApiError> {
+        let (served, resource) = (&target.served, &target.key.resource);
+        self.refuse_if_definition_is_leaving(served)?;
+        self.mutate(
+            target,
+            &Attributes { key: &resource.key_of(tree), action: Action::Create, surroundings },
+            tree,
+            None,
+        )?;
+
+        let metadata = &mut tree["metadata"];
+        let prefix = metadata["generateName"].text();
+        if metadata["name"].is_null() && !prefix.is_empty() {
+            let prefix = &prefix[..prefix.floor_char_boundary(LONGEST_NAME_PREFIX)];
+            let name = format!("{prefix}{}", surroundings.seed.with("name").with(prefix).suffix(5));
+            metadata.set("name", name);
+        }
+        let uid = surroundings.seed.with(metadata["namespace"].text()).with(metadata["name"].text()).uid();
+        metadata.set("uid", uid);
+        metadata.set("creationTimestamp", surroundings.now);
+        if served.rules.has_generation() {
+            metadata.set("generation", 1);
+        }
+        if served.has_status() && !served.rules.keeps_status_on_create() {
+            clear_status(target, tree);
+        }
+        served.rules.prepare_create(tree, surroundings)?;
+
+        let key = resource.key_of(tree);
+        self.validate(request, target, &Attributes { key: &key, action: Action::Create, surroundings }, tree, None)?;
+        Ok(key)
+    }
+
+    pub(super) fn prepare_update(
+        &self,
+        request: &mut Request,
+        target: &Target,
+        tree: &mut Value,
+        old: &Value,
+        surroundings: &Surroundings,
+    ) -> Result<(), ApiError> {
+        let (rules, part) = (target.served.rules, target.part());
+        let attributes = Attributes { key: &target.key, action: Action::Update { old, part }, surroundings };
+        self.mutate(target, &attributes, tree, Some(old))?;
+
+        keep_other_parts(target, tree, old);
+        tree.edit("metadata", |metadata| keep_system_fields(metadata, &old["metadata"]));
+        rules.prepare_update(tree, old, part, surroundings)?;
+        if part == Part::Main && rules.has_generation() && rules.is_new_generation(tree, old) {
+            raise_generation(&mut tree["metadata"]);
+        }
+        self.validate(request, target, &attributes, tree, Some(old))
+    }
+
+    fn mutate(
+        &self,
+        target: &Target,
+        attributes: &Attributes,
+        tree: &mut Value,
+        old: Option<&Value>,
+    ) -> Result<(), ApiError> {
+        let before = tree.clone();
+        self.config.admission.mutate(attributes, tree)?;
+        if !tree.is_same(&before) {
+            target.served.rules.set_defaults(tree, old);
+        }
+        Ok(())
+    }
+
+    fn validate(
+        &self,
+        request: &mut Request,
+        target: &Target,
+        attributes: &Attributes,
+        tree: &Value,
+        old: Option<&Value>,
+    ) -> Result<(), ApiError> {
+        let served = &target.served;
+        let mut faults = Vec::new();
+        kinds::validate_metadata(served, tree, old, &mut faults);
+        served.rules.validate(tree, old, target.part(), &mut faults);
+        if !faults.is_empty() {
+            return Err(ApiError::invalid(served.resource.group(), &served.kind, &attributes.key.name, &faults));
+        }
+        if request.wants_warnings && target.subresource.is_empty() {
+            request.warn(served.rules.warnings(tree, old));
+            if !served.rules.is_complete() {
+                request.warn([format!(
+                    "towtank checks only the metadata of a {}: the rest is not fully defaulted or validated",
+                    served.kind
+                )]);
+            }
+        }
+        self.config.admission.validate(attributes, tree)
+    }
+}
+
+fn clear_status(target: &Target, tree: &mut Value) {
+    let mut status = Value::Null;
+    if let Some(field) = target.served.ty.as_struct().and_then(|root| root.field("status")) {
+        // Conforming nothing gives the type's zero, and cannot fail.
+        let _ = towtank_model::schema::conform(&mut status, &field.ty, &Value::Null);
+    }
+    tree.set("status", status);
+}
+
+fn keep_other_parts(target: &Target, tree: &mut Value, old: &Value) {
+    let taken = match target.part() {
+        Part::Main if target.served.has_status() => return tree.set("status", &old["status"]),
+        Part::Main => return,
+        Part::Status => "status",
+        Part::Finalize => "spec",
+    };
+    let asked = std::mem::replace(tree, old.clone());
+    tree.set("metadata", &asked["metadata"]);
+    tree.set(taken, &asked[taken]);
+}
+
+/// What a client changes here is ignored; what it could only add is left for validation to refuse.
+fn keep_system_fields(metadata: &mut Value, old: &Value) {
+    metadata.set("generation", &old["generation"]);
+    metadata.set("creationTimestamp", &old["creationTimestamp"]);
+    if !old["deletionTimestamp"].is_null() {
+        metadata.set("deletionTimestamp", &old["deletionTimestamp"]);
+    }
+    for field in ["uid", "deletionGracePeriodSeconds"] {
+        if metadata[field].is_null() {
+            metadata.set(field, &old[field]);
+        }
+    }
+}
+
+pub(super) fn raise_generation(metadata: &mut Value) {
+    metadata.set("generation", metadata["generation"].as_int().unwrap_or(0).saturating_add(1));
+}

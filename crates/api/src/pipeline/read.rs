@@ -1,0 +1,173 @@
+//! Gets and lists.
+
+use std::borrow::Cow;
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use towtank_model::codec::json;
+use towtank_model::selector::{FieldSelector, FieldTerm, LabelSelector};
+use towtank_model::{ApiError, Cause, Key, Object, Reason, Revision, Value, value};
+use towtank_store::{ReadError, Snapshot};
+
+use super::commit::commit_error;
+use crate::catalog::Served;
+use crate::{Api, Target};
+
+/// Which of a collection's objects a list or a watch is about.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub labels: LabelSelector,
+    pub fields: FieldSelector,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ListOptions {
+    pub selection: Selection,
+    /// The list is at least as new as this, or exactly as of it. Zero asks for the newest.
+    pub revision: Revision,
+    pub is_exact: bool,
+    /// Zero is no limit.
+    pub limit: usize,
+    pub continue_token: String,
+}
+
+#[derive(Debug)]
+pub struct Page {
+    pub objects: Vec<Object>,
+    /// The list's `metadata`.
+    pub metadata: Value,
+}
+
+fn field<'a>(served: &Served, tree: &'a Value, name: &str) -> Option<Cow<'a, str>> {
+    match name {
+        "metadata.name" => Some(tree["metadata"]["name"].text().into()),
+        "metadata.namespace" => Some(tree["metadata"]["namespace"].text().into()),
+        _ => served.rules.selectable_field(tree, name),
+    }
+}
+
+impl Selection {
+    pub(crate) fn check(&self, served: &Served) -> Result<(), ApiError> {
+        match self.fields.0.iter().find(|term| field(served, &Value::Null, &term.field).is_none()) {
+            Some(term) => Err(ApiError::bad_request(format!("field label not supported: {}", term.field))),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn matches(&self, served: &Served, object: &Object) -> bool {
+        let holds = |term: &FieldTerm| {
+            (field(served, object.tree(), &term.field).unwrap_or_default() == term.value) == term.wants_equal
+        };
+        self.fields.0.iter().all(holds) && (self.labels.is_empty() || self.labels.matches(object.meta().labels()))
+    }
+
+    /// The selected objects of a snapshot, after a key.
+    pub(crate) fn within<'a>(
+        &'a self,
+        target: &'a Target,
+        snapshot: &'a Snapshot,
+        after: Option<Key>,
+    ) -> Box<dyn Iterator<Item = &'a Object> + 'a> {
+        let is_selected = |object: &&Object| self.matches(&target.served, object);
+        let namespace = &target.key.namespace;
+        match self.fields.required("metadata.name") {
+            Some(name) if after.is_none() && target.served.is_namespaced != namespace.is_empty() => {
+                Box::new(snapshot.get(&target.key.resource.key(namespace, name)).into_iter().filter(is_selected))
+            }
+            _ => Box::new(snapshot.list_after(namespace, after).filter(is_selected)),
+        }
+    }
+}
+
+impl Api {
+    pub async fn get(&self, target: &Target) -> Result<Object, ApiError> {
+        self.effects.barrier().await.map_err(commit_error)?;
+        let object = self.store().get(&target.key).ok_or_else(|| ApiError::not_found(&target.key))?;
+        target.shown(target.served.present(&object))
+    }
+
+    /// Every page of one list comes from the same revision.
+    pub async fn list(&self, target: &Target, options: &ListOptions) -> Result<Page, ApiError> {
+        let selection = &options.selection;
+        selection.check(&target.served)?;
+        let (snapshot, after) = match options.continue_token.as_str() {
+            "" => (self.snapshot(target, options.revision, options.is_exact).await?, None),
+            token => {
+                let (revision, after) = read_token(target, token)?;
+                (
+                    self.snapshot(target, revision, true).await.map_err(|error| expired_token(error, &after))?,
+                    Some(after),
+                )
+            }
+        };
+        let mut selected = selection.within(target, &snapshot, after);
+        let limit = if options.limit == 0 { usize::MAX } else { options.limit };
+        let objects: Vec<Object> = selected.by_ref().take(limit).cloned().collect();
+        let mut metadata = value!({"resourceVersion": snapshot.revision.to_string()});
+        if let (Some(last), Some(_)) = (objects.last(), selected.next()) {
+            metadata.set("continue", write_token(snapshot.revision, last.key()));
+            if selection.labels.is_empty() && selection.fields.0.is_empty() {
+                metadata.set("remainingItemCount", 1 + selected.count());
+            }
+        }
+        Ok(Page { objects, metadata })
+    }
+
+    /// The target's resource at `revision`, or at the newest if that is allowed.
+    pub(crate) async fn snapshot(
+        &self,
+        target: &Target,
+        revision: Revision,
+        is_exact: bool,
+    ) -> Result<Snapshot, ApiError> {
+        self.effects.barrier().await.map_err(commit_error)?;
+        let newest = self.store().snapshot(&target.key.resource);
+        if revision == 0 || revision == newest.revision || revision < newest.revision && !is_exact {
+            return Ok(newest);
+        }
+        self.store().snapshot_at(&target.key.resource, revision).map_err(read_error)
+    }
+}
+
+pub(crate) fn read_error(error: ReadError) -> ApiError {
+    match error {
+        ReadError::Compacted { .. } => ApiError::new(Reason::Expired, error.to_string()),
+        ReadError::Future { .. } => {
+            let cause = Cause {
+                reason: "ResourceVersionTooLarge",
+                message: "Too large resource version".into(),
+                field: String::new(),
+            };
+            let mut refusal = ApiError::new(Reason::Timeout, format!("Timeout: {error}")).with_causes(&[cause]);
+            refusal.details.set("retryAfterSeconds", 1);
+            refusal
+        }
+    }
+}
+
+fn expired_token(error: ApiError, after: &Key) -> ApiError {
+    if error.reason != Reason::Expired {
+        return error;
+    }
+    let message = format!(
+        "The provided continue parameter is too old to display a consistent list result. You can start a new list without \
+         the continue parameter, or use the continue token {} to retrieve the remainder of the results.",
+        write_token(0, after)
+    );
+    ApiError::new(Reason::Expired, message)
+}
+
+fn write_token(revision: Revision, last: &Key) -> String {
+    let token = value!({"rv": revision.to_string(), "namespace": &last.namespace, "name": &last.name});
+    BASE64_URL_SAFE_NO_PAD.encode(token.to_string())
+}
+
+fn read_token(target: &Target, token: &str) -> Result<(Revision, Key), ApiError> {
+    let read = || {
+        let token = json::decode(&BASE64_URL_SAFE_NO_PAD.decode(token).ok()?).ok()?.value;
+        Some((
+            token["rv"].as_str()?.parse().ok()?,
+            target.key.resource.key(token["namespace"].as_str()?, token["name"].as_str()?),
+        ))
+    };
+    read().ok_or_else(|| ApiError::bad_request("invalid continue token: continue key is not valid"))
+}

@@ -1,0 +1,113 @@
+//! Create, update and patch: one loop, which starts again when it loses the commit.
+
+use towtank_model::{ApiError, Object, Value, ownership};
+use towtank_store::{CommitError, Operation};
+
+use super::candidate::{Intent, candidate};
+use super::commit::commit_error;
+use super::delete::is_free_to_go;
+use super::{Patch, scale};
+use crate::{Api, Request, Target};
+
+/// Only a run of bad luck in drawing names, or a storm of writers to one object, needs more than a few.
+pub(super) const MOST_ATTEMPTS: u64 = 1_000;
+
+/// The outcome of an update or a patch, either of which may create.
+#[derive(Debug)]
+pub struct Saved {
+    pub object: Object,
+    pub is_new: bool,
+}
+
+impl Api {
+    /// The target's name is not looked at: the tree gives the name.
+    pub async fn create(&self, request: &mut Request, target: &Target, tree: Value) -> Result<Object, ApiError> {
+        Ok(self.save(request, target, Intent::Create(tree)).await?.object)
+    }
+
+    pub async fn update(&self, request: &mut Request, target: &Target, tree: Value) -> Result<Saved, ApiError> {
+        self.save(request, target, Intent::Replace { tree, revision: None }).await
+    }
+
+    pub async fn patch(&self, request: &mut Request, target: &Target, patch: Patch) -> Result<Saved, ApiError> {
+        self.save(request, target, Intent::Patch(patch)).await
+    }
+
+    /// Server-side apply.
+    pub async fn apply(
+        &self,
+        request: &mut Request,
+        target: &Target,
+        config: Value,
+        force: bool,
+    ) -> Result<Saved, ApiError> {
+        self.patch(request, target, Patch::Apply { config, force }).await
+    }
+
+    pub(super) async fn save(&self, request: &mut Request, target: &Target, intent: Intent) -> Result<Saved, ApiError> {
+        let earlier_warnings = request.warnings.len();
+        let mut attempt = 0;
+        loop {
+            request.warnings.truncate(earlier_warnings);
+            attempt += 1;
+            match self.try_save(request, target, &intent, attempt).await? {
+                Ok(saved) => return Ok(saved),
+                Err(lost) if attempt < MOST_ATTEMPTS && intent.is_worth_repeating(&lost) => {}
+                Err(lost) => return Err(commit_error(lost)),
+            }
+        }
+    }
+
+    async fn try_save(
+        &self,
+        request: &mut Request,
+        target: &Target,
+        intent: &Intent,
+        attempt: u64,
+    ) -> Result<Result<Saved, CommitError>, ApiError> {
+        let stored = match intent {
+            Intent::Create(_) => None,
+            _ => self.store().get(&target.key),
+        };
+        let current = stored.as_ref().map(|stored| target.served.present(stored));
+        let seed = request.seed.with(target.key.resource.as_str()).with_number(attempt);
+        let surroundings = self.surroundings(seed);
+        let mut tree = match (target.subresource, &current) {
+            ("scale", Some(parent)) => scale::rescaled(request, target, intent, parent, surroundings.now)?,
+            _ => candidate(request, target, intent, current.as_ref(), surroundings.now)?,
+        };
+        let is_new = current.is_none();
+        let operation = match stored.zip(current) {
+            None => {
+                let key = self.prepare_create(request, target, &mut tree, &surroundings)?;
+                Operation::Create { key, tree }
+            }
+            Some((stored, current)) => {
+                self.prepare_update(request, target, &mut tree, current.tree(), &surroundings)?;
+                if ownership::same_but_for_times(current.tree(), &tree) {
+                    return Ok(Ok(Saved { object: target.shown(current)?, is_new }));
+                }
+                if is_free_to_go(&target.served, &tree) {
+                    // The reply shows the update, though it is never stored.
+                    let object = target.shown(Object::new(target.key.clone(), stored.revision(), tree))?;
+                    return Ok(self.remove(request, &target.served, stored).await?.map(|_| Saved { object, is_new }));
+                }
+                Operation::Update { current: stored, tree }
+            }
+        };
+        match self.commit(request, &target.served, operation).await? {
+            Ok(object) => Ok(Ok(Saved { object: target.shown(object)?, is_new })),
+            Err(lost) => Ok(Err(lost)),
+        }
+    }
+}
+
+impl Intent {
+    fn is_worth_repeating(&self, lost: &CommitError) -> bool {
+        match (lost, self) {
+            (CommitError::Unavailable(_), _) => false,
+            (CommitError::Exists(_), Intent::Create(tree)) => tree["metadata"]["name"].is_zero(),
+            _ => true,
+        }
+    }
+}

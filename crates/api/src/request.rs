@@ -1,0 +1,105 @@
+//! Who asks, and about what.
+
+use std::sync::Arc;
+
+use towtank_model::schema::{Type, conform};
+use towtank_model::{Key, Object, Part, Seed, Str, Value, intern};
+
+use crate::catalog::Served;
+
+/// One request's options, and what it gathers on its way. Its task owns it, so nothing in it is shared.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub manager: Str,
+    /// Generated names and UIDs derive from it, so it must differ between requests that create.
+    pub seed: Seed,
+    pub is_dry_run: bool,
+    pub field_validation: FieldValidation,
+    /// Nobody reads a component's warnings, so they are not computed.
+    pub wants_warnings: bool,
+    pub warnings: Vec<String>,
+}
+
+/// What to do about a field that is unknown or given twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldValidation {
+    Ignore,
+    Warn,
+    Strict,
+}
+
+impl Request {
+    pub fn new(manager: &str, seed: Seed) -> Request {
+        let field_validation = FieldValidation::Warn;
+        Request {
+            manager: intern(manager),
+            seed,
+            is_dry_run: false,
+            field_validation,
+            wants_warnings: true,
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn by_component(manager: &str, seed: Seed) -> Request {
+        Request { field_validation: FieldValidation::Strict, wants_warnings: false, ..Request::new(manager, seed) }
+    }
+
+    pub(crate) fn warn(&mut self, warnings: impl IntoIterator<Item = String>) {
+        self.warnings.extend(warnings);
+    }
+}
+
+/// What a request's URL names.
+#[derive(Clone)]
+pub struct Target {
+    pub served: Arc<Served>,
+    /// The name is empty for a collection, and the namespace for all namespaces.
+    pub key: Key,
+    /// Empty for the object itself.
+    pub subresource: &'static str,
+}
+
+impl Target {
+    /// The namespace is dropped for a cluster-scoped kind.
+    pub fn new(served: &Arc<Served>, namespace: &str, name: &str) -> Target {
+        let key = served.resource.key(if served.is_namespaced { namespace } else { "" }, name);
+        Target { served: served.clone(), key, subresource: "" }
+    }
+
+    #[must_use]
+    pub fn with_subresource(self, subresource: &'static str) -> Target {
+        Target { subresource, ..self }
+    }
+
+    pub(crate) fn part(&self) -> Part {
+        match self.subresource {
+            "status" => Part::Status,
+            "finalize" => Part::Finalize,
+            _ => Part::Main,
+        }
+    }
+
+    /// The `apiVersion`, kind and type of what is sent and returned, which for `scale` are not the resource's own.
+    pub(crate) fn body_type(&self) -> (&Str, &Str, &Type) {
+        match self.served.subresource(self.subresource) {
+            Some(subresource) => (&subresource.api_version, &subresource.kind, &subresource.ty),
+            None => (&self.served.api_version, &self.served.kind, &self.served.ty),
+        }
+    }
+}
+
+impl Served {
+    /// An object is stored in the version that wrote it last. Another version shows the fields that the two share.
+    pub(crate) fn present(&self, object: &Object) -> Object {
+        if object.tree()["apiVersion"] == self.api_version.as_str() {
+            return object.clone();
+        }
+        let mut tree = object.tree().clone();
+        tree.set("apiVersion", &self.api_version);
+        match conform(&mut tree, &self.ty, &Value::Null) {
+            Ok(_) => Object::new(object.key().clone(), object.revision(), tree),
+            Err(_) => object.clone(),
+        }
+    }
+}

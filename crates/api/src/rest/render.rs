@@ -1,0 +1,241 @@
+//! Writes objects and lists in the encoding and shape that a client asked for.
+
+use bytes::Bytes;
+use towtank_model::codec::{json, protobuf};
+use towtank_model::schema::{Type, facts};
+use towtank_model::{ApiError, Object, Timestamp, Value, value};
+
+use super::EncodedCache;
+use super::media::{self, Encoding, Shape};
+use super::reply::{self, Body, Reply, encode_value};
+use super::verbs::Call;
+use crate::{Api, Page, Target};
+
+/// Lists and watches are sent in pieces of about this size.
+pub(super) const CHUNK_BYTES: usize = 64 << 10;
+
+/// What a Table's row embeds.
+#[derive(Clone, Copy)]
+enum Embedded {
+    Nothing,
+    Metadata,
+    Object,
+}
+
+pub(super) struct Renderer {
+    pub target: Target,
+    pub encoding: Encoding,
+    shape: Shape,
+    embedded: Embedded,
+    cache: EncodedCache,
+}
+
+impl Renderer {
+    pub fn negotiate(api: &Api, call: &Call, target: &Target) -> Result<Renderer, ApiError> {
+        let (encoding, shape) = media::negotiate(call.head, target.has_protobuf())?;
+        let embedded = match call.query.text("includeObject") {
+            "None" => Embedded::Nothing,
+            "Object" => Embedded::Object,
+            "" | "Metadata" => Embedded::Metadata,
+            other => {
+                return Err(ApiError::bad_request(format!(
+                    "includeObject must be 'Metadata', 'Object' or 'None', not {other:?}"
+                )));
+            }
+        };
+        Ok(Renderer { target: target.clone(), encoding, shape, embedded, cache: api.encoded.clone() })
+    }
+
+    pub fn object_reply(&self, code: u16, object: &Object, now: Timestamp) -> Reply {
+        let mut bytes = Vec::with_capacity(object.tree().weight() + 256);
+        self.object(object, now, true, &mut bytes);
+        reply::with_body(code, self.encoding.media_type(), Body::Whole(bytes.into()))
+    }
+
+    /// One whole document. Only a Table looks at `now` and `with_columns`.
+    pub fn object(&self, object: &Object, now: Timestamp, with_columns: bool, into: &mut Vec<u8>) {
+        let object = &self.presented(object);
+        let (api_version, kind, ty) = self.target.body_type();
+        match (self.shape, self.encoding) {
+            (Shape::Object, Encoding::Json) => self.typed_json(object, true, into),
+            (Shape::Object, Encoding::Protobuf) => {
+                let mut message = Vec::with_capacity(object.tree().weight());
+                self.untyped(object, true, &mut message);
+                protobuf::seal(api_version, kind, &message, into);
+            }
+            (Shape::Object, Encoding::Yaml) => encode_value(self.encoding, &object.to_value(), ty, into),
+            (Shape::Metadata(version), _) => {
+                encode_value(self.encoding, &metadata_of(version, object), &meta_type("PartialObjectMetadata"), into)
+            }
+            (Shape::Table(version), _) => {
+                let metadata = value!({"resourceVersion": object.revision().to_string()});
+                let mut table = self.table(version, metadata, with_columns);
+                table.set("rows", value!([self.row(version, object, now)]));
+                encode_value(self.encoding, &table, &Type::Any, into);
+            }
+        }
+    }
+
+    /// An object that carries nothing but metadata, in the shape of the others.
+    pub fn bookmark(&self, metadata: Value, into: &mut Vec<u8>) {
+        let (api_version, kind, ty) = self.target.body_type();
+        let document =
+            |api_version: &str, kind: &str| value!({"apiVersion": api_version, "kind": kind, "metadata": &metadata});
+        match self.shape {
+            Shape::Object => {
+                let mut object = document(api_version, kind);
+                // Typed clients want the required fields, which conforming adds; it cannot fail on metadata alone.
+                let _ = towtank_model::schema::conform(&mut object, ty, &Value::Null);
+                encode_value(self.encoding, &object, ty, into);
+            }
+            Shape::Metadata(version) => {
+                encode_value(
+                    self.encoding,
+                    &document(version, "PartialObjectMetadata"),
+                    &meta_type("PartialObjectMetadata"),
+                    into,
+                );
+            }
+            Shape::Table(version) => {
+                let mut table = self.table(version, metadata, false);
+                table.set("rows", value!([]));
+                encode_value(self.encoding, &table, &Type::Any, into);
+            }
+        }
+    }
+
+    pub fn list_reply(self, page: Page, now: Timestamp) -> Reply {
+        let media_type = self.encoding.media_type();
+        let served = self.target.served.clone();
+        let (mut list, items_key, ty) = match self.shape {
+            Shape::Object => {
+                let list =
+                    value!({"apiVersion": &served.api_version, "kind": &served.list_kind, "metadata": page.metadata});
+                (list, "items", served.list_type.clone().unwrap_or(Type::Any))
+            }
+            Shape::Metadata(version) => {
+                let kind = "PartialObjectMetadataList";
+                (value!({"apiVersion": version, "kind": kind, "metadata": page.metadata}), "items", meta_type(kind))
+            }
+            Shape::Table(version) => (self.table(version, page.metadata, true), "rows", Type::Any),
+        };
+        let mut bytes = Vec::new();
+        match (self.encoding, self.shape) {
+            (Encoding::Json, _) => {
+                return reply::with_body(200, media_type, self.json_list(&list, items_key, page.objects, now));
+            }
+            (Encoding::Protobuf, Shape::Object) => {
+                let (mut message, mut item) = (Vec::new(), Vec::new());
+                protobuf::encode_message(&list, 0, &ty, &mut message);
+                for object in &page.objects {
+                    item.clear();
+                    self.untyped(&self.presented(object), false, &mut item);
+                    protobuf::append_list_item(&item, &mut message);
+                }
+                protobuf::seal(&served.api_version, &served.list_kind, &message, &mut bytes);
+            }
+            _ => {
+                list.set(items_key, page.objects.iter().map(|object| self.item(object, now)).collect::<Value>());
+                encode_value(self.encoding, &list, &ty, &mut bytes);
+            }
+        }
+        reply::with_body(200, media_type, Body::Whole(bytes.into()))
+    }
+
+    fn json_list(self, list: &Value, items_key: &str, objects: Vec<Object>, now: Timestamp) -> Body {
+        let mut opening = Vec::new();
+        json::encode(list, &mut opening);
+        opening.pop();
+        opening.extend_from_slice(format!(",\"{items_key}\":[").as_bytes());
+        let mut objects = objects.into_iter().enumerate();
+        let mut next_chunk = Some(opening);
+        Body::Chunks(Box::new(std::iter::from_fn(move || {
+            let mut chunk = next_chunk.take()?;
+            while chunk.len() < CHUNK_BYTES {
+                let Some((index, object)) = objects.next() else {
+                    chunk.extend_from_slice(b"]}\n");
+                    return Some(Bytes::from(chunk));
+                };
+                if index > 0 {
+                    chunk.push(b',');
+                }
+                match self.shape {
+                    Shape::Object if self.target.served.custom.is_some() => self.typed_json(&object, false, &mut chunk),
+                    Shape::Object => self.untyped(&self.presented(&object), false, &mut chunk),
+                    _ => json::encode(&self.item(&object, now), &mut chunk),
+                }
+            }
+            next_chunk = Some(Vec::with_capacity(CHUNK_BYTES + (16 << 10)));
+            Some(Bytes::from(chunk))
+        })))
+    }
+
+    fn presented(&self, object: &Object) -> Object {
+        if self.target.subresource.is_empty() { self.target.served.present(object) } else { object.clone() }
+    }
+
+    /// One of a list's items, as a tree.
+    fn item(&self, object: &Object, now: Timestamp) -> Value {
+        let object = &self.presented(object);
+        match self.shape {
+            Shape::Object => object.to_value(),
+            Shape::Metadata(version) => metadata_of(version, object),
+            Shape::Table(version) => self.row(version, object, now),
+        }
+    }
+
+    /// The JSON or protobuf of an object less its type, which is the form that replies, lists and watches share.
+    /// A list leaves `remember` off, so as not to flush the cache.
+    fn untyped(&self, object: &Object, remember: bool, into: &mut Vec<u8>) {
+        if let Some(bytes) = self.cache.get(object, self.encoding) {
+            return into.extend_from_slice(&bytes);
+        }
+        let start = into.len();
+        match self.encoding {
+            Encoding::Protobuf => {
+                protobuf::encode_message(object.tree(), object.revision(), self.target.body_type().2, into)
+            }
+            _ => json::encode(&json::Untyped(object), into),
+        }
+        if remember {
+            self.cache.put(object, self.encoding, &into[start..]);
+        }
+    }
+
+    fn typed_json(&self, object: &Object, remember: bool, into: &mut Vec<u8>) {
+        let (api_version, kind, _) = self.target.body_type();
+        into.extend_from_slice(b"{\"kind\":");
+        json::encode(&kind.as_str(), into);
+        into.extend_from_slice(b",\"apiVersion\":");
+        json::encode(&api_version.as_str(), into);
+        let opening_brace = into.len();
+        self.untyped(object, remember, into);
+        into[opening_brace] = b',';
+    }
+
+    fn table(&self, version: &str, metadata: Value, with_columns: bool) -> Value {
+        let columns = self.target.served.rules.columns().iter().map(|column| {
+            value!({"name": column.name, "type": column.ty, "format": column.format, "description": "", "priority": column.priority})
+        });
+        let columns = with_columns.then(|| columns.collect::<Value>());
+        value!({"apiVersion": version, "kind": "Table", "metadata": metadata, "columnDefinitions": columns})
+    }
+
+    fn row(&self, version: &str, object: &Object, now: Timestamp) -> Value {
+        let mut row = self.target.served.rules.row(object.tree(), now);
+        row["object"] = match self.embedded {
+            Embedded::Nothing => Value::Null,
+            Embedded::Metadata => metadata_of(version, object),
+            Embedded::Object => object.to_value(),
+        };
+        row
+    }
+}
+
+fn metadata_of(version: &str, object: &Object) -> Value {
+    value!({"apiVersion": version, "kind": "PartialObjectMetadata", "metadata": &object.to_value()["metadata"]})
+}
+
+fn meta_type(name: &str) -> Type {
+    facts().named(&format!("apimachinery.pkg.apis.meta.v1.{name}"))
+}

@@ -1,0 +1,124 @@
+//! Joins each HTTP verb to the pipeline.
+
+use http::request::Parts;
+use towtank_model::schema::conform;
+use towtank_model::{ApiError, Reason, Resource, Seed, Value, value};
+
+use super::options::{self, Query};
+use super::render::Renderer;
+use super::reply::{self, Reply};
+use super::route::{Route, Verb};
+use crate::pipeline::undecodable;
+use crate::{Api, Deleted, Request, Saved, Target};
+
+/// A request for a resource.
+pub(super) struct Call<'a> {
+    pub head: &'a Parts,
+    pub query: &'a Query<'a>,
+    pub route: &'a Route<'a>,
+    pub body: &'a [u8],
+}
+
+impl Api {
+    pub(super) async fn respond(&self, call: &Call<'_>, seed: Seed) -> Reply {
+        let catalog = self.catalog();
+        if catalog.resources(call.route.api_version).is_empty() {
+            return reply::page_not_found();
+        }
+        let mut request = options::new_request(call.head, seed);
+        let outcome = match call.route.target(&catalog) {
+            Ok(target) => self.dispatch(call, &mut request, &target).await,
+            Err(refusal) => Err(refusal),
+        };
+        let mut reply = outcome.unwrap_or_else(|refusal| super::refuse(call.head, &refusal));
+        reply::add_warnings(&mut reply, &request.warnings);
+        reply
+    }
+
+    async fn dispatch(&self, call: &Call<'_>, request: &mut Request, target: &Target) -> Result<Reply, ApiError> {
+        let is_binding = target.body_type().1 == "Binding" && target.served.custom.is_none();
+        if !is_binding {
+            check_supported(call.route.verb, target)?;
+        }
+        let renderer = Renderer::negotiate(self, call, target)?;
+        let saved = match call.route.verb {
+            Verb::Get => Saved { object: self.get(target).await?, is_new: false },
+            Verb::List => {
+                return Ok(renderer.list_reply(self.list(target, &call.query.list_options()?).await?, self.now()));
+            }
+            Verb::Watch => return self.watch(call, renderer).await,
+            Verb::Create => {
+                call.query.read_write_options("CreateOptions", request)?;
+                let tree = call.object(request, target)?;
+                if is_binding {
+                    self.post_binding(request, target, tree).await?;
+                    return Ok(reply::status(renderer.encoding, 201, &success("code", 201.into())));
+                }
+                Saved { object: self.create(request, target, tree).await?, is_new: true }
+            }
+            Verb::Update => {
+                call.query.read_write_options("UpdateOptions", request)?;
+                let tree = call.object(request, target)?;
+                self.update(request, target, tree).await?
+            }
+            Verb::Patch => {
+                call.query.read_write_options("PatchOptions", request)?;
+                let patch = call.patch(request, target)?;
+                self.patch(request, target, patch).await?
+            }
+            Verb::Delete => {
+                let body = call.delete_options()?;
+                let options = options::read_delete_options(&body, request)?;
+                return Ok(self.deletion_reply(&renderer, &self.delete(request, target, &options).await?, &body));
+            }
+            Verb::DeleteCollection => {
+                let options = options::read_delete_options(&call.delete_options()?, request)?;
+                let page = self.delete_collection(request, target, &call.query.list_options()?, &options).await?;
+                return Ok(renderer.list_reply(page, self.now()));
+            }
+            Verb::Unknown => return Err(crate::api::unknown_resource()),
+        };
+        Ok(renderer.object_reply(if saved.is_new { 201 } else { 200 }, &saved.object, self.now()))
+    }
+
+    /// A Binding is posted to its Pod's subresource, or to the namespace's `bindings`.
+    async fn post_binding(&self, request: &Request, target: &Target, mut binding: Value) -> Result<(), ApiError> {
+        conform(&mut binding, target.body_type().2, &Value::Null)
+            .map_err(|error| undecodable(target, &error.message))?;
+        let name = binding["metadata"]["name"].text();
+        if !target.key.name.is_empty() && target.key.name != name {
+            return Err(ApiError::bad_request("name in URL does not match name in Binding object"));
+        }
+        self.bind(request, &self.target(Resource::PODS.key(&target.key.namespace, name))?, &binding).await.map(drop)
+    }
+
+    fn deletion_reply(&self, renderer: &Renderer, deleted: &Deleted, options: &Value) -> Reply {
+        let Deleted { object, is_gone } = deleted;
+        if !is_gone || renderer.target.served.rules.returns_deleted_object() {
+            let is_only_accepted = !is_gone && options["orphanDependents"].as_bool() == Some(false);
+            return renderer.object_reply(if is_only_accepted { 202 } else { 200 }, object, self.now());
+        }
+        let mut details = value!({"name": object.name(), "kind": object.resource().plural(), "uid": object.uid()});
+        details.set("group", Some(object.resource().group()).filter(|group| !group.is_empty()));
+        reply::status(renderer.encoding, 200, &success("details", details))
+    }
+}
+
+fn success(field: &str, content: Value) -> Value {
+    value!({"apiVersion": "v1", "kind": "Status", "metadata": {}, "status": "Success", field: content})
+}
+
+/// Discovery lists what Kubernetes serves; what towtank cannot do is refused by name.
+fn check_supported(verb: Verb, target: &Target) -> Result<(), ApiError> {
+    let resource = &target.key.resource;
+    match target.subresource {
+        "" if verb == Verb::Create && !target.served.is_stored() => {
+            Err(ApiError::new(Reason::MethodNotAllowed, format!("towtank does not answer {resource}")))
+        }
+        "" | "status" | "scale" | "finalize" => Ok(()),
+        name @ ("log" | "exec" | "attach" | "portforward" | "proxy") => {
+            Err(ApiError::bad_request(format!("towtank runs no containers, so {resource}/{name} has nothing to reach")))
+        }
+        name => Err(ApiError::new(Reason::MethodNotAllowed, format!("towtank does not serve {resource}/{name}"))),
+    }
+}

@@ -1,0 +1,200 @@
+//! A watch as a stream of bytes. The driver pulls from it, and keeps its time.
+
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+
+use bytes::Bytes;
+use towtank_model::codec::protobuf;
+use towtank_model::selector::FieldTerm;
+use towtank_model::{ApiError, Duration, Object, Reason, Revision, value};
+use towtank_store::{Change, Cursor};
+
+use super::media::Encoding;
+use super::options::forbidden_option;
+use super::render::{CHUNK_BYTES, Renderer};
+use super::reply::{self, Body, Reply};
+use super::verbs::Call;
+use crate::pipeline::read_error;
+use crate::{Api, Effects, Selection};
+
+/// How many changes are taken from the store at a time.
+const BATCH: usize = 32;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_mins(45);
+
+pub struct Watch {
+    stage: Stage,
+    cursor: Cursor,
+    selection: Selection,
+    renderer: Renderer,
+    effects: Arc<dyn Effects>,
+    allows_bookmarks: bool,
+    /// A Table's columns go with the first event only.
+    has_sent_columns: bool,
+    timeout: Duration,
+}
+
+enum Stage {
+    /// Sending what existed at the start.
+    Initial {
+        objects: std::vec::IntoIter<Object>,
+        marks_end: bool,
+    },
+    Following,
+    Ended,
+}
+
+impl Api {
+    pub(super) async fn watch(&self, call: &Call<'_>, renderer: Renderer) -> Result<Reply, ApiError> {
+        let (query, target) = (call.query, &renderer.target);
+        let media_type = match renderer.encoding {
+            Encoding::Json => "application/json",
+            Encoding::Protobuf => "application/vnd.kubernetes.protobuf;stream=watch",
+            Encoding::Yaml => {
+                return Err(ApiError::new(Reason::NotAcceptable, "a watch is served as JSON or protobuf, not as YAML"));
+            }
+        };
+        let mut selection = query.selection()?;
+        selection.check(&target.served)?;
+        if !target.key.name.is_empty() {
+            selection.fields.0.push(FieldTerm {
+                field: "metadata.name".into(),
+                value: target.key.name.to_string(),
+                wants_equal: true,
+            });
+        }
+        let sends_initial = query.optional_flag("sendInitialEvents");
+        check_version_match(sends_initial, query.text("resourceVersionMatch"))?;
+        let (mut revision, allows_bookmarks) = (query.revision()?, query.flag("allowWatchBookmarks"));
+
+        let mut stage = Stage::Following;
+        if revision == 0 || sends_initial == Some(true) {
+            let snapshot = self.snapshot(target, revision, false).await?;
+            revision = snapshot.revision;
+            if sends_initial != Some(false) {
+                let objects: Vec<Object> = selection.within(target, &snapshot, None).cloned().collect();
+                stage = Stage::Initial {
+                    objects: objects.into_iter(),
+                    marks_end: sends_initial.is_some() && allows_bookmarks,
+                };
+            }
+        }
+        let watch = Watch {
+            stage,
+            cursor: Cursor::new(self.store().clone(), target.key.resource.clone(), revision),
+            selection,
+            renderer,
+            effects: self.effects.clone(),
+            allows_bookmarks,
+            has_sent_columns: false,
+            timeout: query
+                .number("timeoutSeconds")?
+                .filter(|seconds| *seconds > 0)
+                .map_or(DEFAULT_TIMEOUT, Duration::from_secs),
+        };
+        Ok(reply::with_body(200, media_type, Body::Watch(Box::new(watch))))
+    }
+}
+
+fn check_version_match(sends_initial: Option<bool>, version_match: &str) -> Result<(), ApiError> {
+    let why = match (sends_initial, version_match) {
+        (None, "") | (Some(_), "NotOlderThan") => return Ok(()),
+        (None, _) => "resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided",
+        (Some(_), _) => "sendInitialEvents requires setting resourceVersionMatch to NotOlderThan",
+    };
+    Err(forbidden_option("ListOptions", "resourceVersionMatch", why))
+}
+
+impl Watch {
+    /// How long after its start the driver should end it.
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    /// The next events, or `None` at the end. While there are none, `waker` waits for the next change.
+    pub fn poll_events(&mut self, waker: &Waker) -> Poll<Option<Bytes>> {
+        let mut chunk = Vec::new();
+        while chunk.len() < CHUNK_BYTES {
+            match &mut self.stage {
+                Stage::Initial { objects, marks_end } => match objects.next() {
+                    Some(object) => self.write_object("ADDED", &object, &mut chunk),
+                    None => {
+                        if *marks_end {
+                            self.write_bookmark(true, &mut chunk);
+                        }
+                        self.stage = Stage::Following;
+                    }
+                },
+                Stage::Following => match self.cursor.read(BATCH, waker) {
+                    Ok(changes) if changes.is_empty() => break,
+                    Ok(changes) => changes.iter().for_each(|change| self.write_change(change, &mut chunk)),
+                    Err(error) => {
+                        let (encoding, status) = (self.renderer.encoding, read_error(error).to_status());
+                        self.write_event("ERROR", &mut chunk, |into| reply::encode_status(encoding, &status, into));
+                        self.stage = Stage::Ended;
+                    }
+                },
+                Stage::Ended if chunk.is_empty() => return Poll::Ready(None),
+                Stage::Ended => break,
+            }
+        }
+        if chunk.is_empty() { Poll::Pending } else { Poll::Ready(Some(chunk.into())) }
+    }
+
+    /// Tells the client how far it has read, if it allows that.
+    pub fn bookmark(&self) -> Option<Bytes> {
+        (self.allows_bookmarks && matches!(self.stage, Stage::Following)).then(|| {
+            let mut chunk = Vec::new();
+            self.write_bookmark(false, &mut chunk);
+            chunk.into()
+        })
+    }
+
+    fn is_selected(&self, object: &Object) -> bool {
+        let target = &self.renderer.target;
+        (target.key.namespace.is_empty() || target.key.namespace == *object.namespace())
+            && self.selection.matches(&target.served, object)
+    }
+
+    /// An object that enters or leaves the selection is added or deleted, as far as this watch can tell.
+    fn write_change(&mut self, change: &Change, chunk: &mut Vec<u8>) {
+        let selected = |object: Option<&Object>| object.filter(|object| self.is_selected(object)).cloned();
+        match (selected(change.before()), selected(change.after())) {
+            (None, None) => {}
+            (None, Some(after)) => self.write_object("ADDED", &after, chunk),
+            (Some(_), Some(after)) => self.write_object("MODIFIED", &after, chunk),
+            (Some(_), None) if change.after().is_none() => self.write_object("DELETED", change.object(), chunk),
+            (Some(before), None) => self.write_object("DELETED", &at_revision(&before, change.revision()), chunk),
+        }
+    }
+
+    fn write_object(&mut self, event_type: &str, object: &Object, chunk: &mut Vec<u8>) {
+        let with_columns = !std::mem::replace(&mut self.has_sent_columns, true);
+        self.write_event(event_type, chunk, |into| {
+            self.renderer.object(object, self.effects.now(), with_columns, into)
+        });
+    }
+
+    fn write_bookmark(&self, ends_initial_events: bool, chunk: &mut Vec<u8>) {
+        let mut metadata = value!({"resourceVersion": self.cursor.revision().to_string()});
+        metadata.set("annotations", ends_initial_events.then(|| value!({"k8s.io/initial-events-end": "true"})));
+        self.write_event("BOOKMARK", chunk, |into| self.renderer.bookmark(metadata, into));
+    }
+
+    fn write_event(&self, event_type: &str, chunk: &mut Vec<u8>, write_object: impl FnOnce(&mut Vec<u8>)) {
+        if self.renderer.encoding == Encoding::Protobuf {
+            let mut sealed = Vec::new();
+            write_object(&mut sealed);
+            return protobuf::frame_event(event_type, &sealed, chunk);
+        }
+        for part in ["{\"type\":\"", event_type, "\",\"object\":"] {
+            chunk.extend_from_slice(part.as_bytes());
+        }
+        write_object(chunk);
+        chunk.extend_from_slice(b"}\n");
+    }
+}
+
+fn at_revision(object: &Object, revision: Revision) -> Object {
+    Object::new(object.key().clone(), revision, object.tree().clone())
+}
