@@ -1,1 +1,14 @@
-//! Wires towtank's components into a cluster: work queues, timers and settling.
+//! Wires the API, the scheduler and the controllers into a cluster: work queues, timers and settling.
+//!
+//! Invariants: no I/O, clock or thread; the [`Engine`] alone owns the components and their mirror of the store, and
+//! whoever wants to know what they think asks it; the same changes at the same times give the same writes.
+
+mod component;
+mod engine;
+mod queue;
+mod selection;
+mod simulation;
+
+pub use engine::{Engine, Progress};
+pub use selection::{Selection, SelectionError};
+pub use simulation::{Simulation, Unsettled, finish_now};

@@ -1,0 +1,211 @@
+//! Gives the components their turns, and carries out their writes.
+
+use std::sync::Arc;
+use std::task::{self, Poll, Waker};
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use rustc_hash::FxHashMap;
+use towtank_api::{Api, Pending, Request};
+use towtank_controllers::Context;
+use towtank_model::{Key, Object, Reason, Seed, Timestamp, Write};
+use towtank_scheduler::{PodExplanation, Scheduler};
+use towtank_store::{Change, Feed, Mirror};
+
+use crate::Selection;
+use crate::component::{Attempt, Component, Work};
+use crate::queue::Queued;
+
+/// After this many writes and steps [`Engine::poll`] returns, so that a live driver can do something else.
+const EFFORT_A_POLL: u64 = 128;
+
+pub struct Engine {
+    api: Arc<Api>,
+    seed: Seed,
+    feed: Feed,
+    mirror: Mirror,
+    components: Components,
+    in_flight: FuturesUnordered<Pending<'static, Ended>>,
+    /// Whose turn it is, and how many steps are left of it.
+    turn: (usize, usize),
+    creating_steps: CreatingSteps,
+    effort: u64,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// Poll again.
+    Busy,
+    /// Nothing happens until the waker is woken, or until this time.
+    Idle { wake_at: Option<Timestamp> },
+}
+
+struct Components {
+    controllers: Vec<Queued>,
+    scheduler: Option<Scheduler>,
+}
+
+impl Components {
+    fn len(&self) -> usize {
+        self.controllers.len() + usize::from(self.scheduler.is_some())
+    }
+
+    fn iter(&mut self) -> impl Iterator<Item = &mut dyn Component> {
+        let controllers = self.controllers.iter_mut().map(|queued| queued as &mut dyn Component);
+        controllers.chain(self.scheduler.iter_mut().map(|scheduler| scheduler as &mut dyn Component))
+    }
+
+    fn at(&mut self, index: usize) -> &mut dyn Component {
+        self.iter().nth(index).expect("turns are counted within the components")
+    }
+}
+
+struct Ended {
+    component: usize,
+    key: Key,
+    attempts: Vec<Attempt>,
+}
+
+/// How often each key has created something at the present instant. In virtual time a key is stepped many times
+/// at one instant, and each step needs fresh names that no other key's steps can shift.
+#[derive(Default)]
+struct CreatingSteps {
+    instant: Timestamp,
+    counts: FxHashMap<Key, u64>,
+}
+
+impl CreatingSteps {
+    fn seed(&mut self, seed: Seed, key: &Key, now: Timestamp) -> Seed {
+        if std::mem::replace(&mut self.instant, now) != now {
+            self.counts = FxHashMap::default();
+        }
+        let count = self.counts.entry(key.clone()).or_default();
+        *count += 1;
+        seed.with(key.resource.as_str())
+            .with(&key.namespace)
+            .with(&key.name)
+            .with_number(now.as_nanosecond() as u64)
+            .with_number(*count)
+    }
+}
+
+impl Engine {
+    /// The components start from whatever the store holds.
+    pub fn new(api: Arc<Api>, selection: &Selection, seed: Seed) -> Engine {
+        Engine {
+            feed: Feed::new(api.store().clone()),
+            api,
+            seed,
+            mirror: Mirror::default(),
+            components: Components {
+                controllers: selection.controllers().into_iter().map(Queued::new).collect(),
+                scheduler: selection.has_scheduler().then(|| Scheduler::new(seed)),
+            },
+            in_flight: FuturesUnordered::new(),
+            turn: (0, 0),
+            creating_steps: CreatingSteps::default(),
+            effort: 0,
+        }
+    }
+
+    /// The cluster as of the last poll.
+    pub fn mirror(&self) -> &Mirror {
+        &self.mirror
+    }
+
+    /// Steps taken plus writes tried, since the start: a measure of work that no clock disturbs.
+    pub fn effort(&self) -> u64 {
+        self.effort
+    }
+
+    /// `None` if the scheduler does not run.
+    pub fn why_pod(&self, pod: &Object) -> Option<PodExplanation> {
+        Some(self.components.scheduler.as_ref()?.why_pod(pod, &self.mirror))
+    }
+
+    /// Does some of the work that is due. `observe` sees every change of the store once, in order.
+    pub fn poll(&mut self, waker: &Waker, observe: &mut dyn FnMut(&Change)) -> Progress {
+        let pause_at = self.effort + EFFORT_A_POLL;
+        let mut idle_turns = 0;
+        while self.effort < pause_at {
+            if self.catch_up(waker, observe) {
+                idle_turns = 0;
+            }
+            // One more than a whole round, as the present turn may have begun before the last change.
+            if idle_turns > self.components.len() || self.components.len() == 0 {
+                return Progress::Idle {
+                    wake_at: self.components.iter().filter_map(|component| component.wake_at()).min(),
+                };
+            }
+            idle_turns = if self.step() { 0 } else { idle_turns + 1 };
+        }
+        Progress::Busy
+    }
+
+    /// Takes in new changes, and then the outcomes of the writes that made them. Says whether there were any.
+    fn catch_up(&mut self, waker: &Waker, observe: &mut dyn FnMut(&Change)) -> bool {
+        let mut ended = Vec::new();
+        while let Poll::Ready(Some(step)) = self.in_flight.poll_next_unpin(&mut task::Context::from_waker(waker)) {
+            ended.push(step);
+        }
+        let changes = self.feed.read(waker);
+        if changes.is_empty() && ended.is_empty() {
+            return false;
+        }
+        let now = self.api.now();
+        for change in changes {
+            self.mirror.apply(&change);
+            observe(&change);
+            self.components.iter().for_each(|component| component.notice(&change, &self.mirror, now));
+        }
+        for Ended { component, key, attempts } in ended {
+            let component = self.components.at(component);
+            match attempts.last().and_then(Attempt::refusal) {
+                Some(refusal) if refusal.reason == Reason::Conflict => {
+                    tracing::debug!(logger = component.name(), object = %key, "{refusal}")
+                }
+                Some(refusal) => tracing::info!(logger = component.name(), object = %key, "{refusal}"),
+                None => {}
+            }
+            component.finish(&key, &attempts, now);
+        }
+        true
+    }
+
+    /// Takes one step, or else passes the turn on.
+    fn step(&mut self) -> bool {
+        let (now, (index, steps_left)) = (self.api.now(), self.turn);
+        let context = Context { cluster: &self.mirror, now, seed: self.seed };
+        let Some(work) = (steps_left > 0).then(|| self.components.at(index).step(&context)).flatten() else {
+            let next = (index + 1) % self.components.len();
+            self.turn = (next, self.components.at(next).begin_turn(now));
+            return false;
+        };
+        self.turn.1 -= 1;
+        self.effort += 1 + work.writes.len() as u64;
+        let component = self.components.at(index);
+        if work.writes.is_empty() {
+            component.finish(&work.key, &[], now);
+            return true;
+        }
+        let creates = work.writes.iter().any(|write| matches!(write, Write::Create { .. }));
+        let seed = if creates { self.creating_steps.seed(self.seed, &work.key, now) } else { self.seed };
+        let request = Request::by_component(component.manager(), seed);
+        self.in_flight.push(Box::pin(carry_out(self.api.clone(), request, index, work)));
+        true
+    }
+}
+
+async fn carry_out(api: Arc<Api>, mut request: Request, component: usize, work: Work) -> Ended {
+    let (seed, mut attempts) = (request.seed, Vec::with_capacity(work.writes.len()));
+    for (write, place) in work.writes.into_iter().zip(0..) {
+        request.seed = seed.with_number(place);
+        let attempt = Attempt { outcome: api.write(&mut request, &write).await, write };
+        let is_refused = attempt.refusal().is_some();
+        attempts.push(attempt);
+        if is_refused {
+            break;
+        }
+    }
+    Ended { component, key: work.key, attempts }
+}

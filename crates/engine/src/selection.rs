@@ -1,0 +1,134 @@
+//! Which components run: `--components` and `--controllers`.
+
+use towtank_controllers::Controller;
+
+const COMPONENTS: [&str; 5] = ["scheduler", "controllers", "nodes", "autoscaler", "none"];
+
+/// kube-controller-manager's controllers, each less its `-controller`.
+const REAL_CONTROLLERS: &str = "bootstrap-signer certificatesigningrequest-approving certificatesigningrequest-cleaner \
+    certificatesigningrequest-signing cloud-node-lifecycle clusterrole-aggregation cronjob daemonset deployment \
+    device-taint-eviction disruption endpoints endpointslice endpointslice-mirroring ephemeral-volume \
+    garbage-collector horizontal-pod-autoscaler job kube-apiserver-serving-clustertrustbundle-publisher \
+    legacy-serviceaccount-token-cleaner namespace node-ipam node-lifecycle node-route persistentvolume-attach-detach \
+    persistentvolume-binder persistentvolume-expander persistentvolume-protection persistentvolumeclaim-protection \
+    pod-garbage-collector podcertificaterequest-cleaner replicaset replicationcontroller resourceclaim resourcequota \
+    root-ca-certificate-publisher selinux-warning service-cidr service-lb serviceaccount serviceaccount-token \
+    statefulset storage-version-migrator storageversion-garbage-collector taint-eviction token-cleaner \
+    ttl-after-finished ttl validatingadmissionpolicy-status volumeattributesclass-protection";
+
+/// Everything, by default.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    components: Option<Vec<String>>,
+    controllers: Option<Vec<String>>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SelectionError {
+    #[error("no {what} is named {name:?}; did you mean {nearest:?}?")]
+    Unknown { what: &'static str, name: String, nearest: String },
+    #[error("the component \"none\" cannot be combined with others")]
+    NoneAmongOthers,
+}
+
+fn check(what: &'static str, name: &str, known: impl Iterator<Item = String>) -> Result<(), SelectionError> {
+    let likeness = |candidate: &String| strsim::jaro_winkler(name, candidate);
+    let nearest = known.max_by(|left, right| likeness(left).total_cmp(&likeness(right))).unwrap_or_default();
+    if nearest == name { Ok(()) } else { Err(SelectionError::Unknown { what, name: name.into(), nearest }) }
+}
+
+impl Selection {
+    /// Takes `scheduler`, `controllers`, `nodes` and `autoscaler`, or `none`.
+    pub fn with_components(self, names: &[impl AsRef<str>]) -> Result<Selection, SelectionError> {
+        let names: Vec<String> = names.iter().map(|name| name.as_ref().trim().to_owned()).collect();
+        for name in &names {
+            check("component", name, COMPONENTS.into_iter().map(String::from))?;
+            if name == "none" && names.len() > 1 {
+                return Err(SelectionError::NoneAmongOthers);
+            }
+        }
+        Ok(Selection { components: Some(names), ..self })
+    }
+
+    /// Takes kube-controller-manager's list: names, `*` for all, and `-name` for all but that one.
+    pub fn with_controllers(self, names: &[impl AsRef<str>]) -> Result<Selection, SelectionError> {
+        let names: Vec<String> = names.iter().map(|name| name.as_ref().trim().to_owned()).collect();
+        for name in names.iter().filter(|name| *name != "*") {
+            let known = REAL_CONTROLLERS.split(' ').map(|stem| format!("{stem}-controller"));
+            check("controller", name.strip_prefix('-').unwrap_or(name), known)?;
+        }
+        Ok(Selection { controllers: Some(names), ..self })
+    }
+
+    /// What was asked for by name and will not run, a sentence each.
+    pub fn notices(&self) -> Vec<String> {
+        let mut notices = Vec::new();
+        if self.components.iter().flatten().any(|name| name == "autoscaler") {
+            notices.push("the autoscaler is not modelled: node groups stay at their first size".to_owned());
+        }
+        if self.controllers.is_some() && !self.has_component("controllers") {
+            notices.push("--controllers has no effect, as the component \"controllers\" is off".to_owned());
+        }
+        let built = towtank_controllers::controllers();
+        let is_missing =
+            |name: &&String| !name.starts_with(['*', '-']) && built.iter().all(|controller| controller.name() != *name);
+        notices
+            .extend(self.controllers.iter().flatten().filter(is_missing).map(|name| format!("{name} is not modelled")));
+        notices
+    }
+
+    fn has_component(&self, name: &str) -> bool {
+        self.components.as_ref().is_none_or(|names| names.iter().any(|listed| listed == name))
+    }
+
+    /// The first entry that names the controller decides, or else a `*`.
+    fn has_controller(&self, name: &str) -> bool {
+        let Some(entries) = &self.controllers else { return true };
+        match entries.iter().find(|entry| entry.trim_start_matches('-') == name) {
+            Some(entry) => !entry.starts_with('-'),
+            None => entries.iter().any(|entry| entry == "*"),
+        }
+    }
+
+    pub(crate) fn has_scheduler(&self) -> bool {
+        self.has_component("scheduler")
+    }
+
+    pub(crate) fn controllers(&self) -> Vec<Box<dyn Controller>> {
+        let mut chosen = towtank_controllers::controllers();
+        chosen.retain(|controller| self.has_component("controllers") && self.has_controller(controller.name()));
+        if self.has_component("nodes") {
+            chosen.extend(towtank_controllers::simulated_nodes());
+        }
+        chosen
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn running(controllers: &[&str]) -> Vec<&'static str> {
+        let selection = Selection::default().with_components(&["controllers"]).unwrap().with_controllers(controllers);
+        selection.unwrap().controllers().iter().map(|controller| controller.name()).collect()
+    }
+
+    #[test]
+    fn controllers_are_chosen_as_in_kube_controller_manager() {
+        assert_eq!(running(&["garbage-collector-controller"]), ["garbage-collector-controller"]);
+        let all_but_one = running(&["*", "-deployment-controller"]);
+        assert!(all_but_one.contains(&"replicaset-controller") && !all_but_one.contains(&"deployment-controller"));
+    }
+
+    #[test]
+    fn a_misspelt_name_gets_the_nearest() {
+        let error = Selection::default().with_controllers(&["-jobs-controller"]).unwrap_err();
+        assert_eq!(error.to_string(), r#"no controller is named "jobs-controller"; did you mean "job-controller"?"#);
+    }
+
+    #[test]
+    fn a_real_controller_that_is_not_modelled_is_named() {
+        let selection = Selection::default().with_controllers(&["node-route-controller"]).unwrap();
+        assert_eq!(selection.notices(), ["node-route-controller is not modelled"]);
+    }
+}

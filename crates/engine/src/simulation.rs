@@ -1,0 +1,88 @@
+//! A cluster in virtual time: the clock stands still while anything is due, then jumps to the next deadline.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+use parking_lot::Mutex;
+use towtank_api::{Api, Config, InMemory, Request};
+use towtank_model::{ApiError, Seed, Timestamp};
+use towtank_store::{Change, HistoryLimit, Store};
+
+use crate::{Engine, Progress, Selection};
+
+/// Some ten times the effort of starting 150,000 Pods at once.
+const MOST_EFFORT_AN_INSTANT: u64 = 10_000_000;
+
+pub struct Simulation {
+    api: Arc<Api>,
+    engine: Engine,
+    clock: Arc<Mutex<Timestamp>>,
+    seed: Seed,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the cluster does not settle at {0}: its components took over {MOST_EFFORT_AN_INSTANT} steps and writes in that instant"
+)]
+pub struct Unsettled(Timestamp);
+
+/// Runs a call to a simulation's API, where nothing ever waits.
+pub fn finish_now<T>(call: impl Future<Output = T>) -> T {
+    match pin!(call).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(outcome) => outcome,
+        Poll::Pending => unreachable!("a simulation's effects are all immediate"),
+    }
+}
+
+impl Simulation {
+    /// No component acts until the first [`Simulation::advance_to`], so files can be loaded first.
+    pub fn new(start: Timestamp, seed: Seed, config: Config, selection: &Selection) -> Result<Simulation, ApiError> {
+        let clock = Arc::new(Mutex::new(start));
+        let reader = clock.clone();
+        let effects = InMemory { store: Arc::new(Store::new(HistoryLimit::NONE)), clock: move || *reader.lock() };
+        let api = Arc::new(finish_now(Api::start(Arc::new(effects), config, seed))?);
+        Ok(Simulation { engine: Engine::new(api.clone(), selection, seed), api, clock, seed })
+    }
+
+    /// Wrap its calls in [`finish_now`].
+    pub fn api(&self) -> &Arc<Api> {
+        &self.api
+    }
+
+    /// A request whose names and UIDs depend on `purpose`, which must differ between requests that create.
+    pub fn request(&self, manager: &str, purpose: &str) -> Request {
+        Request::new(manager, self.seed.with(purpose))
+    }
+
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    pub fn now(&self) -> Timestamp {
+        *self.clock.lock()
+    }
+
+    /// Does everything that is due up to and at `end`; with the present time, just settles. `observe` sees each change
+    /// and its time, those made through the API since the last call included.
+    pub fn advance_to(&mut self, end: Timestamp, observe: &mut dyn FnMut(Timestamp, &Change)) -> Result<(), Unsettled> {
+        let mut effort_before = self.engine.effort();
+        loop {
+            let now = self.now();
+            let next = match self.engine.poll(Waker::noop(), &mut |change| observe(now, change)) {
+                Progress::Busy => now,
+                Progress::Idle { wake_at: Some(deadline) } if deadline <= end => deadline,
+                Progress::Idle { .. } => {
+                    *self.clock.lock() = end.max(now);
+                    return Ok(());
+                }
+            };
+            if next > now {
+                *self.clock.lock() = next;
+                effort_before = self.engine.effort();
+            } else if self.engine.effort() - effort_before > MOST_EFFORT_AN_INSTANT {
+                return Err(Unsettled(now));
+            }
+        }
+    }
+}
