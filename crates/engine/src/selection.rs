@@ -77,6 +77,11 @@ impl Selection {
         notices
     }
 
+    /// Whether nothing at all would run.
+    pub fn is_empty(&self) -> bool {
+        !self.has_scheduler() && self.controllers().is_empty()
+    }
+
     fn has_component(&self, name: &str) -> bool {
         self.components.as_ref().is_none_or(|names| names.iter().any(|listed| listed == name))
     }

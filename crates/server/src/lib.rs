@@ -1,1 +1,14 @@
-//! The live driver of towtank: HTTPS, credentials and the wall clock.
+//! The live driver: HTTPS, credentials and the wall clock.
+//!
+//! Invariants: it decides nothing about objects; requests run on the runtime's threads, whose stacks must have
+//! [`towtank_model::STACK_BYTES`]; one task owns the engine, and others reach it by message.
+
+mod components;
+mod connection;
+mod credentials;
+mod reply_body;
+mod server;
+mod why;
+
+pub use server::{Options, Running, Server, ServerError, runtime};
+pub use why::why_pod_path;

@@ -1,0 +1,105 @@
+//! One client's connection: TLS, then HTTP/1.1 or HTTP/2.
+
+use std::convert::Infallible;
+use std::panic::AssertUnwindSafe;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::FutureExt;
+use http::request::Parts;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper::body::Incoming;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto;
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+use tokio_rustls::TlsAcceptor;
+use towtank_api::Api;
+use towtank_api::rest::{self, Caller, LARGEST_BODY_BYTES, Reply};
+use towtank_model::{ApiError, Reason, Seed};
+
+use crate::credentials::Credentials;
+use crate::reply_body::{self, ReplyBody};
+use crate::server::Stop;
+use crate::why::Why;
+
+/// kube-apiserver's limits.
+const LARGEST_HEAD_BYTES: u32 = 1 << 20;
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(32);
+const BODY_TIMEOUT: Duration = Duration::from_secs(60);
+const MOST_STREAMS: u32 = 1_000;
+
+/// How much of a body that is too large is read and dropped, so that its sender gets to read the refusal.
+const MOST_DISCARDED_BYTES: usize = 64 << 20;
+
+/// What all connections share.
+pub(crate) struct Front {
+    pub api: Arc<Api>,
+    pub credentials: Credentials,
+    pub why: Why,
+    pub seed: Seed,
+    pub requests_seen: AtomicU64,
+    pub stop: Stop,
+}
+
+impl Front {
+    pub async fn serve(self: Arc<Self>, socket: TcpStream) {
+        if let Err(error) = self.try_serve(socket).await {
+            tracing::debug!(logger = "server", "a connection ended: {error}");
+        }
+    }
+
+    async fn try_serve(self: Arc<Self>, socket: TcpStream) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+        socket.set_nodelay(true)?;
+        let mut stop = self.stop.clone();
+        let stream =
+            timeout(HANDSHAKE_TIMEOUT, TlsAcceptor::from(self.credentials.tls.clone()).accept(socket)).await??;
+        let mut builder = auto::Builder::new(TokioExecutor::new());
+        builder.http1().max_buf_size(LARGEST_HEAD_BYTES as usize);
+        builder.http2().max_header_list_size(LARGEST_HEAD_BYTES).max_concurrent_streams(MOST_STREAMS);
+        let service = service_fn(move |request| self.clone().respond(request));
+        let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
+        tokio::select! {
+            outcome = &mut connection => return outcome,
+            () = stop.asked() => connection.as_mut().graceful_shutdown(),
+        }
+        connection.await
+    }
+
+    async fn respond(
+        self: Arc<Self>,
+        request: http::Request<Incoming>,
+    ) -> Result<http::Response<ReplyBody>, Infallible> {
+        let (head, body) = request.into_parts();
+        let outcome = AssertUnwindSafe(self.answer(&head, body)).catch_unwind().await;
+        let outcome = outcome.unwrap_or_else(|_| Err(ApiError::internal("towtank panicked; its log says where")));
+        let reply = outcome.unwrap_or_else(|refusal| rest::refuse(&head, &refusal));
+        tracing::debug!(logger = "server", method = %head.method, uri = %head.uri, status = reply.status().as_u16());
+        Ok(reply.map(|body| reply_body::convert(body, &self.stop)))
+    }
+
+    async fn answer(&self, head: &Parts, body: Incoming) -> Result<Reply, ApiError> {
+        let user = self.credentials.authenticate(&head.headers)?;
+        let too_slow = |_| ApiError::new(Reason::Timeout, "Timeout: the request's body did not arrive in time");
+        let body = timeout(BODY_TIMEOUT, read_body(body)).await.map_err(too_slow)??;
+        let seed = self.seed.with_number(self.requests_seen.fetch_add(1, Ordering::Relaxed));
+        Ok(self.api.handle(head, body, &Caller { user, seed, other_paths: &self.why }).await)
+    }
+}
+
+async fn read_body(mut body: Incoming) -> Result<Bytes, ApiError> {
+    match Limited::new(&mut body, LARGEST_BODY_BYTES).collect().await {
+        Ok(collected) => Ok(collected.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => {
+            let mut rest = Limited::new(body, MOST_DISCARDED_BYTES);
+            while let Some(Ok(_)) = rest.frame().await {}
+            let message = format!("Request entity too large: limit is {LARGEST_BODY_BYTES}");
+            Err(ApiError::new(Reason::RequestEntityTooLarge, message))
+        }
+        Err(error) => Err(ApiError::bad_request(format!("the request's body cannot be read: {error}"))),
+    }
+}

@@ -1,0 +1,166 @@
+//! A live cluster's life: bind, load, run, stop.
+
+use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::net::TcpListener;
+use tokio::runtime::Runtime;
+use tokio::sync::{oneshot, watch};
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+use towtank_api::{Api, Config, InMemory};
+use towtank_engine::{Engine, Selection};
+use towtank_model::{ApiError, STACK_BYTES, Seed, Timestamp, Value};
+use towtank_store::{HistoryLimit, Store};
+
+use crate::components::Components;
+use crate::connection::Front;
+use crate::credentials::{Credentials, random_bytes};
+use crate::why::Why;
+
+/// The components' first round makes what clients count on, such as the `default` ServiceAccount. After a large load
+/// the rest goes on while clients are served.
+const LONGEST_FIRST_ROUND: Duration = Duration::from_secs(2);
+
+/// How long requests in flight may take to end once the server stops.
+const STOP_GRACE: Duration = Duration::from_millis(500);
+
+/// The pause after a failed `accept`, such as when file descriptors run out.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+
+pub struct Options {
+    /// Port 0 takes a free one.
+    pub address: SocketAddr,
+    pub config: Config,
+    pub selection: Selection,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ServerError {
+    #[error("cannot listen on {address}: {cause}")]
+    Listen { address: SocketAddr, cause: io::Error },
+    #[error("the system gave no random bytes")]
+    Randomness,
+    #[error("cannot make a certificate: {0}")]
+    Certificate(#[from] rcgen::Error),
+    #[error("cannot set up TLS: {0}")]
+    Tls(#[from] rustls::Error),
+    #[error("cannot create the cluster's first objects: {0}")]
+    InitialObjects(#[from] ApiError),
+    #[error("a part of the cluster has stopped: {0}")]
+    Crashed(#[from] tokio::task::JoinError),
+}
+
+/// A runtime whose threads can walk the deepest object that the API accepts.
+pub fn runtime() -> io::Result<Runtime> {
+    tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()
+}
+
+/// Holds its port and its API, but neither answers clients nor runs components yet: the time to load files.
+pub struct Server {
+    listener: TcpListener,
+    /// As a client on this machine reaches it.
+    address: SocketAddr,
+    credentials: Credentials,
+    api: Arc<Api>,
+    selection: Selection,
+    seed: Seed,
+}
+
+/// Dropping it ends the cluster at once; [`Running::stop_when`] does so gently.
+pub struct Running {
+    tasks: JoinSet<()>,
+    stop: watch::Sender<()>,
+}
+
+/// Held by whatever should end gently. The server has stopped when the last one is dropped.
+#[derive(Clone)]
+pub(crate) struct Stop(watch::Receiver<()>);
+
+impl Stop {
+    pub async fn asked(&mut self) {
+        // A dropped sender means the same as a message.
+        let _ = self.0.changed().await;
+    }
+}
+
+impl Server {
+    pub async fn bind(options: Options) -> Result<Server, ServerError> {
+        let cannot_listen = |cause| ServerError::Listen { address: options.address, cause };
+        let listener = TcpListener::bind(options.address).await.map_err(cannot_listen)?;
+        let mut address = listener.local_addr().map_err(cannot_listen)?;
+        if address.ip().is_unspecified() {
+            address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+        }
+        let seed = Seed(u64::from_le_bytes(random_bytes()?));
+        let effects = InMemory { store: Arc::new(Store::new(HistoryLimit::default())), clock: Timestamp::now };
+        let api = Api::start(Arc::new(effects), Config { secure_port: address.port(), ..options.config }, seed).await?;
+        let credentials = Credentials::generate(address.ip())?;
+        Ok(Server { listener, address, credentials, api: Arc::new(api), selection: options.selection, seed })
+    }
+
+    pub fn api(&self) -> &Arc<Api> {
+        &self.api
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// One cluster and one admin user, with the credentials inline.
+    pub fn kubeconfig(&self) -> Value {
+        self.credentials.kubeconfig(self.address)
+    }
+
+    /// Starts the components and then answers clients.
+    pub async fn start(self) -> Running {
+        let mut tasks = JoinSet::new();
+        let (settled, first_round) = oneshot::channel();
+        let components = (!self.selection.is_empty()).then(|| {
+            let (components, task) =
+                Components::new(Engine::new(self.api.clone(), &self.selection, self.seed), settled);
+            tasks.spawn(task);
+            components
+        });
+        let _ = timeout(LONGEST_FIRST_ROUND, first_round).await;
+
+        let (stop, stop_asked) = watch::channel(());
+        let Server { api, credentials, seed, listener, .. } = self;
+        let front =
+            Front { api, credentials, why: Why(components), seed, requests_seen: 0.into(), stop: Stop(stop_asked) };
+        tasks.spawn(accept(listener, Arc::new(front)));
+        Running { tasks, stop }
+    }
+}
+
+async fn accept(listener: TcpListener, front: Arc<Front>) {
+    let mut stop = front.stop.clone();
+    loop {
+        tokio::select! {
+            () = stop.asked() => return,
+            accepted = listener.accept() => match accepted {
+                Ok((socket, _)) => drop(tokio::spawn(front.clone().serve(socket))),
+                Err(error) => {
+                    tracing::warn!(logger = "server", "cannot accept a connection: {error}");
+                    tokio::time::sleep(ACCEPT_PAUSE).await;
+                }
+            },
+        }
+    }
+}
+
+impl Running {
+    /// Serves until `signal`, then ends the watches and lets other requests finish. A cluster whose components have
+    /// crashed does not go on without them.
+    pub async fn stop_when(mut self, signal: impl Future<Output = ()>) -> Result<(), ServerError> {
+        tokio::select! {
+            () = signal => {}
+            Some(Err(crash)) = self.tasks.join_next() => return Err(crash.into()),
+        }
+        self.stop.send_replace(());
+        let _ = timeout(STOP_GRACE, self.stop.closed()).await;
+        Ok(())
+    }
+}

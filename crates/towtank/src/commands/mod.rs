@@ -1,0 +1,2 @@
+pub mod up;
+pub mod why;

@@ -1,0 +1,103 @@
+//! `towtank up`
+
+use std::io::Write;
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::anyhow;
+use tokio::signal::unix::{SignalKind, signal};
+use towtank_api::Config;
+use towtank_api::admission::Admission;
+use towtank_api::kinds::ServiceRanges;
+use towtank_engine::Selection;
+use towtank_server::{Options, Server};
+
+use crate::kubeconfig::KubeconfigFile;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Where to write the kubeconfig once the cluster is ready [default: a temporary file]
+    #[arg(long, value_name = "PATH")]
+    kubeconfig: Option<PathBuf>,
+    /// Load a file, a folder or - for standard input; repeatable
+    #[arg(short, long = "filename", value_name = "PATH")]
+    files: Vec<PathBuf>,
+    /// Start with this many ready Nodes, over three zones
+    #[arg(long, value_name = "N")]
+    nodes: Option<usize>,
+    /// Start with the Nodes of a list like a scenario's nodeGroups
+    #[arg(long, value_name = "FILE")]
+    node_groups: Option<PathBuf>,
+    /// Any of scheduler, controllers, nodes and autoscaler, or none [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    components: Option<Vec<String>>,
+    /// As in kube-controller-manager, such as '*,-deployment-controller' [default: *]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
+    controllers: Option<Vec<String>>,
+    /// The address to listen on
+    #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
+    bind_address: IpAddr,
+    /// The port to listen on; 0 takes a free one
+    #[arg(long, value_name = "PORT", default_value_t = 0)]
+    secure_port: u16,
+    /// As in kube-apiserver, such as ServiceAccount,TaintNodesByCondition
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    disable_admission_plugins: Vec<String>,
+    /// The range of Services' addresses [default: 10.96.0.0/16]
+    #[arg(long, value_name = "CIDR")]
+    service_cluster_ip_range: Option<ServiceRanges>,
+}
+
+impl Arguments {
+    fn options(&self) -> anyhow::Result<Options> {
+        let mut selection = Selection::default();
+        if let Some(names) = &self.components {
+            selection = selection.with_components(names)?;
+        }
+        if let Some(names) = &self.controllers {
+            selection = selection.with_controllers(names)?;
+        }
+        let config = Config {
+            admission: Admission::without(&self.disable_admission_plugins).map_err(|cause| anyhow!(cause))?,
+            service_ranges: self.service_cluster_ip_range.clone().unwrap_or_default(),
+            ..Config::default()
+        };
+        Ok(Options { address: SocketAddr::new(self.bind_address, self.secure_port), config, selection })
+    }
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let runtime = towtank_server::runtime()?;
+    let outcome = runtime.block_on(serve(arguments));
+    // Freeing a large cluster object by object would only delay the exit.
+    std::mem::forget(runtime);
+    outcome.map(|()| ExitCode::SUCCESS)
+}
+
+async fn serve(arguments: Arguments) -> anyhow::Result<()> {
+    let options = arguments.options()?;
+    let notices = options.selection.notices();
+    let file = KubeconfigFile::prepare(arguments.kubeconfig.clone())?;
+    let server = Server::bind(options).await?;
+    notices.iter().for_each(|notice| eprintln!("notice: {notice}"));
+
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let (kubeconfig, address) = (server.kubeconfig(), server.address());
+    let running = server.start().await;
+    let (path, _removed_at_exit) = file.write(&kubeconfig)?;
+    let quoted = path.to_string_lossy().replace('\'', r"'\''");
+    // The cluster goes on even if nobody reads its output.
+    let _ = writeln!(
+        std::io::stdout(),
+        "towtank is ready at https://{address}. Point kubectl at it with:\n\n  export KUBECONFIG='{quoted}'"
+    );
+
+    let stop_signal = async {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    };
+    Ok(running.stop_when(stop_signal).await?)
+}

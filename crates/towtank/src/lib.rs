@@ -1,1 +1,0 @@
-//! A Kubernetes control plane in one binary, for tests and what-if questions.

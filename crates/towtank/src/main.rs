@@ -1,0 +1,58 @@
+//! The command line. Each subcommand is a module of `commands`.
+
+mod commands;
+mod kubeconfig;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use towtank_model::STACK_BYTES;
+use tracing::Level;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// The exit code for bad input, and for anything else that keeps a command from its job.
+const TROUBLE: u8 = 2;
+
+/// A Kubernetes 1.34 control plane in one binary, for tests and what-if questions.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// How much to log to standard error: 2 adds components' refused writes, 4 every request
+    #[arg(short, long = "v", global = true, default_value_t = 0, value_name = "LEVEL")]
+    verbosity: u8,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve a live cluster until stopped
+    Up(commands::up::Arguments),
+    /// Explain a decision in a live cluster
+    Why(commands::why::Arguments),
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, verbosity } = Arguments::parse();
+    let level = match verbosity {
+        0..2 => Level::WARN,
+        2..4 => Level::INFO,
+        _ => Level::DEBUG,
+    };
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).with_target(false).init();
+
+    // The main thread's stack is too small for the deepest object that a file may hold.
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| match command {
+        Command::Up(arguments) => commands::up::run(arguments),
+        Command::Why(arguments) => commands::why::run(arguments),
+    });
+    let outcome = thread
+        .map_err(anyhow::Error::from)
+        .and_then(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(TROUBLE)
+    })
+}
