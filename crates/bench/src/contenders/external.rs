@@ -107,7 +107,7 @@ impl Drop for Started {
     fn drop(&mut self) {
         // A start command that is still at work could launch something after the stop.
         for error in [self.finish_starting(), self.stop()].into_iter().filter_map(Result::err) {
-            eprintln!("warning: the other control plane may still be running: {error:#}");
+            eprintln!("warning: {error:#}");
         }
     }
 }
