@@ -1,1 +1,28 @@
-//! Imports files, plays scenarios in virtual time and reports on them for towtank.
+//! Imports files, plays scenarios in virtual time and reports on them.
+//!
+//! Invariants: files are read and checked before anything is played; every object reaches the store through the API;
+//! nothing reads the wall clock, so the same files and seed give the same bytes; what is left out or changed is counted.
+
+mod document;
+mod file;
+mod import;
+mod nodes;
+mod play;
+mod problem;
+mod report;
+mod wording;
+
+pub use file::{Variant, read_node_groups, read_scenario};
+pub use import::{Import, Summary, read};
+pub use nodes::{NodeGroup, create_nodes, default_node_groups};
+pub use play::Outputs;
+pub use problem::Problem;
+pub use report::{Outcome, Report};
+
+/// A seed for a live cluster, which has none of its own that a caller must keep to.
+fn seed_from_clock(api: &towtank_api::Api) -> towtank_model::Seed {
+    towtank_model::Seed(api.now().as_nanosecond() as u64).with_number(api.store().revision())
+}
+
+/// The field manager of everything that a file or a step writes.
+const MANAGER: &str = "towtank";

@@ -1,0 +1,125 @@
+//! The scenario file. All of it, and every file that it names, is read and checked before anything is played.
+
+mod field;
+mod node_groups;
+mod steps;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub(crate) use field::Field;
+pub use node_groups::read_node_groups;
+pub(crate) use steps::{Action, Name, Step};
+use towtank_model::{Duration, Seed, Timestamp, Value, time};
+
+use crate::{Import, NodeGroup, Problem};
+
+/// What a variant may set.
+const SETTINGS: [&str; 8] =
+    ["start", "duration", "seed", "load", "schedulerConfig", "nodeGroups", "autoscaler", "steps"];
+
+/// A Monday, for a scenario that gives no start and loads nothing with a time in it.
+const DEFAULT_START: Timestamp = Timestamp::constant(1_767_571_200, 0);
+
+/// One variant of a scenario, ready to be played.
+pub struct Variant {
+    /// `None` if the file has no variants.
+    pub name: Option<String>,
+    pub seed: Seed,
+    pub(crate) start: Timestamp,
+    pub(crate) duration: Duration,
+    pub(crate) load: Option<Import>,
+    pub(crate) node_groups: Vec<NodeGroup>,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) notices: Vec<String>,
+}
+
+/// What has been read so far. Variants share it, and standard input can be read only once.
+#[derive(Default)]
+struct Files(BTreeMap<Vec<PathBuf>, Import>);
+
+impl Files {
+    fn read(&mut self, paths: Vec<PathBuf>) -> Result<Import, Problem> {
+        if let Some(import) = self.0.get(&paths) {
+            return Ok(import.clone());
+        }
+        let import = crate::read(&paths)?;
+        Ok(self.0.entry(paths).or_insert(import).clone())
+    }
+}
+
+/// Reads a scenario's variants in the order of the file, or only the one that is named.
+pub fn read_scenario(path: &Path, only: Option<&str>) -> Result<Vec<Variant>, Problem> {
+    let file = Field::read(path)?;
+    if file.value.get("apiVersion").is_some() {
+        let problem = file.problem("this is a Kubernetes manifest, not a scenario");
+        return Err(
+            problem.help("a scenario names it: {duration: 1h, load: [FILE], nodeGroups: [{name: general, size: 3}]}")
+        );
+    }
+    file.allow_only(&[&["version", "variants"], &SETTINGS[..]].concat())?;
+    if !matches!(file.value["version"], Value::Null | Value::Int(1)) {
+        return Err(file.get("version").expected("1"));
+    }
+    let mut overlays = file.get("variants").entries()?;
+    overlays.sort_by_cached_key(|(_, overlay)| overlay.position());
+    overlays.iter().try_for_each(|(_, overlay)| overlay.allow_only(&SETTINGS))?;
+    if let Some(only) = only.filter(|only| overlays.iter().all(|(name, _)| name != only)) {
+        let problem = file.get("variants").problem(format!("no variant is named {only:?}"));
+        return Err(problem.suggest(only, overlays.iter().map(|(name, _)| name.as_str())));
+    }
+    let files = &mut Files::default();
+    if overlays.is_empty() {
+        return Ok(vec![read_variant(None, &file, files)?]);
+    }
+    let chosen = overlays.into_iter().filter(|(name, _)| only.is_none_or(|only| only == name));
+    chosen.map(|(name, overlay)| read_variant(Some(name), &file.merged_with(&overlay), files)).collect()
+}
+
+fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result<Variant, Problem> {
+    let duration = file.get("duration").duration()?;
+    let load = file.get("load").optional(|load| files.read(load.files()?))?;
+    let start =
+        file.get("start").optional(read_time)?.or_else(|| load.as_ref()?.newest_time()).unwrap_or(DEFAULT_START);
+    if start.checked_add(duration).is_err() {
+        return Err(file.get("duration").problem("the scenario would end after the year 9999"));
+    }
+    let notices = [
+        file.get("schedulerConfig").optional(check_scheduler_config)?,
+        file.get("autoscaler").optional(check_autoscaler)?,
+    ];
+    Ok(Variant {
+        name,
+        seed: Seed(file.get("seed").optional(|seed| seed.count(i64::MAX as usize))?.unwrap_or(1) as u64),
+        start,
+        duration,
+        load,
+        node_groups: node_groups::read(&file.get("nodeGroups"))?,
+        steps: steps::read(&file.get("steps"), duration, files)?,
+        notices: notices.into_iter().flatten().collect(),
+    })
+}
+
+fn read_time(field: &Field) -> Result<Timestamp, Problem> {
+    time::parse(field.value.text()).ok_or_else(|| field.expected("a time such as 2026-01-05T00:00:00Z"))
+}
+
+/// Returns the notice for the report.
+fn check_scheduler_config(field: &Field) -> Result<String, Problem> {
+    let kind = Field::read(&field.file()?)?.get("kind");
+    if kind.value != "KubeSchedulerConfiguration" {
+        return Err(kind.expected("KubeSchedulerConfiguration"));
+    }
+    Ok("schedulerConfig is not acted on: Pods are placed by the default profile".into())
+}
+
+/// Returns the notice for the report.
+fn check_autoscaler(flags: &Field) -> Result<String, Problem> {
+    let flags = flags.entries()?;
+    if let Some((_, value)) = flags.iter().find(|(_, value)| value.value.as_map().is_some()) {
+        return Err(value.expected("a flag's value"));
+    }
+    let names: Vec<&str> = flags.iter().map(|(name, _)| name.as_str()).collect();
+    let names = if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) };
+    Ok(format!("autoscaler{names} is not acted on: node groups stay at their first size"))
+}

@@ -1,0 +1,98 @@
+//! A scenario's `steps`.
+
+use std::fmt;
+
+use towtank_model::{Duration, Value, names, time};
+
+use super::{Field, Files};
+use crate::{Import, Problem};
+
+/// Each action, with the one other field that it takes besides `at` and `namespace`.
+const ACTIONS: [(&str, Option<&str>); 4] =
+    [("apply", None), ("scale", Some("replicas")), ("patch", Some("with")), ("delete", None)];
+
+pub struct Step {
+    /// Counted from the start.
+    pub at: Duration,
+    pub namespace: Option<String>,
+    pub action: Action,
+    /// The field that names the action, which is blamed if the cluster refuses it.
+    pub field: Field,
+}
+
+pub enum Action {
+    Apply(Import),
+    Scale { name: Name, replicas: usize },
+    Patch { name: Name, patch: Field },
+    Delete(Name),
+}
+
+/// An object as kubectl names it: `deployment/web`.
+pub struct Name {
+    pub kind: String,
+    pub name: String,
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}/{}", self.kind, self.name)
+    }
+}
+
+/// In order of time, and then of the file.
+pub(super) fn read(list: &Field, duration: Duration, files: &mut Files) -> Result<Vec<Step>, Problem> {
+    let mut steps = list.items()?.iter().map(|step| read_step(step, duration, files)).collect::<Result<Vec<_>, _>>()?;
+    steps.sort_by_key(|step| step.at);
+    Ok(steps)
+}
+
+fn read_step(step: &Field, duration: Duration, files: &mut Files) -> Result<Step, Problem> {
+    step.allow_only(&["at", "namespace", "apply", "scale", "replicas", "patch", "with", "delete"])?;
+    let at = step.get("at").duration()?;
+    if at > duration {
+        let (at, duration) = (time::format_duration(at), time::format_duration(duration));
+        return Err(step
+            .get("at")
+            .problem(format!("this step is at {at}, after the scenario's duration of {duration}")));
+    }
+    let verb = read_verb(step)?;
+    let field = step.get(verb);
+    let action = match verb {
+        "apply" => Action::Apply(files.read(field.files()?)?),
+        "scale" => Action::Scale { name: read_name(&field)?, replicas: step.get("replicas").count(i32::MAX as usize)? },
+        "patch" => Action::Patch { name: read_name(&field)?, patch: read_patch(&step.get("with"))? },
+        _ => Action::Delete(read_name(&field)?),
+    };
+    let namespace = step.get("namespace").optional(|namespace| Ok(namespace.name(names::dns_label)?.into()))?;
+    Ok(Step { at, namespace, action, field })
+}
+
+fn read_verb(step: &Field) -> Result<&'static str, Problem> {
+    let mut given = ACTIONS.into_iter().map(|(verb, _)| verb).filter(|verb| step.get(verb).is_given());
+    let verb = given.next().ok_or_else(|| step.problem("a step needs one of apply, scale, patch and delete"))?;
+    if let Some(second) = given.next() {
+        return Err(step
+            .get(second)
+            .problem(format!("a step does one thing, and this one has both {verb} and {second}")));
+    }
+    for (owner, argument) in ACTIONS {
+        if let Some(argument) = argument.filter(|argument| owner != verb && step.get(argument).is_given()) {
+            return Err(step.get(argument).problem(format!("{argument:?} belongs to {owner}, not to {verb}")));
+        }
+    }
+    Ok(verb)
+}
+
+fn read_name(field: &Field) -> Result<Name, Problem> {
+    match field.value.text().split('/').collect::<Vec<_>>()[..] {
+        [kind, name] if !kind.is_empty() && !name.is_empty() => Ok(Name { kind: kind.into(), name: name.into() }),
+        _ => Err(field.expected("a kind and a name, such as deployment/web")),
+    }
+}
+
+fn read_patch(patch: &Field) -> Result<Field, Problem> {
+    match &patch.value {
+        Value::Map(_) | Value::List(_) => Ok(patch.clone()),
+        _ => Err(patch.expected("a map of the fields to change, or a list of JSON patch operations")),
+    }
+}

@@ -1,0 +1,112 @@
+//! Writes an import's objects through the API.
+
+use rustc_hash::FxHashSet;
+use towtank_api::{Api, Request};
+use towtank_model::{ApiError, Key, Object, Seed};
+
+use super::resolve::{Resolved, dropped_field, resolve};
+use super::{Entry, Import, Summary, order};
+use crate::{MANAGER, Problem};
+
+pub struct Loader<'a> {
+    pub api: &'a Api,
+    pub summary: Summary,
+    /// The exports that are in the cluster now.
+    pub restored: Vec<Object>,
+    seed: Seed,
+    counted: FxHashSet<Key>,
+}
+
+impl Import {
+    /// `namespace` is for the objects that name none.
+    pub(crate) async fn load_seeded(self, api: &Api, seed: Seed, namespace: &str) -> Result<Summary, Problem> {
+        let mut loader =
+            Loader { api, summary: self.summary, restored: Vec::new(), seed, counted: FxHashSet::default() };
+        // Only when the definitions are in does the catalog know their kinds.
+        let (definitions, others) =
+            self.entries.into_iter().partition(|entry| entry.kind() == "CustomResourceDefinition");
+        loader.load_all(definitions, namespace).await?;
+        loader.load_all(others, namespace).await?;
+        loader.complete_exports().await;
+        Ok(loader.summary)
+    }
+}
+
+impl Loader<'_> {
+    async fn load_all(&mut self, entries: Vec<Entry>, namespace: &str) -> Result<(), Problem> {
+        let catalog = self.api.catalog();
+        let mut objects = Vec::new();
+        for entry in entries {
+            objects.extend(resolve(entry, &catalog, namespace, &mut self.summary)?);
+        }
+        for mut object in order::sorted(objects, &mut self.summary) {
+            self.mark_absent_owners(&mut object);
+            if !object.entry.is_export() {
+                self.apply(&object).await?;
+            } else if let Err(error) = self.restore(&object).await {
+                self.summary.skipped.add(error.message, &object.entry);
+            }
+        }
+        Ok(())
+    }
+
+    /// UIDs and generated names derive from the object, so adding another to a file changes none of them.
+    pub fn request(&self, key: &Key) -> Request {
+        let unnamed = if key.name.is_empty() { self.counted.len() as u64 } else { 0 };
+        Request::new(MANAGER, self.seed.with(&key.to_string()).with_number(unnamed))
+    }
+
+    async fn restore(&mut self, Resolved { entry, target }: &Resolved) -> Result<(), ApiError> {
+        self.make_namespace(&target.key.namespace).await?;
+        let mut request = self.request(&target.key);
+        let object = self.api.restore(&mut request, target, entry.tree.clone()).await?;
+        self.count(&object, entry, request.warnings);
+        self.restored.push(object);
+        Ok(())
+    }
+
+    async fn apply(&mut self, Resolved { entry, target }: &Resolved) -> Result<(), Problem> {
+        let namespace = &target.key.namespace;
+        self.make_namespace(namespace).await.map_err(|error| entry.problem("metadata.namespace", error))?;
+        if entry.kind() == "Pod" {
+            self.make_default_account(namespace).await.map_err(|error| refusal(entry, &error))?;
+        }
+        let mut request = self.request(&target.key);
+        let applied = match target.key.name.as_str() {
+            "" => None,
+            _ => Some(self.api.apply(&mut request, target, entry.tree.clone(), true).await),
+        };
+        let outcome = match applied {
+            Some(Ok(saved)) => Ok(saved.object),
+            Some(Err(error)) if self.api.store().get(&target.key).is_some() => Err(error),
+            // Server-side apply needs a name, and refuses some lists that `kubectl apply` takes: two equal ports, say.
+            _ => {
+                request.warnings.clear();
+                self.api.create(&mut request, target, entry.tree.clone()).await
+            }
+        };
+        self.count(&outcome.map_err(|error| refusal(entry, &error))?, entry, request.warnings);
+        Ok(())
+    }
+
+    fn count(&mut self, object: &Object, entry: &Entry, warnings: Vec<String>) {
+        if self.counted.insert(object.key().clone()) {
+            *self.summary.loaded.entry(entry.kind().into()).or_default() += 1;
+        } else {
+            self.summary.changed.add("given again, and applied over the earlier", entry);
+        }
+        let mut dropped = std::collections::BTreeSet::new();
+        for warning in warnings {
+            match warning.strip_prefix("unknown field ") {
+                Some(path) => dropped.extend([dropped_field(entry.kind(), path.trim_matches('"'))]),
+                None => self.summary.warnings.add(warning, entry),
+            }
+        }
+        dropped.into_iter().for_each(|reason| self.summary.changed.add(reason, entry));
+    }
+}
+
+/// Points at the first field that the API names.
+fn refusal(entry: &Entry, error: &ApiError) -> Problem {
+    entry.problem(error.details["causes"][0]["field"].text(), error)
+}

@@ -1,0 +1,60 @@
+//! Loads what people have: manifests, which go through the API's whole pipeline, and exports, which are put back as
+//! they were.
+
+mod entry;
+mod files;
+mod gaps;
+mod legacy;
+mod load;
+mod logs;
+mod order;
+mod resolve;
+mod summary;
+
+use std::path::PathBuf;
+
+use entry::Entry;
+pub use summary::Summary;
+use towtank_api::Api;
+use towtank_model::{Timestamp, Value, time};
+
+use crate::Problem;
+
+/// Objects that have been read, and are not yet in a cluster.
+#[derive(Clone, Default)]
+pub struct Import {
+    entries: Vec<Entry>,
+    summary: Summary,
+}
+
+/// Reads files, folders and, for `-`, standard input. Like loading, it needs a stack of
+/// [`STACK_BYTES`](towtank_model::STACK_BYTES).
+pub fn read(paths: &[PathBuf]) -> Result<Import, Problem> {
+    let mut import = Import::default();
+    paths.iter().try_for_each(|path| import.read_path(path))?;
+    Ok(import)
+}
+
+impl Import {
+    /// Stops at the first manifest that is refused, and leaves in the cluster what was loaded before it.
+    pub async fn load(self, api: &Api) -> Result<Summary, Problem> {
+        self.load_seeded(api, crate::seed_from_clock(api), "default").await
+    }
+
+    /// The latest moment at which the exports say that something happened.
+    pub(crate) fn newest_time(&self) -> Option<Timestamp> {
+        self.entries.iter().filter(|entry| entry.is_export()).filter_map(|entry| newest_time(&entry.tree)).max()
+    }
+}
+
+/// Only fields that tell of the past count: a deletion's deadline or a certificate's end lies ahead.
+fn newest_time(tree: &Value) -> Option<Timestamp> {
+    let (metadata, status) = (&tree["metadata"], &tree["status"]);
+    let own =
+        [&metadata["creationTimestamp"], &status["startTime"], &tree["lastTimestamp"], &tree["spec"]["renewTime"]];
+    let written = metadata["managedFields"].items().iter().map(|manager| &manager["time"]);
+    let observed = (status["conditions"].items().iter()).flat_map(|condition| {
+        ["lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime"].map(|field| &condition[field])
+    });
+    own.into_iter().chain(written).chain(observed).filter_map(|time| time::parse(time.as_str()?)).max()
+}

@@ -1,0 +1,58 @@
+//! The virtual driver: plays a variant from its start to its end, as fast as the work allows.
+
+mod record;
+mod steps;
+
+use std::path::Path;
+
+use record::Recorder;
+use towtank_api::Config;
+use towtank_engine::{Selection, Simulation, finish_now};
+use towtank_model::{Timestamp, time};
+
+use crate::report::{self, Outcome, PlayedStep, Work};
+use crate::{Problem, Variant, nodes};
+
+/// The files that a run writes beside its report.
+#[derive(Clone, Copy, Default)]
+pub struct Outputs<'a> {
+    /// Every change, in order, as JSON lines.
+    pub journal: Option<&'a Path>,
+    /// The final state, as a `List` that loads again.
+    pub dump: Option<&'a Path>,
+}
+
+impl Variant {
+    /// Needs a stack of [`STACK_BYTES`](towtank_model::STACK_BYTES). A journal is kept up to the point of a failure.
+    pub fn play(self, outputs: Outputs) -> Result<Outcome, Problem> {
+        let Variant { name, seed, start, duration, load, node_groups, steps, mut notices } = self;
+        let mut recorder = Recorder::new(outputs.journal)?;
+        let mut simulation =
+            Simulation::new(start, seed, Config::default(), &Selection::default()).map_err(Problem::new)?;
+        let api = simulation.api().clone();
+        let import = load.map(|files| finish_now(files.load_seeded(&api, seed.with("load"), "default"))).transpose()?;
+        notices.extend(finish_now(nodes::create_seeded(&node_groups, &api, seed))?);
+
+        let mut played: Vec<PlayedStep> = Vec::new();
+        for step in steps {
+            let time = time::after(start, step.at);
+            advance(&mut simulation, time, &mut recorder)?;
+            let place_in_instant = played.iter().rev().take_while(|earlier| earlier.time == time).count();
+            let seed = seed.with("step").with_number(step.at.as_nanos() as u64).with_number(place_in_instant as u64);
+            played.push(finish_now(steps::play(step, &api, seed))?);
+        }
+        let end = time::after(start, duration);
+        advance(&mut simulation, end, &mut recorder)?;
+
+        outputs.dump.map(|path| record::dump(simulation.engine().mirror(), path)).transpose()?;
+        let work = Work { changes: recorder.changes, effort: simulation.engine().effort() };
+        let state = report::state(&simulation, recorder.waits, &mut notices);
+        Ok(Outcome { name, seed: seed.0, start, end, import, steps: played, state, work, notices })
+    }
+}
+
+fn advance(simulation: &mut Simulation, end: Timestamp, recorder: &mut Recorder) -> Result<(), Problem> {
+    let settled = simulation.advance_to(end, &mut |time, change| recorder.notice(time, change));
+    recorder.flush()?;
+    settled.map_err(Problem::new)
+}

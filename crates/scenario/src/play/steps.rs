@@ -1,0 +1,125 @@
+//! Carries out a step as kubectl would.
+
+use towtank_api::{Api, DeleteOptions, Patch, Request, Target};
+use towtank_model::schema::conform;
+use towtank_model::{Propagation, Seed, Value, time, value};
+
+use crate::file::{Action, Field, Name, Step};
+use crate::report::PlayedStep;
+use crate::{MANAGER, Problem};
+
+pub async fn play(step: Step, api: &Api, seed: Seed) -> Result<PlayedStep, Problem> {
+    let Step { namespace, action, field, .. } = step;
+    let namespace = namespace.as_deref().unwrap_or("default");
+    let mut actor = Actor { api, namespace, field: &field, request: Request::new(MANAGER, seed) };
+    let mut import = None;
+    let description = match action {
+        Action::Apply(files) => {
+            let summary = import.insert(files.load_seeded(api, seed, namespace).await?);
+            let paths = field.value.as_list().map_or(std::slice::from_ref(&field.value), |paths| paths);
+            format!("apply {} ({})", paths.iter().map(Value::text).collect::<Vec<_>>().join(", "), summary.totals())
+        }
+        Action::Scale { name, replicas } => {
+            actor.scale(&name, replicas).await?;
+            format!("scale {name} to {replicas}")
+        }
+        Action::Patch { name, patch } => {
+            let has_changed = actor.patch(&name, &patch).await?;
+            format!("patch {name}{}", if has_changed { "" } else { " (no change)" })
+        }
+        Action::Delete(name) => {
+            actor.delete(&name).await?;
+            format!("delete {name}")
+        }
+    };
+    Ok(PlayedStep { time: api.now(), description, import, warnings: actor.request.warnings })
+}
+
+struct Actor<'a> {
+    api: &'a Api,
+    namespace: &'a str,
+    field: &'a Field,
+    request: Request,
+}
+
+impl Actor<'_> {
+    /// The object, which has to exist.
+    fn find(&self, name: &Name) -> Result<Target, Problem> {
+        let catalog = self.api.catalog();
+        let served = catalog.by_name(&name.kind).ok_or_else(|| {
+            let known = catalog
+                .group_versions
+                .iter()
+                .flat_map(|version| &version.resources)
+                .map(|served| served.singular.as_str());
+            self.field.problem(format!("no kind is named {:?}", name.kind)).suggest(&name.kind, known)
+        })?;
+        let target = Target::new(served, self.namespace, &name.name);
+        let objects = self.api.store().snapshot(&served.resource);
+        if objects.get(&target.key).is_some() {
+            return Ok(target);
+        }
+        let place = if served.is_namespaced { format!(" in namespace {:?}", self.namespace) } else { String::new() };
+        let problem = self.field.problem(format!("there is no {name}{place} at {}", time::format(self.api.now())));
+        Err(match objects.list("").find(|object| *object.name() == name.name) {
+            Some(elsewhere) => problem.help(format!("give this step `namespace: {}`", elsewhere.namespace())),
+            None => {
+                problem.suggest(&name.name, objects.list(&target.key.namespace).map(|object| object.name().as_str()))
+            }
+        })
+    }
+
+    async fn scale(&mut self, name: &Name, replicas: usize) -> Result<(), Problem> {
+        let target = self.find(name)?;
+        if target.served.subresource("scale").is_none() {
+            return Err(self.field.problem(format!("a {} has no replicas to scale", target.served.kind)));
+        }
+        let patch = Patch::Merge(value!({"spec": {"replicas": replicas}}));
+        self.send(&target.with_subresource("scale"), patch).await
+    }
+
+    /// Returns whether the object changed. The API would ignore a patch's `status`, so that goes to its subresource.
+    async fn patch(&mut self, name: &Name, patch: &Field) -> Result<bool, Problem> {
+        let target = self.find(name)?;
+        if patch.value.as_map().is_some() {
+            conform(&mut patch.value.clone(), &target.served.ty, &Value::Null)
+                .map_err(|error| patch.get(&error.path).problem(error))?;
+        }
+        let revision = self.api.store().revision();
+        let (main, status) =
+            if target.served.has_status() { split_status(&patch.value) } else { (patch.value.clone(), Value::Null) };
+        for (part, subresource) in [(main, ""), (status, "status")].into_iter().filter(|(part, _)| !part.is_zero()) {
+            let part = match part {
+                Value::List(_) => Patch::Json(part),
+                _ if target.served.custom.is_some() => Patch::Merge(part),
+                _ => Patch::Strategic(part),
+            };
+            self.send(&target.clone().with_subresource(subresource), part).await?;
+        }
+        match self.request.warnings.iter().find(|warning| warning.starts_with("unknown field")) {
+            Some(unknown) => Err(patch.problem(unknown)),
+            None => Ok(self.api.store().revision() != revision),
+        }
+    }
+
+    async fn send(&mut self, target: &Target, patch: Patch) -> Result<(), Problem> {
+        self.api.patch(&mut self.request, target, patch).await.map(drop).map_err(|error| self.field.problem(error))
+    }
+
+    async fn delete(&mut self, name: &Name) -> Result<(), Problem> {
+        let (target, propagation) = (self.find(name)?, Some(Propagation::Background));
+        let options = DeleteOptions { propagation, ..DeleteOptions::default() };
+        self.api.delete(&mut self.request, &target, &options).await.map(drop).map_err(|error| self.field.problem(error))
+    }
+}
+
+fn split_status(patch: &Value) -> (Value, Value) {
+    if let Value::List(operations) = patch {
+        let (status, main): (Vec<&Value>, Vec<&Value>) =
+            operations.iter().partition(|operation| operation["path"].text().split('/').nth(1) == Some("status"));
+        return (main.into(), status.into());
+    }
+    let mut main = patch.clone();
+    let status = main.remove("status").map(|status| value!({"status": status}));
+    (main, status.into())
+}

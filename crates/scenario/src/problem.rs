@@ -1,0 +1,52 @@
+//! What is wrong with a user's input: where, what, and what to do.
+
+use std::fmt;
+
+use towtank_model::codec::yaml::Position;
+
+/// Bad input. It prints as `file:line:column: cause`, then perhaps a line of help.
+#[derive(Debug)]
+pub struct Problem {
+    place: String,
+    cause: String,
+    help: Option<String>,
+}
+
+impl Problem {
+    /// A problem that no file is to blame for.
+    pub(crate) fn new(cause: impl fmt::Display) -> Problem {
+        Problem { place: String::new(), cause: cause.to_string(), help: None }
+    }
+
+    pub(crate) fn in_file(file: impl fmt::Display, cause: impl fmt::Display) -> Problem {
+        Problem { place: format!("{file}: "), ..Problem::new(cause) }
+    }
+
+    pub(crate) fn at(file: &str, position: Position, cause: impl fmt::Display) -> Problem {
+        Problem::in_file(format_args!("{file}:{}:{}", position.line, position.column), cause)
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Problem {
+        Problem { help: Some(help.into()), ..self }
+    }
+
+    /// Names the known word that `given` is likeliest a slip for, or else all of them if they are few.
+    pub(crate) fn suggest<'a>(self, given: &str, known: impl IntoIterator<Item = &'a str>) -> Problem {
+        let known: Vec<&str> = known.into_iter().collect();
+        let distance = |word: &str| strsim::osa_distance(&given.to_lowercase(), &word.to_lowercase());
+        match known.iter().min_by_key(|word| distance(word)).filter(|word| distance(word) <= word.len() / 3 + 1) {
+            Some(nearest) => self.help(format!("did you mean {nearest:?}?")),
+            None if (1..=12).contains(&known.len()) => self.help(format!("expected one of: {}", known.join(", "))),
+            None => self,
+        }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}{}", self.place, self.cause)?;
+        self.help.iter().try_for_each(|help| write!(formatter, "\n help: {help}"))
+    }
+}
+
+impl std::error::Error for Problem {}

@@ -1,0 +1,171 @@
+//! Reads the report's facts from the cluster at the end of a run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use towtank_engine::Simulation;
+use towtank_model::views::{Condition, Node, Phase, Pod, ZONE_LABEL};
+use towtank_model::{Object, Resource};
+use towtank_scheduler::{Amounts, NodeInfo, not_modelled};
+use towtank_store::Mirror;
+
+use super::{Blocked, NodeUsage, Pending, Placement, PodCounts, State, Usage, Waits};
+use crate::nodes::NODE_GROUP_LABEL;
+use crate::wording::count;
+
+/// The kinds that make Pods, with the group and the controller of each.
+const WORKLOADS: [(&str, &str, &str); 7] = [
+    ("deployments", "apps", "deployment-controller"),
+    ("replicasets", "apps", "replicaset-controller"),
+    ("statefulsets", "apps", "statefulset-controller"),
+    ("daemonsets", "apps", "daemonset-controller"),
+    ("jobs", "batch", "job-controller"),
+    ("cronjobs", "batch", "cronjob-controller"),
+    ("replicationcontrollers", "", "replicationcontroller-controller"),
+];
+
+/// Adds to `notices` what the cluster holds and towtank does not act on.
+pub fn state(simulation: &Simulation, waits: Waits, notices: &mut Vec<String>) -> State {
+    let cluster = simulation.engine().mirror();
+    let (placements, pending) = pods(simulation, &waits);
+    let (resources, nodes) = usage(cluster);
+    let blocked_workloads = blocked_workloads(cluster, notices);
+    notices.extend(placement_gaps(cluster, &waits, simulation));
+    State {
+        pods: count_pods(cluster),
+        placements,
+        pending,
+        blocked_workloads,
+        waiting: waits.statistics(),
+        resources,
+        nodes,
+    }
+}
+
+fn count_pods(cluster: &Mirror) -> PodCounts {
+    let mut counts = PodCounts::default();
+    for pod in cluster.list(&Resource::PODS, "").map(Object::view::<Pod>) {
+        counts.total += 1;
+        *match pod.phase() {
+            Phase::Succeeded => &mut counts.succeeded,
+            Phase::Failed => &mut counts.failed,
+            _ if pod.meta().is_deleting() => &mut counts.terminating,
+            _ if pod.node_name().is_empty() => &mut counts.pending,
+            Phase::Pending => &mut counts.starting,
+            Phase::Running | Phase::Unknown => &mut counts.running,
+        } += 1;
+    }
+    counts
+}
+
+fn pods(simulation: &Simulation, waits: &Waits) -> (Vec<Placement>, Vec<Pending>) {
+    let (mut placements, mut pending) = (Vec::new(), Vec::new());
+    for object in simulation.engine().mirror().list(&Resource::PODS, "") {
+        let pod: Pod = object.view();
+        let (namespace, name) = (object.namespace().to_string(), object.name().to_string());
+        let (workload, seconds) =
+            (workload(object, simulation.engine().mirror()), waits.seconds(object.key(), simulation.now()));
+        if !pod.node_name().is_empty() {
+            let (node, phase) = (pod.node_name().into(), format!("{:?}", pod.phase()));
+            placements.push(Placement { namespace, name, workload, node, phase, waited_seconds: seconds });
+        } else if !pod.is_terminal()
+            && !pod.meta().is_deleting()
+            && let Some(why) = simulation.engine().why_pod(object)
+        {
+            let (waiting_seconds, reason) = (seconds.unwrap_or(0.0), why.summary());
+            pending.push(Pending { namespace, name, workload, waiting_seconds, reason, why });
+        }
+    }
+    (placements, pending)
+}
+
+/// What a user would call the object's workload: a Deployment and not its ReplicaSet, a CronJob and not its Job.
+fn workload(object: &Object, cluster: &Mirror) -> String {
+    let is_go_between = |kind: &str| matches!(kind, "ReplicaSet" | "Job");
+    let own_kind = object.tree()["kind"].text();
+    let owner = object
+        .meta()
+        .controller()
+        .filter(|owner| owner.kind() != "Node" && (own_kind == "Pod" || is_go_between(own_kind)));
+    let above = owner
+        .filter(|owner| is_go_between(owner.kind()))
+        .and_then(|owner| cluster.with_uid(owner.uid())?.meta().controller());
+    let (kind, name) = above.or(owner).map_or((own_kind, object.name().as_str()), |owner| (owner.kind(), owner.name()));
+    format!("{}/{name}", kind.to_lowercase())
+}
+
+fn usage(cluster: &Mirror) -> (Vec<Usage>, Vec<NodeUsage>) {
+    let (mut requested, mut allocatable) = (Amounts::default(), Amounts::default());
+    let of_node = |object: &Object| {
+        let (node, filled) = (object.view::<Node>(), NodeInfo::in_cluster(object, cluster));
+        requested.add(filled.requested());
+        allocatable.add(&filled.allocatable);
+        let label = |key| node.meta().labels().text(key).map(str::to_owned);
+        NodeUsage {
+            name: object.name().to_string(),
+            group: label(NODE_GROUP_LABEL),
+            zone: label(ZONE_LABEL),
+            ready: node.is_ready(),
+            cordoned: node.is_cordoned(),
+            resources: compare(filled.requested(), &filled.allocatable),
+        }
+    };
+    let nodes = cluster.list(&Resource::NODES, "").map(of_node).collect();
+    (compare(&requested, &allocatable), nodes)
+}
+
+fn compare(requested: &Amounts, allocatable: &Amounts) -> Vec<Usage> {
+    let mut either = allocatable.clone();
+    either.add(requested);
+    let row = |name| Usage {
+        requested: requested.get(&name),
+        allocatable: allocatable.get(&name),
+        resource: name.as_str().into(),
+    };
+    either.iter().map(|(name, _)| row(name)).collect()
+}
+
+fn blocked_workloads(cluster: &Mirror, notices: &mut Vec<String>) -> Vec<Blocked> {
+    let controllers: BTreeSet<&str> =
+        towtank_controllers::controllers().iter().map(|controller| controller.name()).collect();
+    let mut blocked = BTreeMap::new();
+    for (plural, group, controller) in WORKLOADS {
+        let objects: Vec<&Object> = cluster.list(&Resource::new(plural, group), "").collect();
+        let is_run = controllers.contains(controller);
+        if let Some(first) = objects.first().filter(|_| !is_run) {
+            let stored = count(objects.len(), first.tree()["kind"].text());
+            notices.push(format!("towtank has no {controller}, so no Pods are created or replaced for {stored}"));
+        }
+        for object in objects {
+            let reason = if is_run {
+                refusal(object)
+            } else {
+                wants_pods(object, cluster).then(|| format!("towtank has no {controller}"))
+            };
+            blocked.extend(reason.map(|reason| ((object.namespace().to_string(), workload(object, cluster)), reason)));
+        }
+    }
+    blocked.into_iter().map(|((namespace, workload), reason)| Blocked { namespace, workload, reason }).collect()
+}
+
+fn refusal(workload: &Object) -> Option<String> {
+    let failure = Condition::of(workload.tree(), "ReplicaFailure").filter(|failure| failure.is_true());
+    failure.filter(|failure| failure.reason() == "FailedCreate").map(|failure| failure.message().into())
+}
+
+fn wants_pods(workload: &Object, cluster: &Mirror) -> bool {
+    let tree = workload.tree();
+    let was_handled = tree["status"].entries().values().any(|value| !value.is_zero());
+    tree["spec"]["replicas"].as_int() != Some(0) && !was_handled && cluster.owned_by(workload.uid()).next().is_none()
+}
+
+/// One notice for each feature that kube-scheduler would have weighed for the Pods that were placed here.
+fn placement_gaps(cluster: &Mirror, waits: &Waits, simulation: &Simulation) -> Vec<String> {
+    let mut users = BTreeMap::<&str, usize>::new();
+    for pod in cluster.list(&Resource::PODS, "").filter(|pod| waits.seconds(pod.key(), simulation.now()).is_some()) {
+        not_modelled(pod.view()).into_iter().for_each(|feature| *users.entry(feature).or_default() += 1);
+    }
+    let notice = |(feature, pods)| {
+        format!("the scheduler does not model {feature}, so Kubernetes might place {} otherwise", count(pods, "Pod"))
+    };
+    users.into_iter().map(notice).collect()
+}

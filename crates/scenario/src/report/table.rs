@@ -1,0 +1,31 @@
+//! Columns of text.
+
+use std::fmt;
+
+/// A longer table is cut, so that a report on 100,000 Pods still fits a few screens.
+pub const MOST_ROWS: usize = 24;
+
+/// Writes a blank line, a title and the rows under it; nothing if there are no rows.
+pub fn write(out: &mut fmt::Formatter, title: &str, header: &[&str], mut rows: Vec<Vec<String>>) -> fmt::Result {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let left_out = rows.len().saturating_sub(MOST_ROWS);
+    rows.truncate(MOST_ROWS);
+    if !header.is_empty() {
+        rows.insert(0, header.iter().map(ToString::to_string).collect());
+    }
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
+    writeln!(out, "\n{title}")?;
+    for row in &rows {
+        let padded =
+            row.iter().zip(&widths).map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.chars().count()));
+        writeln!(out, "  {}", padded.collect::<Vec<_>>().join("  ").trim_end())?;
+    }
+    write_left_out(out, left_out)
+}
+
+pub fn write_left_out(out: &mut fmt::Formatter, left_out: usize) -> fmt::Result {
+    if left_out == 0 { Ok(()) } else { writeln!(out, "  ... and {left_out} more, which -o json lists") }
+}

@@ -1,0 +1,220 @@
+//! The report for people: Pods are grouped by workload, and long lists are cut.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
+
+use towtank_model::{Duration, time};
+use towtank_scheduler::format_amount;
+
+use super::table::{self, MOST_ROWS};
+use super::{NodeUsage, Outcome, Pending, PodCounts, Report, State, Usage, Waiting};
+use crate::wording::count;
+
+/// A workload's line names this many of its Nodes.
+const MOST_NODES_NAMED: usize = 4;
+
+impl Display for Report {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        if let [only] = &self.variants[..] {
+            return only.fmt(out);
+        }
+        write!(out, "Played {}.", count(self.variants.len(), "variant"))?;
+        self.write_side_by_side(out)?;
+        self.variants.iter().try_for_each(|outcome| write!(out, "\n{}\n{outcome}", "-".repeat(80)))
+    }
+}
+
+impl Report {
+    fn write_side_by_side(&self, out: &mut Formatter) -> fmt::Result {
+        let row = |label: &str, cell: &dyn Fn(&State) -> String| -> Vec<String> {
+            [label.to_owned()].into_iter().chain(self.variants.iter().map(|outcome| cell(&outcome.state))).collect()
+        };
+        let mut rows = vec![
+            row("Nodes", &|state| state.nodes.len().to_string()),
+            row("Pods running", &|state| state.pods.running.to_string()),
+            row("Pods pending", &|state| state.pods.pending.to_string()),
+            row("Blocked workloads", &|state| state.blocked_workloads.len().to_string()),
+            row("Median wait", &|state| state.waiting.median_seconds.map_or("-".into(), seconds)),
+            row("Longest wait", &|state| state.waiting.longest_seconds.map_or("-".into(), seconds)),
+        ];
+        for resource in shown_resources(self.variants.iter().map(|outcome| &outcome.state)) {
+            rows.push(row(&format!("Requested {resource}"), &|state| cell(&state.resources, resource)));
+        }
+        let names = self.variants.iter().map(|outcome| outcome.name.as_deref().unwrap_or_default());
+        table::write(out, "", &[""].into_iter().chain(names).collect::<Vec<_>>(), rows)
+    }
+}
+
+impl Display for Outcome {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let subject = self.name.as_ref().map_or("Played".into(), |name| format!("Variant {name}: played"));
+        let duration = time::format_duration(self.end.duration_since(self.start));
+        writeln!(out, "{subject} {duration} from {} with seed {}.", time::format(self.start), self.seed)?;
+        self.import.iter().try_for_each(|summary| writeln!(out, "{summary}"))?;
+        self.write_steps(out)?;
+        let state = &self.state;
+        writeln!(out, "\nAt the end: {} on {}.", state.pods, count(state.nodes.len(), "Node"))?;
+        write!(out, "{}", state.waiting)?;
+        state.write_pending(out)?;
+        let blocked = state.blocked_workloads.iter();
+        let blocked =
+            blocked.map(|blocked| vec![blocked.namespace.clone(), blocked.workload.clone(), blocked.reason.clone()]);
+        table::write(out, "Cannot create Pods", &["NAMESPACE", "WORKLOAD", "REASON"], blocked.collect())?;
+        state.write_placed(out)?;
+        state.write_nodes(out)?;
+        table::write(out, "Notices", &[], self.notices.iter().map(|notice| vec![notice.clone()]).collect())
+    }
+}
+
+impl Outcome {
+    fn write_steps(&self, out: &mut Formatter) -> fmt::Result {
+        let mut rows = Vec::new();
+        for step in &self.steps {
+            rows.push(vec![time::format_duration(step.time.duration_since(self.start)), step.description.clone()]);
+            let remarks = step.import.as_ref().map(|summary| summary.remarks().to_string()).unwrap_or_default();
+            rows.extend(remarks.lines().skip(1).map(|remark| vec![String::new(), remark.into()]));
+            rows.extend(step.warnings.iter().map(|warning| vec![String::new(), format!("  warning: {warning}")]));
+        }
+        table::write(out, "Steps", &[], rows)
+    }
+}
+
+impl Display for PodCounts {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let states = [
+            (self.running, "running"),
+            (self.starting, "starting"),
+            (self.pending, "pending"),
+            (self.terminating, "terminating"),
+            (self.succeeded, "succeeded"),
+            (self.failed, "failed"),
+        ];
+        let states = states.iter().filter(|(pods, _)| *pods > 0).map(|(pods, state)| format!("{pods} {state}"));
+        write!(out, "{}", count(self.total, "Pod"))?;
+        if self.total == 0 { Ok(()) } else { write!(out, " ({})", states.collect::<Vec<_>>().join(", ")) }
+    }
+}
+
+impl Display for Waiting {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let placed = format!("The run placed {}", count(self.placed, "Pod"));
+        match [self.median_seconds, self.p99_seconds, self.longest_seconds] {
+            [_, _, Some(0.0)] => writeln!(out, "{placed}, with no wait for a Node.")?,
+            [Some(median), Some(p99), Some(longest)] => {
+                let [median, p99, longest] = [median, p99, longest].map(seconds);
+                writeln!(out, "{placed}. Wait for a Node: median {median}, 99th percentile {p99}, longest {longest}.")?;
+            }
+            _ => {}
+        }
+        match self.deleted_while_pending {
+            0 => Ok(()),
+            deleted => writeln!(out, "Deleted while still pending: {}.", count(deleted, "Pod")),
+        }
+    }
+}
+
+impl State {
+    fn write_pending(&self, out: &mut Formatter) -> fmt::Result {
+        let groups = largest_first(&self.pending, |pod| (&pod.namespace, &pod.workload, &pod.reason));
+        if !groups.is_empty() {
+            writeln!(out, "\nPending")?;
+        }
+        for ((namespace, workload, reason), pods) in groups.iter().take(MOST_ROWS) {
+            let longest = seconds(pods.iter().map(|pod| pod.waiting_seconds).fold(0.0, f64::max));
+            writeln!(out, "  {} of {workload} in {namespace}, for {longest}", count(pods.len(), "Pod"))?;
+            reason.split("; ").try_for_each(|line| writeln!(out, "    {line}"))?;
+            let Pending { why, .. } = pods[0];
+            if !why.not_modelled.is_empty() {
+                writeln!(out, "    not modelled: {}", why.not_modelled.join(", "))?;
+            }
+        }
+        table::write_left_out(out, groups.len().saturating_sub(MOST_ROWS))
+    }
+
+    fn write_placed(&self, out: &mut Formatter) -> fmt::Result {
+        let placed = self.placements.iter().filter(|pod| pod.waited_seconds.is_some());
+        let mut rows = Vec::new();
+        for ((namespace, workload), pods) in largest_first(placed, |pod| (&pod.namespace, &pod.workload)) {
+            let nodes = largest_first(pods.iter(), |pod| &pod.node);
+            let name = |(node, pods): &(&String, Vec<_>)| match pods.len() {
+                1 => node.to_string(),
+                several => format!("{node} ({several})"),
+            };
+            let mut named: Vec<String> = nodes.iter().take(MOST_NODES_NAMED).map(name).collect();
+            named.extend(nodes.len().checked_sub(MOST_NODES_NAMED + 1).map(|rest| format!("and {} more", rest + 1)));
+            rows.push(vec![namespace.clone(), workload.clone(), pods.len().to_string(), named.join(", ")]);
+        }
+        table::write(out, "Placed in this run", &["NAMESPACE", "WORKLOAD", "PODS", "NODES"], rows)
+    }
+
+    /// The cluster as a whole, then its Nodes: by name if all fit, and otherwise the fullest first.
+    fn write_nodes(&self, out: &mut Formatter) -> fmt::Result {
+        if self.nodes.is_empty() {
+            return Ok(());
+        }
+        let resources = shown_resources([self]);
+        let row = |name: String, usages: &[Usage]| -> Vec<String> {
+            [name].into_iter().chain(resources.iter().map(|resource| cell(usages, resource))).collect()
+        };
+        let mut nodes: Vec<&NodeUsage> = self.nodes.iter().collect();
+        let is_cut = nodes.len() >= MOST_ROWS;
+        if is_cut {
+            nodes.sort_by_cached_key(|node| Reverse(node.resources.iter().filter_map(Usage::percent).max()));
+        }
+        let rows = [row("(all)".into(), &self.resources)].into_iter();
+        let rows = rows.chain(nodes.iter().map(|node| row(node.label(), &node.resources)));
+        let header: Vec<String> = ["node"].iter().chain(&resources).map(|name| name.to_uppercase()).collect();
+        let title =
+            if is_cut { "Requested of allocatable, the fullest Nodes first" } else { "Requested of allocatable" };
+        table::write(out, title, &header.iter().map(String::as_str).collect::<Vec<_>>(), rows.collect())
+    }
+}
+
+impl NodeUsage {
+    fn label(&self) -> String {
+        let not_ready = if self.ready { "" } else { " (not ready)" };
+        format!("{}{not_ready}{}", self.name, if self.cordoned { " (cordoned)" } else { "" })
+    }
+}
+
+impl Usage {
+    fn percent(&self) -> Option<i128> {
+        (i128::from(self.requested) * 100).checked_div(self.allocatable.into())
+    }
+}
+
+/// Pods, cpu and memory, and whatever else is requested anywhere.
+fn shown_resources<'a>(states: impl IntoIterator<Item = &'a State>) -> Vec<&'a str> {
+    let mut shown = vec!["pods", "cpu", "memory"];
+    for usage in states.into_iter().flat_map(|state| &state.resources) {
+        if usage.requested > 0 && !shown.contains(&usage.resource.as_str()) {
+            shown.push(&usage.resource);
+        }
+    }
+    shown
+}
+
+/// Such as `1.5/4 (37%)`.
+fn cell(usages: &[Usage], resource: &str) -> String {
+    let Some(usage) = usages.iter().find(|usage| usage.resource == resource) else { return "-".into() };
+    let share = usage.percent().map(|percent| format!(" ({percent}%)")).unwrap_or_default();
+    format!("{}/{}{share}", format_amount(resource, usage.requested), format_amount(resource, usage.allocatable))
+}
+
+fn seconds(seconds: f64) -> String {
+    time::format_duration(Duration::from_secs_f64(seconds))
+}
+
+fn largest_first<'a, Item, Key: Ord>(
+    items: impl IntoIterator<Item = &'a Item>,
+    key: impl Fn(&'a Item) -> Key,
+) -> Vec<(Key, Vec<&'a Item>)> {
+    let mut groups = BTreeMap::<Key, Vec<&Item>>::new();
+    for item in items {
+        groups.entry(key(item)).or_default().push(item);
+    }
+    let mut groups: Vec<_> = groups.into_iter().collect();
+    groups.sort_by_key(|(_, members)| Reverse(members.len()));
+    groups
+}
