@@ -145,9 +145,8 @@ fn write(
 
 fn identified(object: &Value, api_version: &str, kind: &str) -> Value {
     let mut object = object.clone();
-    for (field, text) in [("apiVersion", api_version), ("kind", kind)] {
-        object.set(field, object[field].as_str().unwrap_or(text).to_owned());
-    }
+    object.set("apiVersion", api_version);
+    object.set("kind", kind);
     object["metadata"].set("name", "x");
     object
 }

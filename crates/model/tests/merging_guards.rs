@@ -100,6 +100,15 @@ fn a_write_copies_only_the_entries_that_it_changes() {
 }
 
 #[test]
+fn a_precondition_in_a_configuration_is_no_change() {
+    let ty = Type::schemaless_object();
+    let mut config = widget(value!({"size": 1}));
+    let live = apply(None, &config, &writer("alice", 1, &ty), false).unwrap();
+    config["metadata"].set("resourceVersion", "7");
+    assert_eq!(apply(Some(&live), &config, &writer("alice", 2, &ty), false).unwrap(), live);
+}
+
+#[test]
 fn only_the_times_of_entries_are_overlooked() {
     let ty = Type::schemaless_object();
     let applied = |manager, second, size: i32| {

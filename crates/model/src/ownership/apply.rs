@@ -14,10 +14,11 @@ use crate::patch::unclassified;
 use crate::{ApiError, Value};
 
 /// The object that applying `config`, as it was decoded, makes of `live`. It has yet to be conformed and defaulted.
+/// The caller checks the `apiVersion`, `kind` and `resourceVersion` of `config`.
 ///
 /// Changing a field that someone else owns is a conflict, unless `force` takes the field from them.
 pub fn apply(live: Option<&Value>, config: &Value, writer: &Writer, force: bool) -> Result<Value, ApiError> {
-    check_config(live, config, writer)?;
+    check_config(config, writer)?;
     let (live, shape) = (live.unwrap_or_else(|| blank(writer.ty)), Shape::of(writer.ty));
     let mut entries = current_entries(live, writer);
     let mut entry = Entry::new(writer, APPLY);
@@ -25,6 +26,7 @@ pub fn apply(live: Option<&Value>, config: &Value, writer: &Writer, force: bool)
     let stated = writer.within_reach(stated_fields(config, shape));
 
     let mut object = merge(live, config, shape);
+    object.edit("metadata", |metadata| drop(metadata.remove("resourceVersion")));
     if let Some(previous) = previous.as_ref().map(Entry::fields).filter(|old| !old.difference(&stated).is_empty()) {
         object = prune(&object, &previous, &entries.all_fields().union(&stated), shape);
     }
@@ -47,19 +49,16 @@ pub fn apply(live: Option<&Value>, config: &Value, writer: &Writer, force: bool)
     Ok(object)
 }
 
-fn check_config(live: Option<&Value>, config: &Value, writer: &Writer) -> Result<(), ApiError> {
-    let (api_version, kind) = (config["apiVersion"].text(), config["kind"].text());
-    let full_kind = || format!("{}{api_version}, Kind={kind}", if api_version.contains('/') { "" } else { "/" });
-    let expected_kind = writer.built_in_kind().unwrap_or_else(|| live.unwrap_or(config)["kind"].text());
-    if api_version != writer.api_version || kind != expected_kind {
-        return Err(ApiError::bad_request(format!("invalid object type: {}", full_kind())));
-    }
+fn check_config(config: &Value, writer: &Writer) -> Result<(), ApiError> {
     if managed_fields(config).as_list().is_some() {
         return Err(ApiError::bad_request("metadata.managedFields must be nil"));
     }
     check(config, writer.ty).map_err(|problems| {
         let [namespace, name] = ["namespace", "name"].map(|field| config["metadata"][field].text());
-        unclassified(format!("failed to create typed patch object ({namespace}/{name}; {}): {problems}", full_kind()))
+        let (version, kind) = (writer.api_version, config["kind"].text());
+        let slash = if version.contains('/') { "" } else { "/" };
+        let object = format!("{namespace}/{name}; {slash}{version}, Kind={kind}");
+        unclassified(format!("failed to create typed patch object ({object}): {problems}"))
     })
 }
 
