@@ -82,3 +82,9 @@ pub(crate) fn unknown_resource() -> ApiError {
     let error = ApiError::new(Reason::NotFound, "the server could not find the requested resource");
     ApiError { details: towtank_model::value!({}), ..error }
 }
+
+pub(crate) fn method_not_allowed() -> ApiError {
+    let error =
+        ApiError::new(Reason::MethodNotAllowed, "the server does not allow this method on the requested resource");
+    ApiError { details: towtank_model::value!({}), ..error }
+}

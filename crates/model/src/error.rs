@@ -8,7 +8,7 @@ use crate::{Key, Resource, Value, value};
 pub struct ApiError {
     pub reason: Reason,
     pub message: String,
-    /// The `Status`'s `details`, or null.
+    /// The `Status`'s `details`, or null. A `continue` token in it goes to the `Status`'s `metadata`.
     pub details: Value,
 }
 
@@ -28,6 +28,8 @@ pub enum Reason {
     Invalid,
     TooManyRequests,
     InternalError,
+    /// A 500 for which the real server gives no reason.
+    Unknown,
     ServiceUnavailable,
     Timeout,
 }
@@ -56,7 +58,7 @@ impl Reason {
             Reason::UnsupportedMediaType => 415,
             Reason::Invalid => 422,
             Reason::TooManyRequests => 429,
-            Reason::InternalError => 500,
+            Reason::InternalError | Reason::Unknown => 500,
             Reason::ServiceUnavailable => 503,
             Reason::Timeout => 504,
         }
@@ -135,10 +137,13 @@ impl ApiError {
             "metadata": {},
             "status": "Failure",
             "message": &self.message,
-            "reason": format!("{:?}", self.reason),
             "code": self.reason.code(),
         });
-        status.set("details", &self.details);
+        status.set("reason", (self.reason != Reason::Unknown).then(|| format!("{:?}", self.reason)));
+        match self.details.get("continue") {
+            Some(token) => status["metadata"].set("continue", token),
+            None => status.set("details", &self.details),
+        }
         status
     }
 }

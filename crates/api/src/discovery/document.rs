@@ -8,8 +8,11 @@ use http::request::Parts;
 use http::{HeaderValue, Method, Response, StatusCode, header};
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
+use towtank_model::ApiError;
 use towtank_model::codec::json;
-use towtank_model::{ApiError, Reason, value};
+
+use crate::api::method_not_allowed;
+use crate::rest::media::{listed, parameter, wishes, without_parameters};
 
 pub const JSON: &str = "application/json";
 pub const YAML: &str = "application/yaml";
@@ -84,33 +87,16 @@ pub fn refuse_writes(request: &Parts) -> Result<(), ApiError> {
     if matches!(request.method, Method::GET | Method::HEAD) {
         return Ok(());
     }
-    let message = "the server does not allow this method on the requested resource";
-    Err(ApiError { details: value!({}), ..ApiError::new(Reason::MethodNotAllowed, message) })
-}
-
-/// The items of a header that holds a list.
-fn listed(request: &Parts, name: header::HeaderName) -> impl Iterator<Item = &str> {
-    let lines = request.headers.get_all(name).into_iter().filter_map(|line| line.to_str().ok());
-    lines.flat_map(|line| line.split(',')).map(str::trim).filter(|item| !item.is_empty())
+    Err(method_not_allowed())
 }
 
 /// The offer that the client likes best, or the first if it does not say.
 pub fn negotiate(request: &Parts, offers: &[&'static str]) -> Option<&'static str> {
-    let mut wishes: Vec<&str> = listed(request, header::ACCEPT).collect();
-    if wishes.is_empty() {
-        return offers.first().copied();
-    }
-    let quality = |wish: &str| parameter(wish, "q").and_then(|number| number.parse().ok()).unwrap_or(1.0_f32);
-    wishes.sort_by(|left, right| quality(right).total_cmp(&quality(left)));
-    wishes.iter().find_map(|wish| offers.iter().copied().find(|offer| satisfies(offer, wish)))
+    wishes(request).iter().find_map(|wish| offers.iter().copied().find(|offer| satisfies(offer, wish)))
 }
 
 fn satisfies(offer: &str, wish: &str) -> bool {
-    let [offered, wished] = [offer, wish].map(|text| text.split(';').next().unwrap_or_default().trim());
+    let [offered, wished] = [offer, wish].map(without_parameters);
     (wished == offered || matches!(wished, "*/*" | "application/*"))
         && ["g", "v", "as"].iter().all(|name| parameter(offer, name) == parameter(wish, name))
-}
-
-fn parameter<'a>(media_type: &'a str, name: &str) -> Option<&'a str> {
-    media_type.split(';').skip(1).find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
 }

@@ -10,11 +10,12 @@ pub(crate) mod tests;
 use bytes::Bytes;
 use http::request::Parts;
 use http::{Response, header};
-use towtank_model::codec::{json, protobuf, yaml};
-use towtank_model::schema::facts;
+use towtank_model::schema::{Type, facts};
 use towtank_model::{ApiError, Reason, Value, value};
 
 use crate::catalog::Catalog;
+use crate::rest::encode_value;
+use crate::rest::media::{Encoding, without_parameters};
 use document::{Document, JSON, PROTOBUF, YAML, negotiate, refusal, refuse_writes};
 use groups::Group;
 
@@ -101,19 +102,15 @@ fn host(request: &Parts) -> &str {
 }
 
 fn encode(tree: &Value, media_type: &str) -> Vec<u8> {
-    let mut body = Vec::new();
-    if media_type.starts_with(PROTOBUF) {
-        let (api_version, kind) = (tree["apiVersion"].as_str().unwrap_or("v1"), tree["kind"].text());
-        let package = if api_version == "v1" { "apimachinery.pkg.apis.meta.v1" } else { "api.apidiscovery.v2" };
-        let mut message = Vec::new();
-        protobuf::encode_message(tree, 0, &facts().named(&format!("{package}.{kind}")), &mut message);
-        protobuf::seal(api_version, kind, &message, &mut body);
-    } else if media_type.starts_with(YAML) {
-        yaml::encode(tree, &mut body);
+    let encoding = Encoding::named(without_parameters(media_type)).unwrap_or(Encoding::Json);
+    let package = if media_type.contains(';') { "api.apidiscovery.v2" } else { "apimachinery.pkg.apis.meta.v1" };
+    let ty = if encoding == Encoding::Protobuf {
+        facts().named(&format!("{package}.{}", tree["kind"].text()))
     } else {
-        json::encode(tree, &mut body);
-        body.push(b'\n');
-    }
+        Type::Any
+    };
+    let mut body = Vec::new();
+    encode_value(encoding, tree, &ty, &mut body);
     body
 }
 

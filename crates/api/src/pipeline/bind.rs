@@ -1,10 +1,10 @@
 //! The `binding` subresource, the only way to give an existing Pod a Node.
 
 use towtank_model::views::{Condition, Meta, Pod};
-use towtank_model::{ApiError, Cause, Object, Resource, Value, value};
+use towtank_model::{ApiError, Object, Reason, Resource, Value, value};
 use towtank_store::{CommitError, Operation};
 
-use super::commit::{commit_error, modified};
+use super::commit::{another_uid, commit_error, modified};
 use crate::{Api, Request, Target};
 
 impl Api {
@@ -32,18 +32,18 @@ impl Api {
     }
 }
 
+/// The real server answers a bad Binding with a bare 500.
 fn validate(binding: &Value) -> Result<(), ApiError> {
-    let fault = match (binding["target"]["kind"].text(), binding["target"]["name"].text()) {
-        ("" | "Node", "") => {
-            Cause { reason: "FieldValueRequired", message: "Required value".into(), field: "target.name".into() }
-        }
-        ("" | "Node", _) => return Ok(()),
-        (kind, _) => {
-            let message = format!("Unsupported value: {kind:?}: supported values: \"Node\", \"<empty>\"");
-            Cause { reason: "FieldValueNotSupported", message, field: "target.kind".into() }
-        }
+    let kind = binding["target"]["kind"].text();
+    let wrong_kind = (!["", "Node"].contains(&kind))
+        .then(|| format!("target.kind: Unsupported value: {kind:?}: supported values: \"Node\", \"<empty>\""));
+    let no_name = binding["target"]["name"].is_zero().then(|| "target.name: Required value".to_owned());
+    let message = match (wrong_kind, no_name) {
+        (None, None) => return Ok(()),
+        (Some(first), Some(second)) => format!("[{first}, {second}]"),
+        (Some(only), None) | (None, Some(only)) => only,
     };
-    Err(ApiError::invalid("", "Binding", binding["metadata"]["name"].text(), &[fault]))
+    Err(ApiError::new(Reason::Unknown, message))
 }
 
 fn check_bindable(object: &Object, binding: Meta) -> Result<(), ApiError> {
@@ -52,9 +52,10 @@ fn check_bindable(object: &Object, binding: Meta) -> Result<(), ApiError> {
     if !version.is_empty() && version != object.revision().to_string() {
         return Err(modified(object.key()));
     }
-    let cause = if !binding.uid().is_empty() && binding.uid() != object.uid() {
-        format!("Precondition failed: UID in precondition: {}, UID in object meta: {}", binding.uid(), object.uid())
-    } else if pod.meta().is_deleting() {
+    if !binding.uid().is_empty() && binding.uid() != object.uid() {
+        return Err(another_uid(object, binding.uid()));
+    }
+    let cause = if pod.meta().is_deleting() {
         format!("pod {name} is being deleted, cannot be assigned to a host")
     } else if !pod.node_name().is_empty() {
         format!("pod {name} is already assigned to node {:?}", pod.node_name())

@@ -2,7 +2,7 @@
 
 use towtank_model::ownership::{self, Owns, Writer};
 use towtank_model::schema::conform;
-use towtank_model::{ApiError, Cause, Key, Object, Part, Revision, Timestamp, Value, patch};
+use towtank_model::{ApiError, Cause, Key, Object, Part, Reason, Revision, Timestamp, Value, patch};
 
 use crate::catalog::split_api_version;
 use crate::{FieldValidation, Request, Target};
@@ -138,6 +138,16 @@ pub(super) fn check_identity(target: &Target, tree: &mut Value, names_itself: bo
     }
     let (given_version, given_kind) = (tree["apiVersion"].text(), tree["kind"].text());
     if !given_kind.is_empty() && given_kind != kind {
+        if target.served.custom.is_some() {
+            let message = format!("Invalid value: {given_kind:?}: must be {kind}");
+            let cause = Cause { reason: "FieldValueInvalid", message, field: "kind".into() };
+            return Err(ApiError::invalid(
+                target.key.resource.group(),
+                given_kind,
+                tree["metadata"]["name"].text(),
+                &[cause],
+            ));
+        }
         let version = split_api_version(if given_version.is_empty() { api_version } else { given_version }).1;
         return Err(ApiError::bad_request(format!(
             "{given_kind} in version {version:?} cannot be handled as a {kind}"
@@ -191,19 +201,16 @@ fn check_preconditions(
     };
     let uid = tree["metadata"]["uid"].text();
     match (intent, current) {
-        (Intent::Create(_), _) if expected != 0 => Err(ApiError::new(
-            towtank_model::Reason::InternalError,
-            "resourceVersion should not be set on objects to be created",
-        )),
+        (Intent::Create(_), _) if expected != 0 => {
+            Err(ApiError::new(Reason::Unknown, "resourceVersion should not be set on objects to be created"))
+        }
         (Intent::Patch(_), None) if !uid.is_empty() => {
             let cause =
                 format!("uid mismatch: the provided object specified UID {uid}, and no existing object was found");
             Err(ApiError::conflict(&target.key, &cause))
         }
         (Intent::Replace { .. }, Some(current)) if !uid.is_empty() && uid != current.uid() => {
-            let cause =
-                format!("Precondition failed: UID in precondition: {uid}, UID in object meta: {}", current.uid());
-            Err(ApiError::conflict(&target.key, &cause))
+            Err(super::commit::another_uid(current, uid))
         }
         (Intent::Replace { .. }, Some(_)) if expected == 0 && !target.served.rules.allows_unconditional_update() => {
             Err(invalid_version("Invalid value: 0: must be specified for an update".into()))

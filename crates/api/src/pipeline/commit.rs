@@ -20,7 +20,7 @@ impl Api {
         if let Operation::Create { tree, .. } | Operation::Update { tree, .. } = &mut operation {
             tree.share();
             if tree.weight() > LARGEST_OBJECT_BYTES {
-                return Err(ApiError::new(Reason::InternalError, "etcdserver: request is too large"));
+                return Err(ApiError::new(Reason::Unknown, "etcdserver: request is too large"));
             }
         }
         if request.is_dry_run {
@@ -65,4 +65,15 @@ pub(super) fn modified(key: &Key) -> ApiError {
         key,
         "the object has been modified; please apply your changes to the latest version and try again",
     )
+}
+
+/// The writer meant an earlier object of the same name.
+pub(super) fn another_uid(current: &Object, wanted: &str) -> ApiError {
+    let cause = format!(
+        "StorageError: invalid object, Code: 4, Key: /registry/{}, ResourceVersion: 0, AdditionalErrorMsg: Precondition failed: \
+         UID in precondition: {wanted}, UID in object meta: {}",
+        current.key(),
+        current.uid()
+    );
+    ApiError::conflict(current.key(), &cause)
 }

@@ -103,6 +103,7 @@ impl Api {
         let limit = if options.limit == 0 { usize::MAX } else { options.limit };
         let objects: Vec<Object> = selected.by_ref().take(limit).cloned().collect();
         let mut metadata = value!({"resourceVersion": snapshot.revision.to_string()});
+        metadata.set("continue", target.served.custom.as_ref().map(|_| ""));
         if let (Some(last), Some(_)) = (objects.last(), selected.next()) {
             metadata.set("continue", write_token(snapshot.revision, last.key()));
             if selection.labels.is_empty() && selection.fields.0.is_empty() {
@@ -148,12 +149,9 @@ fn expired_token(error: ApiError, after: &Key) -> ApiError {
     if error.reason != Reason::Expired {
         return error;
     }
-    let message = format!(
-        "The provided continue parameter is too old to display a consistent list result. You can start a new list without \
-         the continue parameter, or use the continue token {} to retrieve the remainder of the results.",
-        write_token(0, after)
-    );
-    ApiError::new(Reason::Expired, message)
+    let message = "The provided continue parameter is too old to display a consistent list result. You can start a new list \
+        without the continue parameter, or use the continue token in this response to retrieve the remainder of the results.";
+    ApiError { details: value!({"continue": write_token(0, after)}), ..ApiError::new(Reason::Expired, message) }
 }
 
 fn write_token(revision: Revision, last: &Key) -> String {

@@ -53,6 +53,12 @@ impl Api {
             match self.try_save(request, target, &intent, attempt).await? {
                 Ok(saved) => return Ok(saved),
                 Err(lost) if attempt < MOST_ATTEMPTS && intent.is_worth_repeating(&lost) => {}
+                Err(CommitError::Exists(key))
+                    if self.store().get(&key).is_some_and(|other| other.meta().is_deleting()) =>
+                {
+                    let error = ApiError::already_exists(&key);
+                    return Err(ApiError { message: format!("object is being deleted: {error}"), ..error });
+                }
                 Err(lost) => return Err(commit_error(lost)),
             }
         }

@@ -14,7 +14,8 @@ pub enum User {
 }
 
 pub(super) fn is_health_check(path: &str) -> bool {
-    matches!(path.trim_end_matches('/'), "/healthz" | "/livez" | "/readyz")
+    let path = path.strip_suffix("/ping").unwrap_or(path.trim_end_matches('/'));
+    matches!(path, "/healthz" | "/livez" | "/readyz")
 }
 
 pub(super) fn authorize(user: &User, head: &Parts, route: Option<&Route>) -> Result<(), ApiError> {

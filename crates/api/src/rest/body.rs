@@ -35,7 +35,11 @@ impl Call<'_> {
             // No Go type stands behind a custom object to say what it is.
             if let Some(missing) = ["kind", "apiVersion"].into_iter().find(|field| decoded.value[*field].is_zero()) {
                 let missing = if missing == "kind" { "Kind" } else { missing };
-                return Err(ApiError::bad_request(format!("Object '{missing}' is missing in '{}'", decoded.value)));
+                let (kind, body) = (&target.served.kind, &decoded.value);
+                let cause = format!("Object '{missing}' is missing in '{body}'");
+                return Err(ApiError::bad_request(format!(
+                    "the object provided is unrecognized (must be of type {kind}): {cause}"
+                )));
             }
         }
         Ok(decoded.value)

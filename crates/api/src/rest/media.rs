@@ -1,11 +1,11 @@
 //! Content negotiation.
 
-use http::header::{ACCEPT, CONTENT_TYPE};
+use http::header::{ACCEPT, CONTENT_TYPE, HeaderName};
 use http::request::Parts;
 use towtank_model::{ApiError, Reason};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Encoding {
+pub(crate) enum Encoding {
     Json,
     Yaml,
     Protobuf,
@@ -47,20 +47,41 @@ impl Encoding {
 /// The body's media type without parameters, or empty.
 pub(super) fn content_type(head: &Parts) -> &str {
     let header = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    header.split(';').next().unwrap_or_default().trim()
+    without_parameters(header)
 }
 
-/// What the client accepts and towtank knows, best first.
-fn accepted(head: &Parts) -> Vec<(Encoding, Shape)> {
-    let header = head.headers.get(ACCEPT).and_then(|value| value.to_str().ok()).filter(|text| !text.is_empty());
-    let mut clauses: Vec<_> = header.unwrap_or("*/*").split(',').filter_map(read_clause).collect();
-    clauses.sort_by(|left, right| right.0.total_cmp(&left.0));
-    clauses.into_iter().map(|(_, encoding, shape)| (encoding, shape)).collect()
+/// The items of a header that holds a list.
+pub(crate) fn listed(head: &Parts, name: HeaderName) -> impl Iterator<Item = &str> {
+    let lines = head.headers.get_all(name).into_iter().filter_map(|line| line.to_str().ok());
+    lines.flat_map(|line| line.split(',')).map(str::trim).filter(|item| !item.is_empty())
 }
 
-fn read_clause(clause: &str) -> Option<(f32, Encoding, Shape)> {
-    let parameter = |name| clause.split(';').find_map(|part| part.trim().strip_prefix(name)?.strip_prefix('='));
-    let encoding = match clause.split(';').next()?.trim() {
+pub(crate) fn parameter<'a>(media_type: &'a str, name: &str) -> Option<&'a str> {
+    media_type.split(';').skip(1).find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
+}
+
+pub(crate) fn without_parameters(media_type: &str) -> &str {
+    media_type.split(';').next().unwrap_or_default().trim()
+}
+
+/// The media types that the client accepts, best first.
+pub(crate) fn wishes(head: &Parts) -> Vec<&str> {
+    let mut wishes: Vec<&str> = listed(head, ACCEPT).collect();
+    if wishes.is_empty() {
+        wishes.push("*/*");
+    }
+    let quality = |wish: &str| parameter(wish, "q").and_then(|number| number.parse().ok()).unwrap_or(1.0_f32);
+    wishes.sort_by(|left, right| quality(right).total_cmp(&quality(left)));
+    wishes
+}
+
+fn accepted(head: &Parts) -> impl Iterator<Item = (Encoding, Shape)> {
+    wishes(head).into_iter().filter_map(read_wish)
+}
+
+fn read_wish(wish: &str) -> Option<(Encoding, Shape)> {
+    let parameter = |name| parameter(wish, name);
+    let encoding = match without_parameters(wish) {
         "*/*" | "application/*" => Encoding::Json,
         media_type => Encoding::named(media_type)?,
     };
@@ -75,12 +96,12 @@ fn read_clause(clause: &str) -> Option<(f32, Encoding, Shape)> {
         Some("PartialObjectMetadata" | "PartialObjectMetadataList") => Shape::Metadata(version()?),
         Some(_) => return None,
     };
-    Some((parameter("q").and_then(|weight| weight.parse().ok()).unwrap_or(1.0), encoding, shape))
+    Some((encoding, shape))
 }
 
 pub(super) fn negotiate(head: &Parts, has_protobuf: bool) -> Result<(Encoding, Shape), ApiError> {
     let is_possible = |choice: &(Encoding, Shape)| has_protobuf || *choice != (Encoding::Protobuf, Shape::Object);
-    accepted(head).into_iter().find(is_possible).ok_or_else(|| {
+    accepted(head).find(is_possible).ok_or_else(|| {
         ApiError::new(
             Reason::NotAcceptable,
             format!("only the following media types are accepted: {}", Encoding::offered(has_protobuf)),
@@ -89,10 +110,7 @@ pub(super) fn negotiate(head: &Parts, has_protobuf: bool) -> Result<(Encoding, S
 }
 
 pub(super) fn encoding_for_status(head: &Parts) -> Encoding {
-    accepted(head)
-        .into_iter()
-        .find(|(_, shape)| *shape == Shape::Object)
-        .map_or(Encoding::Json, |(encoding, _)| encoding)
+    accepted(head).find(|(_, shape)| *shape == Shape::Object).map_or(Encoding::Json, |(encoding, _)| encoding)
 }
 
 pub(super) fn unsupported(offered: &str) -> ApiError {

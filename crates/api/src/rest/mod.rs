@@ -3,7 +3,7 @@
 mod access;
 mod body;
 mod cache;
-mod media;
+pub(crate) mod media;
 mod options;
 mod render;
 mod reply;
@@ -17,6 +17,7 @@ use towtank_model::{ApiError, Seed};
 
 pub use access::User;
 pub(crate) use cache::EncodedCache;
+pub(crate) use reply::encode_value;
 pub use reply::{Body, Reply};
 pub use watch::Watch;
 

@@ -49,14 +49,14 @@ pub(super) fn encode_status(encoding: Encoding, status: &Value, into: &mut Vec<u
 }
 
 /// Encodes a document that has its own `apiVersion` and `kind`.
-pub(super) fn encode_value(encoding: Encoding, value: &Value, ty: &Type, into: &mut Vec<u8>) {
+pub(crate) fn encode_value(encoding: Encoding, value: &Value, ty: &Type, into: &mut Vec<u8>) {
     match encoding {
         Encoding::Json => json::encode(value, into),
         Encoding::Yaml => yaml::encode(value, into),
         Encoding::Protobuf => {
             let mut message = Vec::new();
             protobuf::encode_message(value, 0, ty, &mut message);
-            protobuf::seal(value["apiVersion"].text(), value["kind"].text(), &message, into);
+            protobuf::seal(value["apiVersion"].as_str().unwrap_or("v1"), value["kind"].text(), &message, into);
         }
     }
 }

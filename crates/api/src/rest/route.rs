@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use http::Method;
 use http::request::Parts;
 use percent_encoding::percent_decode_str;
-use towtank_model::{ApiError, Reason, names};
+use towtank_model::{ApiError, names};
 
 use super::options::Query;
 use crate::Target;
-use crate::api::unknown_resource;
+use crate::api::{method_not_allowed, unknown_resource};
 use crate::catalog::{Catalog, split_api_version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,11 +115,7 @@ impl<'a> Route<'a> {
             _ => true,
         };
         if !fits_path || !verbs.contains(&self.verb.name()) {
-            let error = ApiError::new(
-                Reason::MethodNotAllowed,
-                "the server does not allow this method on the requested resource",
-            );
-            return Err(ApiError { details: towtank_model::value!({}), ..error });
+            return Err(method_not_allowed());
         }
         if let faults @ [_, ..] = &names::path_segment(&self.name)[..] {
             return Err(ApiError::bad_request(format!(

@@ -1,13 +1,14 @@
 //! Joins each HTTP verb to the pipeline.
 
 use http::request::Parts;
-use towtank_model::schema::conform;
+use towtank_model::schema::{conform, facts};
 use towtank_model::{ApiError, Reason, Resource, Seed, Value, value};
 
 use super::options::{self, Query};
 use super::render::Renderer;
 use super::reply::{self, Reply};
 use super::route::{Route, Verb};
+use crate::catalog::split_api_version;
 use crate::pipeline::undecodable;
 use crate::{Api, Deleted, Request, Saved, Target};
 
@@ -22,7 +23,9 @@ pub(super) struct Call<'a> {
 impl Api {
     pub(super) async fn respond(&self, call: &Call<'_>, seed: Seed) -> Reply {
         let catalog = self.catalog();
-        if catalog.resources(call.route.api_version).is_empty() {
+        let group = call.route.group();
+        let is_built_in = || facts().group_versions.iter().any(|known| split_api_version(known.api_version).0 == group);
+        if catalog.resources(call.route.api_version).is_empty() && !is_built_in() {
             return reply::page_not_found();
         }
         let mut request = options::new_request(call.head, seed);
@@ -76,7 +79,7 @@ impl Api {
                 let page = self.delete_collection(request, target, &call.query.list_options()?, &options).await?;
                 return Ok(renderer.list_reply(page, self.now()));
             }
-            Verb::Unknown => return Err(crate::api::unknown_resource()),
+            Verb::Unknown => return Err(crate::api::method_not_allowed()),
         };
         Ok(renderer.object_reply(if saved.is_new { 201 } else { 200 }, &saved.object, self.now()))
     }
