@@ -10,37 +10,33 @@ use towtank_model::codec::yaml;
 
 /// A file that only its owner can read, and that appears whole or not at all.
 pub struct KubeconfigFile {
-    draft: NamedTempFile,
-    /// Without one, the draft is the file, and goes when this is dropped.
+    /// Without one, the file is a temporary one of towtank's own.
     destination: Option<PathBuf>,
 }
 
 impl KubeconfigFile {
     /// Fails early, before a long load, if the file cannot or should not be written.
     pub fn prepare(destination: Option<PathBuf>) -> anyhow::Result<KubeconfigFile> {
-        let mut builder = tempfile::Builder::new();
-        let Some(path) = destination else {
-            let draft =
-                builder.prefix("towtank-").suffix(".kubeconfig").tempfile().context("cannot create a kubeconfig")?;
-            return Ok(KubeconfigFile { draft, destination: None });
-        };
-        let path = std::path::absolute(path)?;
-        refuse_to_replace_another(&path)?;
-        let folder = path.parent().unwrap_or(&path);
-        let draft = std::fs::create_dir_all(folder).and_then(|()| builder.prefix(".towtank-").tempfile_in(folder));
-        Ok(KubeconfigFile {
-            draft: draft.with_context(|| format!("cannot write {}", path.display()))?,
-            destination: Some(path),
-        })
+        let file = KubeconfigFile { destination: destination.map(std::path::absolute).transpose()? };
+        file.destination.as_deref().map(refuse_to_replace_another).transpose()?;
+        file.draft()?;
+        Ok(file)
     }
 
-    /// Returns the file's path, and a guard that removes a file of towtank's own.
-    pub fn write(mut self, kubeconfig: &Value) -> anyhow::Result<(PathBuf, Option<NamedTempFile>)> {
-        let mut text = Vec::new();
+    fn draft(&self) -> anyhow::Result<NamedTempFile> {
+        let folder = self.destination.as_deref().and_then(Path::parent).map_or_else(std::env::temp_dir, Path::to_owned);
+        std::fs::create_dir_all(&folder)
+            .and_then(|()| tempfile::Builder::new().prefix("towtank-").suffix(".kubeconfig").tempfile_in(&folder))
+            .with_context(|| format!("cannot write a kubeconfig in {}", folder.display()))
+    }
+
+    /// Returns the file's path, and a guard that removes a temporary one.
+    pub fn write(self, kubeconfig: &Value) -> anyhow::Result<(PathBuf, Option<NamedTempFile>)> {
+        let (mut text, mut draft) = (Vec::new(), self.draft()?);
         yaml::encode(kubeconfig, &mut text);
-        self.draft.write_all(&text).context("cannot write the kubeconfig")?;
-        let Some(path) = self.destination else { return Ok((self.draft.path().into(), Some(self.draft))) };
-        self.draft
+        draft.write_all(&text).context("cannot write the kubeconfig")?;
+        let Some(path) = self.destination else { return Ok((draft.path().into(), Some(draft))) };
+        draft
             .persist(&path)
             .map_err(|failure| failure.error)
             .with_context(|| format!("cannot write {}", path.display()))?;

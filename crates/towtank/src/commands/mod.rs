@@ -1,2 +1,3 @@
+pub mod run;
 pub mod up;
 pub mod why;

@@ -77,9 +77,18 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 
 async fn serve(arguments: Arguments) -> anyhow::Result<()> {
     let options = arguments.options()?;
-    let notices = options.selection.notices();
+    let mut notices = options.selection.notices();
     let file = KubeconfigFile::prepare(arguments.kubeconfig.clone())?;
+    let import = (!arguments.files.is_empty()).then(|| towtank_scenario::read(&arguments.files)).transpose()?;
+    let mut groups =
+        arguments.node_groups.as_deref().map(towtank_scenario::read_node_groups).transpose()?.unwrap_or_default();
+    groups.extend(arguments.nodes.into_iter().flat_map(towtank_scenario::default_node_groups));
+
     let server = Server::bind(options).await?;
+    if let Some(import) = import {
+        eprintln!("{}", import.load(server.api()).await?.to_string().trim_end());
+    }
+    notices.extend(towtank_scenario::create_nodes(&groups, server.api()).await?);
     notices.iter().for_each(|notice| eprintln!("notice: {notice}"));
 
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
