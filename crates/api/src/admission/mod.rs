@@ -1,12 +1,22 @@
-//! The admission plugins that are built into kube-apiserver.
+//! The admission plugins that are built into kube-apiserver. One file holds one plugin.
 
-use towtank_model::{ApiError, Key, Part, Value};
+mod namespace_lifecycle;
+mod not_ready;
+mod priority;
+mod registry;
+mod service_account;
+
+use registry::{PLUGINS, Standing};
+use towtank_model::{ApiError, Key, Part, Resource, Value};
 
 use crate::kinds::Surroundings;
 
 /// The plugins that are switched on.
-#[derive(Clone, Default)]
-pub struct Admission {}
+#[derive(Clone)]
+pub struct Admission {
+    plugins: Vec<&'static dyn Plugin>,
+    not_modelled: Vec<&'static str>,
+}
 
 /// What a plugin is asked about.
 pub(crate) struct Attributes<'a> {
@@ -23,19 +33,76 @@ pub(crate) enum Action<'a> {
     Delete,
 }
 
+trait Plugin: Sync {
+    fn mutate(&self, _attributes: &Attributes, _tree: &mut Value) -> Result<(), ApiError> {
+        Ok(())
+    }
+
+    fn validate(&self, _attributes: &Attributes, _tree: &Value) -> Result<(), ApiError> {
+        Ok(())
+    }
+}
+
+impl Default for Admission {
+    fn default() -> Admission {
+        Admission::of(|_| true)
+    }
+}
+
 impl Admission {
     /// The default plugins less those of `--disable-admission-plugins`. An unknown name is refused.
-    pub fn without(_disabled: &[String]) -> Result<Admission, String> {
-        Ok(Admission {})
+    pub fn without(disabled: &[String]) -> Result<Admission, String> {
+        let names = || PLUGINS.iter().map(|(name, _)| *name);
+        if let Some(unknown) = disabled.iter().find(|given| names().all(|name| name != *given)) {
+            let distance = |name: &&str| strsim::levenshtein(&name.to_lowercase(), &unknown.to_lowercase());
+            let nearest = names().min_by_key(distance).unwrap_or_default();
+            return Err(format!("no admission plugin is named {unknown:?}; did you mean {nearest:?}?"));
+        }
+        Ok(Admission::of(|name| disabled.iter().all(|given| given != name)))
+    }
+
+    fn of(is_enabled: impl Fn(&str) -> bool) -> Admission {
+        let mut admission = Admission { plugins: Vec::new(), not_modelled: Vec::new() };
+        for (name, standing) in PLUGINS.iter().filter(|(name, _)| is_enabled(name)) {
+            match standing {
+                Standing::Built(plugin) => admission.plugins.push(*plugin),
+                Standing::NotModelled => admission.not_modelled.push(name),
+                Standing::Off => {}
+            }
+        }
+        admission
+    }
+
+    /// The plugins that kube-apiserver would run with these settings, and towtank does not.
+    pub fn not_modelled(&self) -> Vec<&'static str> {
+        self.not_modelled.clone()
     }
 
     /// Runs on creates and updates, and leaves the tree conforming.
-    pub(crate) fn mutate(&self, _attributes: &Attributes, _tree: &mut Value) -> Result<(), ApiError> {
-        Ok(())
+    pub(crate) fn mutate(&self, attributes: &Attributes, tree: &mut Value) -> Result<(), ApiError> {
+        self.plugins.iter().try_for_each(|plugin| plugin.mutate(attributes, tree))
     }
 
     /// Runs last, on the tree that is to be stored or deleted.
-    pub(crate) fn validate(&self, _attributes: &Attributes, _tree: &Value) -> Result<(), ApiError> {
-        Ok(())
+    pub(crate) fn validate(&self, attributes: &Attributes, tree: &Value) -> Result<(), ApiError> {
+        self.plugins.iter().try_for_each(|plugin| plugin.validate(attributes, tree))
+    }
+}
+
+impl Attributes<'_> {
+    fn creates(&self, resource: &Resource) -> bool {
+        matches!(self.action, Action::Create) && self.key.resource == *resource
+    }
+
+    /// Whether this creates such an object or updates its main part.
+    fn writes(&self, resource: &Resource) -> bool {
+        matches!(self.action, Action::Create | Action::Update { part: Part::Main, .. })
+            && self.key.resource == *resource
+    }
+
+    /// An object that has no name yet goes by its `generateName`.
+    fn forbid(&self, tree: &Value, cause: &str) -> ApiError {
+        let name = if self.key.name.is_empty() { tree["metadata"]["generateName"].text() } else { &self.key.name };
+        ApiError::forbidden(&self.key.resource, if name.is_empty() { "Unknown" } else { name }, cause)
     }
 }

@@ -1,22 +1,27 @@
 //! What is particular to each kind: defaults, validation, columns. One file holds one kind or family.
 
+mod check;
+mod config_map;
+mod defaults;
+mod deployment;
+mod initial;
+mod namespace;
+mod node;
+mod pod;
+mod replica_set;
+mod replicated;
 mod rules;
+mod secret;
+mod service;
+mod service_account;
 
+pub(crate) use defaults::Defaults;
+pub(crate) use initial::initial_objects;
+pub(crate) use pod::MIRROR_POD_ANNOTATION;
 pub(crate) use rules::{Column, Rules, Surroundings};
+pub use service::ServiceRanges;
+pub(crate) use service_account::enforces_mountable_secrets;
 use towtank_model::{Resource, Value};
-
-/// The Services' address ranges and node ports.
-#[derive(Clone, Debug, Default)]
-pub struct ServiceRanges {}
-
-impl std::str::FromStr for ServiceRanges {
-    type Err = String;
-
-    /// Reads `--service-cluster-ip-range`.
-    fn from_str(_text: &str) -> Result<Self, String> {
-        Ok(ServiceRanges {})
-    }
-}
 
 struct MetadataOnly;
 
@@ -26,8 +31,19 @@ impl Rules for MetadataOnly {
     }
 }
 
-pub(crate) fn rules(_resource: &Resource) -> &'static dyn Rules {
-    &MetadataOnly
+pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
+    match resource.as_str() {
+        "configmaps" => &config_map::ConfigMaps,
+        "deployments.apps" => &deployment::Deployments,
+        "namespaces" => &namespace::Namespaces,
+        "nodes" => &node::Nodes,
+        "pods" => &pod::Pods,
+        "replicasets.apps" => &replica_set::ReplicaSets,
+        "secrets" => &secret::Secrets,
+        "serviceaccounts" => &service_account::ServiceAccounts,
+        "services" => &service::Services,
+        _ => &MetadataOnly,
+    }
 }
 
 pub(crate) fn custom_rules() -> &'static dyn Rules {
@@ -41,9 +57,4 @@ pub(crate) fn validate_metadata(
     _old: Option<&Value>,
     _faults: &mut Vec<towtank_model::Cause>,
 ) {
-}
-
-/// What kube-apiserver makes for itself at its start, in the order of creation.
-pub(crate) fn initial_objects(_ranges: &ServiceRanges, _secure_port: u16) -> Vec<(Resource, Value)> {
-    Vec::new()
 }

@@ -1,0 +1,7 @@
+//! ConfigMaps.
+
+use super::Rules;
+
+pub(super) struct ConfigMaps;
+
+impl Rules for ConfigMaps {}
