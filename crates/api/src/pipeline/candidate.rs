@@ -48,6 +48,7 @@ pub(super) fn candidate(
         Intent::Patch(_) => invalid_patch(tree, cause),
         _ => undecodable(target, cause),
     };
+    ownership::spell_out_reset(&mut tree);
     let unknown =
         conform(&mut tree, ty, old.unwrap_or(&Value::Null)).map_err(|error| refusal(&error.message, &tree))?;
     report_stray_fields(request, "unknown", &unknown).map_err(|cause| refusal(&cause, &tree))?;

@@ -40,7 +40,7 @@ fn rejected() -> ApiError {
 
 /// A fault of the request that the real server does not classify, and so answers with 500 and the bare message.
 pub(crate) fn unclassified(message: impl Into<String>) -> ApiError {
-    ApiError::new(Reason::InternalError, message)
+    ApiError::new(Reason::Unknown, message)
 }
 
 fn undecodable(found: &Value, go_type: &str) -> ApiError {
