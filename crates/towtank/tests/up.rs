@@ -1,0 +1,163 @@
+//! `towtank up` as a process, through a real client library.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Output, Stdio};
+
+use futures_util::{StreamExt, TryStreamExt};
+use k8s_openapi::api::apps::v1::Deployment;
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::{ListParams, PostParams, WatchEvent, WatchParams};
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Api, Client, Config};
+use serde_json::json;
+use tempfile::TempDir;
+
+struct Cluster {
+    process: Child,
+    kubeconfig: PathBuf,
+    _folder: TempDir,
+}
+
+fn towtank(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_towtank"));
+    command.args(arguments);
+    command
+}
+
+fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into()
+}
+
+impl Cluster {
+    fn up(flags: &[&str]) -> Cluster {
+        let folder = TempDir::new().unwrap();
+        let kubeconfig = folder.path().join("new folder/kubeconfig");
+        let mut process =
+            towtank(&["up", "--kubeconfig"]).arg(&kubeconfig).args(flags).stdout(Stdio::piped()).spawn().unwrap();
+        let mut first_line = String::new();
+        BufReader::new(process.stdout.take().unwrap()).read_line(&mut first_line).unwrap();
+        assert!(first_line.starts_with("towtank is ready at https://127.0.0.1:"), "{first_line}");
+        Cluster { process, kubeconfig, _folder: folder }
+    }
+
+    async fn config(&self) -> Config {
+        let kubeconfig = Kubeconfig::read_from(&self.kubeconfig).unwrap();
+        let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.unwrap();
+        config.proxy_url = None;
+        config
+    }
+
+    async fn client(&self) -> Client {
+        self.config().await.try_into().unwrap()
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+async fn status_of(client: &Client, method: &str, path: &str, body: impl Into<Vec<u8>>) -> u16 {
+    let request = http::Request::builder().method(method).uri(path).header("content-type", "application/json");
+    client.send(request.body(body.into().into()).unwrap()).await.unwrap().status().as_u16()
+}
+
+#[tokio::test]
+async fn a_deployment_becomes_available_and_why_names_its_pods_node() {
+    let cluster = Cluster::up(&["--nodes", "3"]);
+    assert_eq!(cluster.kubeconfig.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    let client = cluster.client().await;
+    let template =
+        json!({"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "web", "image": "web:1"}]}});
+    let web = json!({"metadata": {"name": "web"}, "spec": {"replicas": 4, "selector": {"matchLabels": {"app": "web"}}, "template": template}});
+    let deployments: Api<Deployment> = Api::default_namespaced(client.clone());
+    deployments.create(&PostParams::default(), &serde_json::from_value(web).unwrap()).await.unwrap();
+    let mut events = deployments.watch(&WatchParams::default().timeout(60), "0").await.unwrap().boxed();
+    loop {
+        if let WatchEvent::Added(web) | WatchEvent::Modified(web) =
+            events.try_next().await.unwrap().expect("availability")
+            && web.status.unwrap().available_replicas == Some(4)
+        {
+            break;
+        }
+    }
+
+    let pod = Api::<Pod>::default_namespaced(client).list(&ListParams::default()).await.unwrap().items.remove(0);
+    let why = |subject: &str| towtank(&["why", subject, "--kubeconfig"]).arg(&cluster.kubeconfig).output().unwrap();
+    let answer = why(&format!("pod/{}", pod.metadata.name.unwrap()));
+    assert!(String::from_utf8_lossy(&answer.stdout).contains(&pod.spec.unwrap().node_name.unwrap()), "{answer:?}");
+    assert_eq!(stderr(&why("pod/absent")), "error: pods \"absent\" not found\n");
+}
+
+#[tokio::test]
+async fn a_signal_ends_open_watches_and_the_process_cleanly() {
+    for signal in ["-INT", "-TERM"] {
+        let mut cluster = Cluster::up(&[]);
+        let pods: Api<Pod> = Api::all(cluster.client().await);
+        let mut events = pods.watch(&WatchParams::default(), "0").await.unwrap().boxed();
+        assert!(
+            Command::new("sh")
+                .arg("-c")
+                .arg(format!("kill {signal} {}", cluster.process.id()))
+                .status()
+                .unwrap()
+                .success()
+        );
+        assert!(events.try_next().await.unwrap().is_none());
+        assert_eq!(cluster.process.wait().unwrap().code(), Some(0));
+    }
+}
+
+#[tokio::test]
+async fn a_missing_or_wrong_token_gets_nothing() {
+    let cluster = Cluster::up(&[]);
+    for (token, refusal) in [(None, 403), (Some("guess"), 401)] {
+        let mut config = cluster.config().await;
+        config.auth_info.token = token.map(Into::into);
+        let client = Client::try_from(config).unwrap();
+        for path in ["/api/v1/secrets", "/apis", "/towtank/v1/why/namespaces/default/pods/web"] {
+            assert_eq!(status_of(&client, "GET", path, "").await, refusal, "{path}");
+        }
+        assert_eq!(status_of(&client, "GET", "/readyz", "").await == 200, token.is_none());
+    }
+}
+
+#[tokio::test]
+async fn bodies_pass_up_to_the_limits_and_the_server_outlives_those_beyond() {
+    const MAPS: &str = "/api/v1/namespaces/default/configmaps";
+    let cluster = Cluster::up(&[]);
+    let client = cluster.client().await;
+    let padded = |size: usize| {
+        let mut body = br#"{"metadata":{"generateName":"padded-"}}"#.to_vec();
+        body.resize(size, b' ');
+        body
+    };
+    let nested = |depth: usize| {
+        format!(r#"{{"metadata":{{"generateName":"deep-"}},"x":{}{}}}"#, "[".repeat(depth - 1), "]".repeat(depth - 1))
+    };
+    assert_eq!(status_of(&client, "POST", MAPS, padded((3 << 20) + 1)).await, 413);
+    assert_eq!(status_of(&client, "POST", MAPS, padded(3 << 20)).await, 201);
+    assert_eq!(status_of(&client, "POST", MAPS, nested(10_001)).await, 400);
+    assert_eq!(status_of(&client, "POST", MAPS, nested(10_000)).await, 201);
+}
+
+#[test]
+fn bad_flags_are_refused_with_the_cause() {
+    let folder = TempDir::new().unwrap();
+    let foreign = folder.path().join("config");
+    std::fs::write(&foreign, "clusters: [{name: production}]").unwrap();
+    for (flags, cause) in [
+        (["--components", "shceduler"], "did you mean \"scheduler\"?"),
+        (["--disable-admission-plugins", "ServiceAcount"], "ServiceAccount"),
+        (["-f", "no-such-file.yaml"], "no-such-file.yaml"),
+        (["--kubeconfig", foreign.to_str().unwrap()], "the cluster \"production\", and would be replaced"),
+    ] {
+        let output = towtank(&["up"]).args(flags).output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(stderr(&output).contains(cause), "{}", stderr(&output));
+    }
+}
