@@ -3,6 +3,8 @@
 use towtank_model::{ApiError, Key, Object, Seed, Timestamp, Write};
 use towtank_store::{Change, Mirror};
 
+use crate::Explanation;
+
 /// The engine owns the queue, the retries and the clock. It does not step a key again until the writes of its last
 /// step have ended and are in the mirror, so a controller needs no count of what it expects.
 pub trait Controller: Send {
@@ -22,6 +24,11 @@ pub trait Controller: Send {
 
     /// Hears how each write of a step ended. A success carries the object as it was stored or deleted.
     fn written(&mut self, _key: &Key, _write: &Write, _outcome: &Result<Object, ApiError>) {}
+
+    /// Its part of the answer to `towtank why`, if it has something to say about the object.
+    fn explain(&self, _object: &Object, _context: &Context) -> Option<Explanation> {
+        None
+    }
 }
 
 pub struct Context<'a> {

@@ -6,6 +6,7 @@
 mod controller;
 mod deployment;
 mod edit;
+mod explanation;
 mod garbage_collector;
 mod namespace;
 mod nodes;
@@ -15,6 +16,7 @@ mod service_account;
 mod workload;
 
 pub use controller::{Context, Controller, Step};
+pub use explanation::Explanation;
 pub use nodes::ready_node;
 
 /// Every controller that `--controllers` can name, in the order in which they take turns.

@@ -7,8 +7,8 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use rustc_hash::FxHashMap;
 use towtank_api::{Api, Pending, Request};
-use towtank_controllers::Context;
-use towtank_model::{Key, Object, Reason, Seed, Timestamp, Write};
+use towtank_controllers::{Context, Explanation};
+use towtank_model::{Key, Object, Reason, Resource, Seed, Timestamp, Write};
 use towtank_scheduler::{PodExplanation, Scheduler};
 use towtank_store::{Change, Feed, Mirror};
 
@@ -121,6 +121,16 @@ impl Engine {
     /// `None` if the scheduler does not run.
     pub fn why_pod(&self, pod: &Object) -> Option<PodExplanation> {
         Some(self.components.scheduler.as_ref()?.why_pod(pod, &self.mirror))
+    }
+
+    /// What the components that run have to say about an object.
+    pub fn why(&self, object: &Object) -> Option<Explanation> {
+        let context = Context { cluster: &self.mirror, now: self.api.now(), seed: self.seed };
+        let placement =
+            Some(object).filter(|object| *object.resource() == Resource::PODS).and_then(|pod| self.why_pod(pod));
+        let others =
+            self.components.controllers.iter().filter_map(|queued| queued.controller.explain(object, &context));
+        placement.as_ref().map(Explanation::of).into_iter().chain(others).reduce(Explanation::and)
     }
 
     /// Does some of the work that is due. `observe` sees every change of the store once, in order.

@@ -12,3 +12,4 @@ mod simulation;
 pub use engine::{Engine, Progress};
 pub use selection::{Selection, SelectionError};
 pub use simulation::{Simulation, Unsettled, finish_now};
+pub use towtank_controllers::Explanation;

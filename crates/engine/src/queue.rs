@@ -17,7 +17,7 @@ const SLOWEST_RETRY: Duration = Duration::from_secs(1_000);
 const PROMPT_CONFLICT_RETRIES: u32 = 8;
 
 pub(crate) struct Queued {
-    controller: Box<dyn Controller>,
+    pub controller: Box<dyn Controller>,
     /// Only keys that are due, writing, waiting for a time or failing.
     entries: FxHashMap<Key, Entry>,
     due: VecDeque<Key>,

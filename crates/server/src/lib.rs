@@ -11,4 +11,4 @@ mod server;
 mod why;
 
 pub use server::{Options, Running, Server, ServerError, runtime};
-pub use why::why_pod_path;
+pub use why::why_path;

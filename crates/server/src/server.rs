@@ -128,8 +128,8 @@ impl Server {
 
         let (stop, stop_asked) = watch::channel(());
         let Server { api, credentials, seed, listener, .. } = self;
-        let front =
-            Front { api, credentials, why: Why(components), seed, requests_seen: 0.into(), stop: Stop(stop_asked) };
+        let why = Why { api: api.clone(), components };
+        let front = Front { api, credentials, why, seed, requests_seen: 0.into(), stop: Stop(stop_asked) };
         tasks.spawn(accept(listener, Arc::new(front)));
         Running { tasks, stop }
     }

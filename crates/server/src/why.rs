@@ -1,44 +1,58 @@
 //! The paths behind `towtank why`.
 
+use std::sync::Arc;
+
 use http::request::Parts;
-use towtank_api::Pending;
 use towtank_api::rest::{self, OtherPaths, Reply};
-use towtank_engine::Engine;
-use towtank_model::{ApiError, Key, Reason, Resource};
-use towtank_scheduler::PodExplanation;
+use towtank_api::{Api, Pending, Target};
+use towtank_engine::{Engine, Explanation};
+use towtank_model::{ApiError, Key, Reason};
 
 use crate::components::Components;
 
 const PREFIX: &str = "/towtank/v1/why/namespaces/";
 
-/// Where a Pod's explanation is served, as JSON.
-pub fn why_pod_path(namespace: &str, name: &str) -> String {
-    format!("{PREFIX}{namespace}/pods/{name}")
+/// Where an object's explanation is served: as JSON, or as text to a client that accepts `text/plain`. `kind` is
+/// anything that kubectl would take, and the namespace is ignored for a kind that has none.
+pub fn why_path(namespace: &str, kind: &str, name: &str) -> String {
+    format!("{PREFIX}{namespace}/{kind}/{name}")
 }
 
-/// `None` stands for a cluster in which no component runs.
-pub(crate) struct Why(pub Option<Components>);
-
-fn no_scheduler() -> ApiError {
-    ApiError::new(Reason::ServiceUnavailable, "the scheduler does not run in this cluster: see --components")
+pub(crate) struct Why {
+    pub api: Arc<Api>,
+    /// `None` in a cluster where none runs.
+    pub components: Option<Components>,
 }
 
-fn explain(engine: &Engine, pod: &Key) -> Result<PodExplanation, ApiError> {
-    engine.why_pod(engine.mirror().get(pod).ok_or_else(|| ApiError::not_found(pod))?).ok_or_else(no_scheduler)
+fn nobody_knows(key: &Key) -> ApiError {
+    ApiError::new(Reason::BadRequest, format!("no component that runs in this cluster explains {}", key.resource))
+}
+
+fn explain(engine: &Engine, key: &Key) -> Result<Explanation, ApiError> {
+    engine.why(engine.mirror().get(key).ok_or_else(|| ApiError::not_found(key))?).ok_or_else(|| nobody_knows(key))
+}
+
+impl Why {
+    async fn ask(&self, namespace: &str, kind: &str, name: &str) -> Result<Explanation, ApiError> {
+        let catalog = self.api.catalog();
+        let served =
+            catalog.by_name(kind).ok_or_else(|| ApiError::bad_request(format!("no kind is named {kind:?}")))?;
+        let key = Target::new(served, namespace, name).key;
+        let unanswered = nobody_knows(&key);
+        let Some(components) = &self.components else { return Err(unanswered) };
+        components.ask(move |engine| explain(engine, &key)).await.unwrap_or(Err(unanswered))
+    }
 }
 
 impl OtherPaths for Why {
     fn respond<'a>(&'a self, head: &'a Parts) -> Pending<'a, Option<Reply>> {
         Box::pin(async move {
-            let (namespace, name) =
-                head.uri.path().strip_prefix(PREFIX).filter(|_| head.method == "GET")?.split_once("/pods/")?;
-            let pod = Resource::PODS.key(namespace, name);
-            let answer = match &self.0 {
-                Some(components) => components.ask(move |engine| explain(engine, &pod)).await,
-                None => None,
-            };
-            Some(match answer.unwrap_or_else(|| Err(no_scheduler())) {
-                Ok(explanation) => rest::json_reply(&explanation),
+            let subject = head.uri.path().strip_prefix(PREFIX).filter(|_| head.method == "GET")?;
+            let [namespace, kind, name] = subject.split('/').collect::<Vec<_>>()[..] else { return None };
+            let wants_text = head.headers.get(http::header::ACCEPT).is_some_and(|accepted| accepted == "text/plain");
+            Some(match self.ask(namespace, kind, name).await {
+                Ok(explanation) if wants_text => rest::text_reply(explanation.text + "\n"),
+                Ok(explanation) => rest::json_reply(&explanation.fields),
                 Err(refusal) => rest::refuse(head, &refusal),
             })
         })

@@ -87,3 +87,8 @@ pub fn json_reply(document: &impl serde::Serialize) -> Reply {
     towtank_model::codec::json::encode(document, &mut bytes);
     reply::with_body(200, media::Encoding::Json.media_type(), Body::Whole(bytes.into()))
 }
+
+/// Plain text, likewise.
+pub fn text_reply(text: String) -> Reply {
+    reply::text(200, text)
+}

@@ -30,7 +30,7 @@ pub(super) fn with_body(code: u16, media_type: &'static str, body: Body) -> Repl
     reply
 }
 
-pub(super) fn text(code: u16, text: &'static str) -> Reply {
+pub(super) fn text(code: u16, text: impl Into<Bytes>) -> Reply {
     with_body(code, "text/plain; charset=utf-8", Body::Whole(text.into()))
 }
 

@@ -7,11 +7,10 @@ use std::process::ExitCode;
 use anyhow::{Context, anyhow, bail};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use towtank_model::names;
-use towtank_scheduler::PodExplanation;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// What to explain: pod/NAME
+    /// What to explain, such as pod/NAME
     subject: String,
     /// The kubeconfig of a cluster that `towtank up` serves [default: as for kubectl]
     #[arg(long, value_name = "PATH")]
@@ -31,39 +30,36 @@ enum Output {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let explanation = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(ask(&arguments))?;
+    let answer = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(ask(&arguments))?;
     let text = match arguments.output {
-        Output::Text => explanation.to_string(),
-        Output::Json => serde_json::to_string_pretty(&explanation)?,
+        Output::Text => answer,
+        Output::Json => serde_json::to_string_pretty(&answer.parse::<serde_json::Value>()?)?,
     };
     writeln!(std::io::stdout(), "{}", text.trim_end())?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn pod_name(subject: &str) -> anyhow::Result<&str> {
-    match subject.split_once('/') {
-        Some((kind, name)) if ["pod", "pods", "po"].contains(&kind.to_lowercase().as_str()) => Ok(name),
-        _ => bail!("cannot explain {subject:?}: name a Pod, as in pod/web-0"),
-    }
-}
-
-async fn ask(arguments: &Arguments) -> anyhow::Result<PodExplanation> {
-    let name = pod_name(&arguments.subject)?;
+async fn ask(arguments: &Arguments) -> anyhow::Result<String> {
+    let Some((kind, name)) = arguments.subject.split_once('/') else {
+        bail!("cannot explain {:?}: give a kind and a name, as in pod/web-0", arguments.subject);
+    };
+    let kind = kind.to_lowercase();
     let kubeconfig = arguments.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from)?;
     let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
     // A proxy from the environment could not reach a cluster on loopback.
     config.proxy_url = None;
     let (server, namespace) =
         (config.cluster_url.clone(), arguments.namespace.clone().unwrap_or(config.default_namespace.clone()));
-    for part in [&namespace, name] {
+    for part in [&namespace, &kind, name] {
         if !names::dns_subdomain(part).is_empty() {
-            bail!("{part:?} cannot be the name of a Pod or a Namespace");
+            bail!("{part:?} is not a valid name");
         }
     }
-    let request = http::Request::get(towtank_server::why_pod_path(&namespace, name)).body(Vec::new())?;
-    match kube::Client::try_from(config)?.request(request).await {
-        Ok(explanation) => Ok(explanation),
-        Err(kube::Error::Api(status)) if status.code == 404 && !status.message.contains(name) => {
+    let accepted = if let Output::Text = arguments.output { "text/plain" } else { "application/json" };
+    let request = http::Request::get(towtank_server::why_path(&namespace, &kind, name)).header("accept", accepted);
+    match kube::Client::try_from(config)?.request_text(request.body(Vec::new())?).await {
+        Ok(answer) => Ok(answer),
+        Err(kube::Error::Api(status)) if status.code == 404 && status.reason != "NotFound" => {
             Err(anyhow!("{server} is not a towtank cluster"))
         }
         Err(kube::Error::Api(status)) => Err(anyhow!(status.message)),
