@@ -34,7 +34,8 @@ impl Source {
     /// UTF-8, or UTF-16 after a byte order mark.
     pub fn new(name: String, bytes: &[u8]) -> Source {
         let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
-        Source { name, text: text.into_owned(), is_damaged }
+        // To YAML all three line breaks are alike.
+        Source { name, text: text.replace("\r\n", "\n").replace('\r', "\n"), is_damaged }
     }
 
     /// Every document that has content.
@@ -89,7 +90,8 @@ impl Document {
         let mut rest = self.clone();
         while rest.text().trim_start().starts_with(['{', '[']) {
             match json::decode_prefix(rest.text()) {
-                Ok((decoded, length)) => {
+                Ok((mut decoded, length)) => {
+                    yaml::make_whole_floats_integers(&mut decoded.value);
                     let end = rest.range.start + length;
                     documents.push((Document { range: rest.range.start..end, ..rest.clone() }, decoded));
                     rest.range.start = end;
@@ -119,7 +121,7 @@ fn split(text: &str) -> Vec<Range<usize>> {
         // Files that were joined bring their byte order marks along.
         let line = line.trim_start_matches('\u{feff}');
         let marker = line.split_at_checked(3).filter(|(marker, rest)| {
-            matches!(*marker, "---" | "...") && rest.chars().next().is_none_or(|next| " \t\r\n#".contains(next))
+            matches!(*marker, "---" | "...") && rest.chars().next().is_none_or(|next| " \t\n#".contains(next))
         });
         if let Some((_, rest)) = marker {
             ranges.extend(has_content.then_some(start..offset));

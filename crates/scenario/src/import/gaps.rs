@@ -66,7 +66,9 @@ impl Loader<'_> {
                 continue;
             }
             match self.make(&key, tree).await {
-                Ok(true) => self.summary.made.add(format!("a {kind} that exported workloads need for new Pods"), &key),
+                Ok(true) => {
+                    self.summary.made.add(format!("a {kind} that exported workloads need for new Pods"), &key.name)
+                }
                 Ok(false) => {}
                 Err(error) => self.summary.warnings.add(format!("a missing {kind} could not be made: {error}"), &key),
             }

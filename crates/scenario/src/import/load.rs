@@ -1,5 +1,7 @@
 //! Writes an import's objects through the API.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 use towtank_api::{Api, Request};
 use towtank_model::{ApiError, Key, Object, Seed};
@@ -95,7 +97,7 @@ impl Loader<'_> {
         } else {
             self.summary.changed.add("given again, and applied over the earlier", entry);
         }
-        let mut dropped = std::collections::BTreeSet::new();
+        let mut dropped = BTreeSet::new();
         for warning in warnings {
             match warning.strip_prefix("unknown field ") {
                 Some(path) => dropped.extend([dropped_field(entry.kind(), path.trim_matches('"'))]),

@@ -1,7 +1,5 @@
 //! Finds the resource that an object belongs to, or the reason why there is none.
 
-use std::sync::Arc;
-
 use towtank_api::Target;
 use towtank_api::catalog::{Catalog, Served, split_api_version};
 use towtank_model::schema::{Type, conform};
@@ -27,7 +25,7 @@ pub fn resolve(
     let served = catalog.by_kind(&api_version, &kind).or_else(|| legacy::successor(catalog, &api_version, &kind));
     let Some(served) = served.filter(|served| served.is_stored()) else {
         let reason = if served.is_some() {
-            format!("a cluster does not store a {kind}")
+            format!("{kind} is no kind that a cluster stores")
         } else {
             why_unserved(&entry, catalog)?
         };
@@ -59,7 +57,7 @@ fn why_unserved(entry: &Entry, catalog: &Catalog) -> Result<String, Problem> {
     } else if group == "kustomize.config.k8s.io" {
         Ok("a kustomization is not rendered; load the output of `kubectl kustomize`".into())
     } else if entry.meta().name().is_empty() && (is_foreign || kind.starts_with("API") || kind == "Status") {
-        Ok(format!("a cluster does not store a {kind}"))
+        Ok(format!("{kind} is no kind that a cluster stores"))
     } else if is_foreign {
         Ok(format!("no CustomResourceDefinition was loaded for {kind} in {api_version}"))
     } else if entry.is_export() || kind.ends_with("Configuration") && entry.meta().name().is_empty() {
@@ -74,7 +72,7 @@ fn why_unserved(entry: &Entry, catalog: &Catalog) -> Result<String, Problem> {
 }
 
 /// Refuses what `kubectl apply` would, a wrong type or an unknown field, where the place is still known.
-fn check_manifest(entry: &mut Entry, served: &Arc<Served>, summary: &mut Summary) -> Result<(), Problem> {
+fn check_manifest(entry: &mut Entry, served: &Served, summary: &mut Summary) -> Result<(), Problem> {
     let unknown = conform(&mut entry.tree.clone(), &served.ty, &Value::Null);
     for path in unknown.map_err(|error| entry.problem(&error.path, format!("{entry}: {error}")))? {
         let Some((part, field)) = path.split_once('.').filter(|_| legacy::REMOVED_FIELDS.contains(&path.as_str()))

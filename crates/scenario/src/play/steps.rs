@@ -72,7 +72,7 @@ impl Actor<'_> {
     async fn scale(&mut self, name: &Name, replicas: usize) -> Result<(), Problem> {
         let target = self.find(name)?;
         if target.served.subresource("scale").is_none() {
-            return Err(self.field.problem(format!("a {} has no replicas to scale", target.served.kind)));
+            return Err(self.field.problem(format!("{name} has no replicas to scale")));
         }
         let patch = Patch::Merge(value!({"spec": {"replicas": replicas}}));
         self.send(&target.with_subresource("scale"), patch).await

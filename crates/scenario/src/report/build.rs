@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use towtank_engine::Simulation;
 use towtank_model::views::{Condition, Node, Phase, Pod, ZONE_LABEL};
-use towtank_model::{Object, Resource};
+use towtank_model::{Object, Resource, Value};
 use towtank_scheduler::{Amounts, NodeInfo, not_modelled};
 use towtank_store::Mirror;
 
@@ -26,7 +26,7 @@ const WORKLOADS: [(&str, &str, &str); 7] = [
 /// Adds to `notices` what the cluster holds and towtank does not act on.
 pub fn state(simulation: &Simulation, waits: Waits, notices: &mut Vec<String>) -> State {
     let cluster = simulation.engine().mirror();
-    let (placements, pending) = pods(simulation, &waits);
+    let (placements, pending) = (placements(simulation, &waits), pending(simulation, &waits));
     let (resources, nodes) = usage(cluster);
     let blocked_workloads = blocked_workloads(cluster, notices);
     notices.extend(placement_gaps(cluster, &waits, simulation));
@@ -57,25 +57,55 @@ fn count_pods(cluster: &Mirror) -> PodCounts {
     counts
 }
 
-fn pods(simulation: &Simulation, waits: &Waits) -> (Vec<Placement>, Vec<Pending>) {
-    let (mut placements, mut pending) = (Vec::new(), Vec::new());
-    for object in simulation.engine().mirror().list(&Resource::PODS, "") {
-        let pod: Pod = object.view();
-        let (namespace, name) = (object.namespace().to_string(), object.name().to_string());
-        let (workload, seconds) =
-            (workload(object, simulation.engine().mirror()), waits.seconds(object.key(), simulation.now()));
-        if !pod.node_name().is_empty() {
-            let (node, phase) = (pod.node_name().into(), format!("{:?}", pod.phase()));
-            placements.push(Placement { namespace, name, workload, node, phase, waited_seconds: seconds });
-        } else if !pod.is_terminal()
-            && !pod.meta().is_deleting()
-            && let Some(why) = simulation.engine().why_pod(object)
-        {
-            let (waiting_seconds, reason) = (seconds.unwrap_or(0.0), why.summary());
-            pending.push(Pending { namespace, name, workload, waiting_seconds, reason, why });
-        }
+fn placements(simulation: &Simulation, waits: &Waits) -> Vec<Placement> {
+    let cluster = simulation.engine().mirror();
+    let placement = |object: &Object| {
+        let pod = Some(object.view::<Pod>()).filter(|pod| !pod.node_name().is_empty())?;
+        Some(Placement {
+            namespace: object.namespace().to_string(),
+            name: object.name().to_string(),
+            workload: workload(object, cluster),
+            node: pod.node_name().into(),
+            phase: format!("{:?}", pod.phase()),
+            waited_seconds: waits.seconds(object.key(), simulation.now()),
+        })
+    };
+    cluster.list(&Resource::PODS, "").filter_map(placement).collect()
+}
+
+/// An explanation looks at every Node, so replicas, which lie side by side in the list, share one.
+fn pending(simulation: &Simulation, waits: &Waits) -> Vec<Pending> {
+    let cluster = simulation.engine().mirror();
+    let is_waiting = |pod: Pod| pod.node_name().is_empty() && !pod.is_terminal() && !pod.meta().is_deleting();
+    let pods: Vec<&Object> = cluster.list(&Resource::PODS, "").filter(|pod| is_waiting(pod.view())).collect();
+    let mut pending = Vec::new();
+    for replicas in pods.chunk_by(|one, other| ask_alike(one.view(), other.view())) {
+        let why = simulation.engine().why_pod(replicas[0]).expect("a run has its scheduler");
+        pending.extend(replicas.iter().map(|pod| Pending {
+            namespace: pod.namespace().to_string(),
+            name: pod.name().to_string(),
+            workload: workload(pod, cluster),
+            waiting_seconds: waits.seconds(pod.key(), simulation.now()).unwrap_or(0.0),
+            reason: why.summary(),
+            situation: why.situation.clone(),
+            not_modelled: why.not_modelled.clone(),
+        }));
     }
-    (placements, pending)
+    pending
+}
+
+/// Whether two Pods differ in no more than their names and that of their token's volume.
+fn ask_alike(one: Pod, other: Pod) -> bool {
+    let essence = |pod: Pod| {
+        let mut spec = pod.spec().0.clone();
+        for list in ["containers", "initContainers"] {
+            spec.edit(list, |containers| containers.edit_items(|container| container.set("volumeMounts", Value::Null)));
+        }
+        spec.edit("volumes", |volumes| volumes.items_mut().retain(|volume| volume["projected"].is_null()));
+        spec
+    };
+    let (our, their) = (one.meta(), other.meta());
+    our.namespace() == their.namespace() && our.labels() == their.labels() && essence(one) == essence(other)
 }
 
 /// What a user would call the object's workload: a Deployment and not its ReplicaSet, a CronJob and not its Job.

@@ -8,7 +8,7 @@ mod waiting;
 pub(crate) use build::state;
 use serde::Serialize;
 use towtank_model::Timestamp;
-use towtank_scheduler::PodExplanation;
+use towtank_scheduler::explain::Situation;
 pub(crate) use waiting::Waits;
 
 use crate::Summary;
@@ -104,8 +104,10 @@ struct Pending {
     workload: String,
     waiting_seconds: f64,
     reason: String,
-    /// As `towtank why -o json` gives it.
-    why: PodExplanation,
+    /// These two as `towtank why -o json` gives them.
+    #[serde(flatten)]
+    situation: Situation,
+    not_modelled: Vec<String>,
 }
 
 /// A workload that cannot create its Pods.

@@ -8,7 +8,7 @@ use towtank_model::{Duration, time};
 use towtank_scheduler::format_amount;
 
 use super::table::{self, MOST_ROWS};
-use super::{NodeUsage, Outcome, Pending, PodCounts, Report, State, Usage, Waiting};
+use super::{NodeUsage, Outcome, PodCounts, Report, State, Usage, Waiting};
 use crate::wording::count;
 
 /// A workload's line names this many of its Nodes.
@@ -122,11 +122,12 @@ impl State {
         }
         for ((namespace, workload, reason), pods) in groups.iter().take(MOST_ROWS) {
             let longest = seconds(pods.iter().map(|pod| pod.waiting_seconds).fold(0.0, f64::max));
-            writeln!(out, "  {} of {workload} in {namespace}, for {longest}", count(pods.len(), "Pod"))?;
+            let share = if workload.starts_with("pod/") { String::new() } else { count(pods.len(), "Pod") + " of " };
+            writeln!(out, "  {share}{workload} in {namespace}, for {longest}")?;
             reason.split("; ").try_for_each(|line| writeln!(out, "    {line}"))?;
-            let Pending { why, .. } = pods[0];
-            if !why.not_modelled.is_empty() {
-                writeln!(out, "    not modelled: {}", why.not_modelled.join(", "))?;
+            let gaps = &pods[0].not_modelled;
+            if !gaps.is_empty() {
+                writeln!(out, "    not modelled: {}", gaps.join(", "))?;
             }
         }
         table::write_left_out(out, groups.len().saturating_sub(MOST_ROWS))

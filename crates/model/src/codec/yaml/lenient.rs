@@ -7,15 +7,18 @@ use crate::codec::{Decoded, SyntaxError};
 /// Each repair reads the document again, so their number is bounded by the bytes read.
 const MOST_BYTES_REREAD: usize = 32 << 20;
 
-/// Inside brackets and quotes, indentation means nothing, so more than enough does no harm.
-const PADDING: usize = 80;
+/// Inside brackets and quotes, indentation means nothing, so too much does no harm. Too little is mended again.
+const PADDING: usize = 24;
 
 pub fn first_document(text: &str) -> Result<Decoded, SyntaxError> {
     let mut outcome = read::first_document(text);
     let mut mended: Option<String> = None;
-    for _ in 0..MOST_BYTES_REREAD / text.len().max(1 << 14) {
-        let Err(error) = &outcome else { break };
-        let Some(next) = mend(mended.as_deref().unwrap_or(text), error) else { break };
+    let mut bytes_reread = 0;
+    while let Err(error) = &outcome
+        && let Some(next) = mend(mended.as_deref().unwrap_or(text), error)
+        && bytes_reread + next.len() <= MOST_BYTES_REREAD
+    {
+        bytes_reread += next.len();
         outcome = read::first_document(mended.insert(next));
     }
     outcome.map_err(|error| match &mended {

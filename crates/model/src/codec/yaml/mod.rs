@@ -7,6 +7,7 @@ mod scalar;
 mod write;
 
 pub use locate::{Position, locate};
+pub use scalar::make_whole_floats_integers;
 pub use write::encode;
 
 use super::{Decoded, SyntaxError, json};
@@ -22,15 +23,17 @@ pub fn decode_text(text: &str) -> Result<Decoded, SyntaxError> {
         return lenient::first_document(text);
     }
     // What only looks like JSON, such as `{a: 1}`, is YAML in flow style.
-    json::decode(text.as_bytes()).or_else(|as_json| {
+    let mut decoded = json::decode(text.as_bytes()).or_else(|as_json| {
         let place = |error: &SyntaxError| (error.line, error.column);
         lenient::first_document(text)
             .map_err(|as_yaml| if place(&as_yaml) > place(&as_json) { as_yaml } else { as_json })
-    })
+    })?;
+    make_whole_floats_integers(&mut decoded.value);
+    Ok(decoded)
 }
 
 /// The bytes as UTF-8, or the place of the first that is not.
-pub fn as_text(bytes: &[u8]) -> Result<&str, SyntaxError> {
+fn as_text(bytes: &[u8]) -> Result<&str, SyntaxError> {
     std::str::from_utf8(bytes).map_err(|error| {
         let before = String::from_utf8_lossy(&bytes[..error.valid_up_to()]);
         SyntaxError {

@@ -37,11 +37,23 @@ fn integer(text: &str) -> Option<Value> {
     Some(number.try_into().map_or(Value::Float(number as f64), Value::Int))
 }
 
-/// A whole float is an integer, because Kubernetes passes YAML through JSON text, where 2.0 is written 2.
 fn float(text: &str) -> Option<Value> {
-    let number = text.parse::<f64>().ok().filter(|number| number.is_finite())?;
-    let is_whole = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
-    Some(if is_whole { Value::Int(number as i64) } else { Value::Float(number) })
+    let mut number = Value::Float(text.parse::<f64>().ok().filter(|number| number.is_finite())?);
+    make_whole_floats_integers(&mut number);
+    Some(number)
+}
+
+/// Kubernetes and kubectl pass what they read through JSON text again, where 2.0 is written 2.
+pub fn make_whole_floats_integers(value: &mut Value) {
+    match value {
+        Value::Float(number) if number.fract() == 0.0 && number.abs() < i64::MAX as f64 => {
+            *value = Value::Int(*number as i64);
+        }
+        Value::Map(entries) => {
+            (0..entries.len()).for_each(|index| entries.edit_at(index, |_, value| make_whole_floats_integers(value)));
+        }
+        _ => value.edit_items(make_whole_floats_integers),
+    }
 }
 
 /// The meaning of a scalar with the tag `!!name`. Tags that Kubernetes does not know leave a string.

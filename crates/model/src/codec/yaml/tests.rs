@@ -47,6 +47,11 @@ fn text_means_what_it_does_to_kubectl() {
 }
 
 #[test]
+fn whole_floats_are_integers_in_json_text_too() {
+    assert_eq!(decode(br#"{"a": [2.0, 2.5]}"#).unwrap().value, value!({"a": [2, 2.5]}));
+}
+
+#[test]
 fn repeated_keys_are_reported() {
     assert_eq!(decode(b"spec:\n- a: 1\n  a: 2\nover: {<<: {a: 1}, a: 2}").unwrap().duplicates, ["spec[0].a"]);
 }
