@@ -1,9 +1,14 @@
 //! Deployments.
 
-use towtank_model::{ApiError, Part, Value};
+use towtank_model::views::Read;
+use towtank_model::{ApiError, Part, Timestamp, Value};
 
+use super::check::{Field, formats};
 use super::defaults::Defaults;
-use super::{Rules, Surroundings, replicated};
+use super::{Column, Rules, Surroundings, replicated};
+
+const COLUMNS: &[Column] =
+    &replicated::columns([Column::text("Ready"), Column::text("Up-to-date"), Column::text("Available")]);
 
 pub(super) struct Deployments;
 
@@ -38,6 +43,46 @@ impl Rules for Deployments {
     fn is_new_generation(&self, tree: &Value, old: &Value) -> bool {
         tree["spec"] != old["spec"] || tree["metadata"]["annotations"] != old["metadata"]["annotations"]
     }
+
+    fn check(&self, object: Field, old: &Value) {
+        let spec = object.at("spec");
+        spec.at("replicas").not_negative();
+        replicated::check_selector_and_template(spec, &old["spec"]);
+        check_strategy(spec.at("strategy"));
+        let wait = spec.at("minReadySeconds").not_negative().number();
+        spec.at("revisionHistoryLimit").not_negative();
+        let deadline = spec.at("progressDeadlineSeconds").not_negative();
+        deadline.must(deadline.number() > wait, "must be greater than minReadySeconds");
+        if !old.is_null() {
+            spec.at("selector").immutable(&old["spec"]["selector"]);
+        }
+    }
+
+    fn check_status(&self, object: Field, old: &Value) {
+        let status = object.at("status");
+        status.at("observedGeneration").not_negative();
+        replicated::check_counts(status, "updatedReplicas", &["unavailableReplicas", "collisionCount"]);
+        let collisions = status.at("collisionCount");
+        collisions
+            .or_zero()
+            .must(collisions.as_int() >= old["status"]["collisionCount"].as_int(), "cannot be decremented");
+    }
+
+    fn warn(&self, object: Field, old: &Value) {
+        if self.is_new_generation(&object, old) {
+            replicated::warn(object, old);
+        }
+    }
+
+    fn columns(&self) -> &'static [Column] {
+        COLUMNS
+    }
+
+    fn row(&self, tree: &Value, now: Timestamp) -> Value {
+        let count = |name: &str| i64::read(&tree["status"][name]);
+        let ready = format!("{}/{}", count("readyReplicas"), tree["spec"]["replicas"]);
+        replicated::row(tree, [ready.into(), count("updatedReplicas").into(), count("availableReplicas").into()], now)
+    }
 }
 
 fn default_strategy(strategy: &mut Value) {
@@ -47,5 +92,27 @@ fn default_strategy(strategy: &mut Value) {
         rolling.fill("maxUnavailable", "25%");
         rolling.fill("maxSurge", "25%");
         strategy.set("rollingUpdate", rolling);
+    }
+}
+
+fn check_strategy(strategy: Field) {
+    let rolling = strategy.at("rollingUpdate");
+    match strategy["type"].text() {
+        "Recreate" => rolling.forbid("may not be specified when strategy `type` is 'Recreate'"),
+        "RollingUpdate" => {
+            let unavailable = rolling.at("maxUnavailable");
+            let amounts = [unavailable, rolling.at("maxSurge")].map(count_or_percentage);
+            unavailable.must(amounts != [0, 0], "may not be 0 when `maxSurge` is 0");
+            unavailable.must(amounts[0] <= 100 || !unavailable.text().ends_with('%'), "must not be greater than 100%");
+        }
+        _ => strategy.unsupported(&["Recreate", "RollingUpdate"]),
+    }
+}
+
+/// Checks the field, and returns its figure.
+fn count_or_percentage(amount: Field) -> i64 {
+    match amount.as_int() {
+        Some(_) => amount.not_negative().number(),
+        None => amount.must_be(formats::percentage).text().trim_end_matches('%').parse().unwrap_or(0),
     }
 }

@@ -2,38 +2,41 @@
 
 mod check;
 mod config_map;
+mod custom;
 mod defaults;
+mod definition;
 mod deployment;
+mod event;
 mod initial;
+mod metadata;
 mod namespace;
 mod node;
+mod partial;
+mod persistent_volume_claim;
 mod pod;
 mod replica_set;
 mod replicated;
+mod resource_names;
 mod rules;
 mod secret;
 mod service;
 mod service_account;
+mod table;
 
 pub(crate) use defaults::Defaults;
 pub(crate) use initial::initial_objects;
+pub(crate) use metadata::validate_metadata;
 pub(crate) use pod::MIRROR_POD_ANNOTATION;
 pub(crate) use rules::{Column, Rules, Surroundings};
 pub use service::ServiceRanges;
 pub(crate) use service_account::enforces_mountable_secrets;
-use towtank_model::{Resource, Value};
-
-struct MetadataOnly;
-
-impl Rules for MetadataOnly {
-    fn is_complete(&self) -> bool {
-        false
-    }
-}
+use towtank_model::Resource;
 
 pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
     match resource.as_str() {
         "configmaps" => &config_map::ConfigMaps,
+        "customresourcedefinitions.apiextensions.k8s.io" => &definition::Definitions,
+        "events" => &event::Events,
         "deployments.apps" => &deployment::Deployments,
         "namespaces" => &namespace::Namespaces,
         "nodes" => &node::Nodes,
@@ -42,19 +45,10 @@ pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
         "secrets" => &secret::Secrets,
         "serviceaccounts" => &service_account::ServiceAccounts,
         "services" => &service::Services,
-        _ => &MetadataOnly,
+        _ => partial::rules(resource),
     }
 }
 
 pub(crate) fn custom_rules() -> &'static dyn Rules {
-    &MetadataOnly
-}
-
-/// Checks the metadata of any kind, and on an update what may not change in it.
-pub(crate) fn validate_metadata(
-    _served: &crate::catalog::Served,
-    _tree: &Value,
-    _old: Option<&Value>,
-    _faults: &mut Vec<towtank_model::Cause>,
-) {
+    &custom::CustomKinds
 }

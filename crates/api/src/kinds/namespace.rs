@@ -1,9 +1,14 @@
 //! Namespaces.
 
+use std::borrow::Cow;
+
+use towtank_model::views::Meta;
 use towtank_model::{ApiError, Part, Timestamp, Value, names, value};
 
+use super::check::Field;
 use super::defaults::Defaults;
-use super::{Rules, Surroundings};
+use super::metadata::check_finalizer_has_domain;
+use super::{Column, Rules, Surroundings, table};
 
 pub(super) struct Namespaces;
 
@@ -43,6 +48,34 @@ impl Rules for Namespaces {
 
     fn returns_deleted_object(&self) -> bool {
         true
+    }
+
+    fn check(&self, object: Field, old: &Value) {
+        let finalizers = object.down("spec.finalizers").if_changed(&old["spec"]["finalizers"]);
+        for finalizer in finalizers.each_item() {
+            // Only the `finalize` subresource says which one it is.
+            let finalizer = if old.is_null() { finalizers.holding(finalizer.value) } else { finalizer };
+            check_finalizer_has_domain(finalizer.must_be(names::qualified_name));
+        }
+    }
+
+    fn check_status(&self, object: Field, _: &Value) {
+        let is_deleting = Meta(&object["metadata"]).is_deleting();
+        let (due, timestamp) = if is_deleting { ("Terminating", "not empty") } else { ("Active", "empty") };
+        let phase = object.at("status.Phase").holding(&object["status"]["phase"]);
+        phase.must(*phase == due, format_args!("may only be '{due}' if `deletionTimestamp` is {timestamp}"));
+    }
+
+    fn selectable_field<'a>(&self, tree: &'a Value, field: &str) -> Option<Cow<'a, str>> {
+        table::select(tree, field, &["status.phase"])
+    }
+
+    fn columns(&self) -> &'static [Column] {
+        const { &[Column::NAME, Column::text("Status"), Column::AGE] }
+    }
+
+    fn row(&self, tree: &Value, now: Timestamp) -> Value {
+        value!({"cells": [table::name(tree), tree["status"]["phase"].text(), table::age(tree, now)]})
     }
 }
 

@@ -1,8 +1,15 @@
 //! ReplicaSets.
 
-use towtank_model::{ApiError, Part, Value};
+use std::borrow::Cow;
 
-use super::{Rules, Surroundings, replicated};
+use towtank_model::views::Read;
+use towtank_model::{ApiError, Part, Timestamp, Value};
+
+use super::check::Field;
+use super::{Column, Rules, Surroundings, replicated};
+
+const COLUMNS: &[Column] =
+    &replicated::columns([Column::integer("Desired"), Column::integer("Current"), Column::integer("Ready")]);
 
 pub(super) struct ReplicaSets;
 
@@ -23,5 +30,38 @@ impl Rules for ReplicaSets {
 
     fn has_generation(&self) -> bool {
         true
+    }
+
+    fn check(&self, object: Field, old: &Value) {
+        let spec = object.at("spec");
+        spec.at("replicas").not_negative();
+        spec.at("minReadySeconds").not_negative();
+        replicated::check_selector_and_template(spec, &old["spec"]);
+        if !old.is_null() {
+            spec.at("selector").immutable(&old["spec"]["selector"]);
+        }
+    }
+
+    fn check_status(&self, object: Field, _: &Value) {
+        replicated::check_counts(object.at("status"), "fullyLabeledReplicas", &["observedGeneration"]);
+    }
+
+    fn warn(&self, object: Field, old: &Value) {
+        if self.is_new_generation(&object, old) {
+            replicated::warn(object, old);
+        }
+    }
+
+    fn selectable_field<'a>(&self, tree: &'a Value, field: &str) -> Option<Cow<'a, str>> {
+        (field == "status.replicas").then(|| i64::read(&tree["status"]["replicas"]).to_string().into())
+    }
+
+    fn columns(&self) -> &'static [Column] {
+        COLUMNS
+    }
+
+    fn row(&self, tree: &Value, now: Timestamp) -> Value {
+        let counts = [&tree["spec"]["replicas"], &tree["status"]["replicas"], &tree["status"]["readyReplicas"]];
+        replicated::row(tree, counts.map(|count| i64::read(count).into()), now)
     }
 }

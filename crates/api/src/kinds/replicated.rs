@@ -1,9 +1,11 @@
 //! What the kinds with replicas, a selector and a Pod template have in common.
 
-use towtank_model::Value;
+use towtank_model::selector::LabelSelector;
+use towtank_model::{Timestamp, Value, value};
 
+use super::check::Field;
 use super::defaults::Defaults;
-use super::pod;
+use super::{Column, pod, table};
 
 pub(super) fn set_defaults(tree: &mut Value, old: Option<&Value>) {
     tree.edit("spec", |spec| {
@@ -19,4 +21,59 @@ pub(super) fn drop_gated_fields(tree: &mut Value, old: &Value) {
     if tree["spec"]["template"] != old["spec"]["template"] {
         tree.edit_at(&["spec", "template", "spec"], pod::drop_gated_fields);
     }
+}
+
+pub(super) fn check_selector_and_template(spec: Field, old: &Value) {
+    if spec["selector"] == old["selector"] && spec["template"] == old["template"] {
+        return;
+    }
+    let (selector, template) = (spec.at("selector").require(), spec.at("template"));
+    let faults_before = spec.fault_count();
+    selector.label_selector();
+    if spec.fault_count() > faults_before {
+        return selector.invalid("invalid label selector");
+    }
+    selector.must(!selector.is_zero(), "empty selector is invalid for deployment");
+    let labels = template.down("metadata.labels");
+    if !LabelSelector::from_value(&selector).is_some_and(|selector| selector.matches(labels.entries())) {
+        labels.invalid("`selector` does not match template `labels`");
+    }
+    pod::check_template(template);
+    template.down("spec.restartPolicy").one_of(&["Always"]);
+    template.down("spec.activeDeadlineSeconds").forbid("activeDeadlineSeconds in ReplicaSet is not Supported");
+}
+
+/// `subset` is the kind's own count of some of the replicas, and `others` are its other counters.
+pub(super) fn check_counts(status: Field, subset: &str, others: &[&str]) {
+    let subsets = [subset, "readyReplicas", "availableReplicas"];
+    for name in ["replicas"].iter().chain(&subsets).chain(others) {
+        status.at(name).not_negative();
+    }
+    let count = |name| status.at(name).or_zero();
+    for part in subsets.map(count) {
+        part.must(part.number() <= count("replicas").number(), "cannot be greater than status.replicas");
+    }
+    let available = count("availableReplicas");
+    available.must(available.number() <= count("readyReplicas").number(), "cannot be greater than readyReplicas");
+}
+
+pub(super) fn warn(object: Field, old: &Value) {
+    if old.is_null() {
+        pod::warn_of_name(object, "Pod names and hostnames");
+    }
+    pod::warn_of_template(object.down("spec.template"));
+}
+
+pub(super) const fn columns([first, second, third]: [Column; 3]) -> [Column; 8] {
+    let [containers, images, selector] = [Column::wide("Containers"), Column::wide("Images"), Column::wide("Selector")];
+    [Column::NAME, first, second, third, Column::AGE, containers, images, selector]
+}
+
+pub(super) fn row(tree: &Value, [first, second, third]: [Value; 3], now: Timestamp) -> Value {
+    let containers = tree["spec"]["template"]["spec"]["containers"].items();
+    let [names, images] =
+        ["name", "image"].map(|field| table::joined(containers.iter().map(|each| each[field].text())));
+    let selector = LabelSelector::from_value(&tree["spec"]["selector"])
+        .map_or("<invalid>".into(), |selector| selector.to_string());
+    value!({"cells": [table::name(tree), first, second, third, table::age(tree, now), names, images, selector]})
 }

@@ -6,6 +6,7 @@ use towtank_model::{ApiError, Cause, Part, Propagation, Seed, Str, Timestamp, Va
 use towtank_store::Store;
 
 use super::ServiceRanges;
+use super::check::{Field, faults_of, warnings_of};
 
 /// What a rule may know beside the object.
 pub(crate) struct Surroundings<'a> {
@@ -73,13 +74,14 @@ pub(crate) trait Rules: Sync {
         names::dns_subdomain(name)
     }
 
-    /// Adds every bad field outside the object's own metadata.
-    fn validate(&self, _tree: &Value, _old: Option<&Value>, _part: Part, _faults: &mut Vec<Cause>) {}
+    /// Reports every bad field outside the object's own metadata and its status. `old` is null on a create.
+    fn check(&self, _object: Field, _old: &Value) {}
 
-    /// The real server's warnings about a valid object. Components' writes are not asked for them.
-    fn warnings(&self, _tree: &Value, _old: Option<&Value>) -> Vec<String> {
-        Vec::new()
-    }
+    /// The same for an update of the status.
+    fn check_status(&self, _object: Field, _old: &Value) {}
+
+    /// Gives the real server's warnings about a valid object. Components' writes are not asked for them.
+    fn warn(&self, _object: Field, _old: &Value) {}
 
     /// Names that only one object may hold, such as an address. If another request takes one first, the pipeline starts
     /// again, so that the `prepare` hooks can choose another or refuse.
@@ -127,15 +129,24 @@ pub(crate) trait Rules: Sync {
     }
 
     fn columns(&self) -> &'static [Column] {
-        &[
-            Column { name: "Name", ty: "string", format: "name", priority: 0 },
-            Column { name: "Created At", ty: "date", format: "", priority: 0 },
-        ]
+        const { &[Column::NAME, Column { ty: "date", ..Column::text("Created At") }] }
     }
 
     /// A Table's row, without its `object`: `cells`, one for each column, and perhaps `conditions`.
     fn row(&self, tree: &Value, _now: Timestamp) -> Value {
         let metadata = &tree["metadata"];
         towtank_model::value!({"cells": [&metadata["name"], &metadata["creationTimestamp"]]})
+    }
+}
+
+impl dyn Rules {
+    /// Adds every bad field outside the object's own metadata.
+    pub(crate) fn validate(&self, tree: &Value, old: Option<&Value>, part: Part, faults: &mut Vec<Cause>) {
+        let check = if part == Part::Status { Self::check_status } else { Self::check };
+        faults.extend(faults_of(tree, |object| check(self, object, old.unwrap_or(&Value::Null))));
+    }
+
+    pub(crate) fn warnings(&self, tree: &Value, old: Option<&Value>) -> Vec<String> {
+        warnings_of(tree, |object| self.warn(object, old.unwrap_or(&Value::Null)))
     }
 }

@@ -1,9 +1,10 @@
 //! ServiceAccounts.
 
-use towtank_model::{ApiError, Part, Value};
+use towtank_model::{ApiError, Part, Timestamp, Value, value};
 
+use super::check::Field;
 use super::defaults::Defaults;
-use super::{Rules, Surroundings};
+use super::{Column, Rules, Surroundings, table};
 
 pub(super) struct ServiceAccounts;
 
@@ -19,6 +20,24 @@ impl Rules for ServiceAccounts {
 
     fn returns_deleted_object(&self) -> bool {
         true
+    }
+
+    fn warn(&self, object: Field, old: &Value) {
+        if old["metadata"]["annotations"][ENFORCE_ANNOTATION].is_null() {
+            let annotations = object.down("metadata.annotations");
+            if annotations.entries().contains(ENFORCE_ANNOTATION) {
+                let advice = "deprecated in v1.32+; prefer separate namespaces to isolate access to mounted secrets";
+                annotations.key(ENFORCE_ANNOTATION).warn(advice);
+            }
+        }
+    }
+
+    fn columns(&self) -> &'static [Column] {
+        const { &[Column::NAME, Column::text("Secrets"), Column::AGE] }
+    }
+
+    fn row(&self, tree: &Value, now: Timestamp) -> Value {
+        value!({"cells": [table::name(tree), tree["secrets"].items().len(), table::age(tree, now)]})
     }
 }
 

@@ -3,16 +3,34 @@
 mod defaults;
 mod prepare;
 mod resources;
+mod row;
+mod validation;
+mod warnings;
+
+use std::borrow::Cow;
 
 pub(super) use defaults::{default_template, drop_gated_fields};
 use towtank_model::views::Pod;
-use towtank_model::{ApiError, Part, Value};
+use towtank_model::{ApiError, Part, Timestamp, Value};
+pub(super) use validation::check_template;
+pub(super) use warnings::{warn_of_name, warn_of_template};
 
+use super::check::Field;
 use super::defaults::Defaults;
-use super::{Rules, Surroundings};
+use super::{Column, Rules, Surroundings, table};
 
 /// Marks the copy that a kubelet makes of a Pod that it runs on its own.
 pub(crate) const MIRROR_POD_ANNOTATION: &str = "kubernetes.io/config.mirror";
+
+const SELECTABLE: &[&str] = &[
+    "spec.restartPolicy",
+    "spec.schedulerName",
+    "spec.serviceAccountName",
+    "status.nominatedNodeName",
+    "status.phase",
+    "status.podIP",
+    "status.podIPs",
+];
 
 pub(super) struct Pods;
 
@@ -55,5 +73,35 @@ impl Rules for Pods {
 
     fn returns_deleted_object(&self) -> bool {
         true
+    }
+
+    fn check(&self, object: Field, old: &Value) {
+        validation::check_pod(object, old);
+    }
+
+    fn check_status(&self, object: Field, old: &Value) {
+        validation::check_status(object, old);
+    }
+
+    fn warn(&self, object: Field, old: &Value) {
+        if old.is_null() {
+            warnings::warn_of_pod(object);
+        }
+    }
+
+    fn selectable_field<'a>(&self, tree: &'a Value, field: &str) -> Option<Cow<'a, str>> {
+        match field {
+            "spec.nodeName" | "spec.host" => Some(Pod(tree).node_name().into()),
+            "spec.hostNetwork" => Some(table::flag(&tree["spec"]["hostNetwork"])),
+            _ => table::select(tree, field, SELECTABLE),
+        }
+    }
+
+    fn columns(&self) -> &'static [Column] {
+        row::COLUMNS
+    }
+
+    fn row(&self, tree: &Value, now: Timestamp) -> Value {
+        row::row(Pod(tree), now)
     }
 }

@@ -6,10 +6,7 @@ use towtank_model::views::{Container, PodSpec, Read};
 use towtank_model::{Quantity, Str, Value};
 
 use crate::kinds::defaults::Defaults;
-
-pub(super) fn is_huge_pages(name: &str) -> bool {
-    name.starts_with("hugepages-")
-}
+use crate::kinds::resource_names::is_huge_pages;
 
 pub(super) fn is_pod_level(name: &str) -> bool {
     matches!(name, "cpu" | "memory") || is_huge_pages(name)

@@ -7,7 +7,7 @@ use towtank_model::{ApiError, Value, value};
 use super::pool::{Pool, Refusal, address_number};
 use super::{Spec, refuse};
 use crate::kinds::Surroundings;
-use crate::kinds::check::Field;
+use crate::kinds::check::{Field, Seen, are_dual_stack, parse_address};
 use crate::kinds::defaults::Defaults;
 
 /// Carries over what an update leaves out, and keeps `clusterIPs` in step for clients that know only `clusterIP`.
@@ -60,6 +60,8 @@ fn settle_families(service: &mut Value, old: &Value) -> Result<(), ApiError> {
     if is_settled {
         return Ok(());
     }
+    refuse(service, |spec| check_well_formed(spec, old))?;
+    let spec = &mut service["spec"];
     let is_single = spec["ipFamilyPolicy"] == "SingleStack";
     for list in ["clusterIPs", "ipFamilies"] {
         if is_single && spec[list] == old[list] && spec[list].items().len() > 1 {
@@ -79,6 +81,34 @@ fn settle_families(service: &mut Value, old: &Value) -> Result<(), ApiError> {
     Ok(())
 }
 
+fn check_well_formed(spec: Field, old: &Value) {
+    let (addresses, mut families) = (spec.at("clusterIPs"), Seen::default());
+    match spec.get("clusterIP") {
+        Some(first) => addresses.must(addresses[0] == *first, "first value must match `clusterIP`"),
+        None => addresses.must(false, "must be empty when `clusterIP` is not specified"),
+    };
+    spec.each("ipFamilies", |family| _ = family.one_of(&["IPv4", "IPv6"]).unique_in(&mut families));
+    spec.at("ipFamilyPolicy").one_of(&["PreferDualStack", "RequireDualStack", "SingleStack"]);
+    let (count, is_headless) = (addresses.items().len(), addresses[0] == "None");
+    addresses.must(!is_headless || count == 1, "'None' must be the first and only value");
+    for (index, address) in addresses.each_item().enumerate().skip(is_headless.into()) {
+        address.if_changed(&old["clusterIPs"][index]).ip_address();
+    }
+    addresses.must(count <= 2, "may only hold up to 2 values");
+    let Some(parsed) = addresses.items().iter().map(family_of).collect::<Option<Vec<_>>>() else { return };
+    let is_one_of_each = count < 2 || are_dual_stack(addresses.items().iter().map(|each| parse_address(each.text())));
+    addresses.must(is_one_of_each, "may specify no more than one IP for each IP family");
+    for (index, (actual, named)) in parsed.iter().zip(spec["ipFamilies"].items()).enumerate() {
+        let agrees = named == actual || !matches!(named.text(), "IPv4" | "IPv6");
+        let rule = format_args!("expected an {} value as indicated by `ipFamilies[{index}]`", named.text());
+        addresses.item(index).must(agrees, rule);
+    }
+}
+
+fn family_of(address: &Value) -> Option<&'static str> {
+    parse_address(address.text()).map(|address| if address.is_ipv4() { "IPv4" } else { "IPv6" })
+}
+
 fn check_policy(spec: Field, old: &Value) {
     let policy = spec.at("ipFamilyPolicy");
     for (list, one, many) in [("clusterIPs", "cluster IP", "cluster IPs"), ("ipFamilies", "IP family", "IP families")] {
@@ -89,6 +119,10 @@ fn check_policy(spec: Field, old: &Value) {
         } else if *policy != "SingleStack" && (1..old[list].items().len()).contains(&count) {
             policy.invalid(format!("must be 'SingleStack' to release the secondary {one}"));
         }
+    }
+    let addresses = spec.at("clusterIPs");
+    for address in addresses.each_item().skip(spec["ipFamilies"].items().len()) {
+        address.holding(&addresses).must(family_of(&address) != Some("IPv6"), "IPv6 is not configured on this cluster");
     }
 }
 

@@ -2,15 +2,21 @@
 
 mod addresses;
 mod defaults;
+mod load_balancer;
 mod node_ports;
 mod pool;
 mod ranges;
+mod row;
+mod validation;
+mod warnings;
+
+use std::borrow::Cow;
 
 pub use ranges::ServiceRanges;
-use towtank_model::{ApiError, Part, Str, Value, names, value};
+use towtank_model::{ApiError, Part, Str, Timestamp, Value, names, value};
 
 use super::check::{Field, faults_of};
-use super::{Rules, Surroundings};
+use super::{Column, Rules, Surroundings, table};
 
 pub(super) struct Services;
 
@@ -55,6 +61,30 @@ impl Rules for Services {
 
     fn returns_deleted_object(&self) -> bool {
         true
+    }
+
+    fn check(&self, object: Field, old: &Value) {
+        validation::check(object, old);
+    }
+
+    fn check_status(&self, object: Field, old: &Value) {
+        load_balancer::check_status(object, old);
+    }
+
+    fn warn(&self, object: Field, _: &Value) {
+        warnings::warn(object);
+    }
+
+    fn selectable_field<'a>(&self, tree: &'a Value, field: &str) -> Option<Cow<'a, str>> {
+        table::select(tree, field, &["spec.clusterIP", "spec.type"])
+    }
+
+    fn columns(&self) -> &'static [Column] {
+        row::COLUMNS
+    }
+
+    fn row(&self, tree: &Value, now: Timestamp) -> Value {
+        row::row(tree, now)
     }
 }
 

@@ -1,0 +1,86 @@
+//! IP addresses and networks in the older fields, which still take forms that the standards do not.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use super::Field;
+
+pub(crate) const ADDRESS_RULE: &str = "must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)";
+const UNTIL_FURTHER_NOTICE: &str = "will be considered invalid in a future Kubernetes release: use";
+
+fn parse_digits<T: std::str::FromStr>(text: &str) -> Option<T> {
+    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+}
+
+/// Allows leading zeros, and reads an IPv4-mapped address as IPv4.
+pub(crate) fn parse_address(text: &str) -> Option<IpAddr> {
+    text.parse().map(|address: IpAddr| address.to_canonical()).ok().or_else(|| {
+        let octets: Vec<u8> = text.split('.').map(parse_digits).collect::<Option<_>>()?;
+        <[u8; 4]>::try_from(octets).ok().map(IpAddr::from)
+    })
+}
+
+/// The address as written, and the length of the prefix.
+pub(crate) fn parse_network(text: &str) -> Option<(IpAddr, u32)> {
+    let (written, length) = text.split_once('/')?;
+    let (address, length): (_, u32) = (parse_address(written)?, parse_digits(length)?);
+    let length = if address.is_ipv4() && written.contains(':') { length.checked_sub(96)? } else { length };
+    (length <= bit_count(address)).then_some((address, length))
+}
+
+/// Whether these are one IPv4 and one IPv6 address.
+pub(crate) fn are_dual_stack(addresses: impl Iterator<Item = Option<IpAddr>>) -> bool {
+    matches!(addresses.collect::<Vec<_>>()[..], [Some(first), Some(second)] if first.is_ipv4() != second.is_ipv4())
+}
+
+fn bit_count(address: IpAddr) -> u32 {
+    if address.is_ipv4() { Ipv4Addr::BITS } else { Ipv6Addr::BITS }
+}
+
+fn network_of(address: IpAddr, length: u32) -> IpAddr {
+    match address {
+        IpAddr::V4(four) => Ipv4Addr::from_bits(four.to_bits() & !u32::MAX.unbounded_shr(length)).into(),
+        IpAddr::V6(six) => Ipv6Addr::from_bits(six.to_bits() & !u128::MAX.unbounded_shr(length)).into(),
+    }
+}
+
+impl Field<'_, '_> {
+    pub fn ip_address(self) -> Self {
+        self.must(parse_address(self.text()).is_some(), ADDRESS_RULE)
+    }
+
+    pub fn ip_network(self) -> Self {
+        let rule = "must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)";
+        self.must(parse_network(self.text()).is_some(), rule)
+    }
+
+    pub fn warn_of_odd_address(self) {
+        let text = self.text();
+        match parse_address(text).filter(|address| address.to_string() != text) {
+            Some(IpAddr::V4(usual)) => {
+                self.warn(format_args!("non-standard IP address {text:?} {UNTIL_FURTHER_NOTICE} \"{usual}\""));
+            }
+            Some(IpAddr::V6(usual)) => {
+                self.warn(format_args!("IPv6 address {text:?} should be in RFC 5952 canonical format (\"{usual}\")"));
+            }
+            None => {}
+        }
+    }
+
+    pub fn warn_of_odd_network(self) {
+        let text = self.text();
+        let Some((address, length)) = parse_network(text) else { return };
+        let network = network_of(address, length);
+        let usual = format!("{network}/{length}");
+        if network != address {
+            let single = format!("{address}/{}", bit_count(address));
+            self.warn(format_args!(
+                "CIDR value {text:?} is ambiguous in this context (should be {usual:?} or {single:?}?)"
+            ));
+        }
+        if address.is_ipv4() && text != format!("{address}/{length}") {
+            self.warn(format_args!("non-standard CIDR value {text:?} {UNTIL_FURTHER_NOTICE} {usual:?}"));
+        } else if network == address && text != usual {
+            self.warn(format_args!("IPv6 CIDR value {text:?} should be in RFC 5952 canonical format ({usual:?})"));
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Saying what is wrong with a field, in the forms that Kubernetes has for it.
+
+use std::cell::RefCell;
+use std::fmt::Display;
+
+use towtank_model::schema::FieldPath;
+use towtank_model::{Cause, Value};
+
+use super::Field;
+
+/// A message repeats the value that it is about, so without a limit a small request could earn a vast answer.
+const MOST_BYTES: usize = 4 << 20;
+
+#[derive(Default)]
+pub(super) struct Report {
+    causes: Vec<Cause>,
+    bytes: usize,
+}
+
+/// Everything that `check` reports about a tree.
+pub(crate) fn faults_of(tree: &Value, check: impl FnOnce(Field)) -> Vec<Cause> {
+    let report = RefCell::default();
+    check(Field { value: tree, path: FieldPath::Root, report: &report });
+    report.into_inner().causes
+}
+
+/// Everything that `check` warns of.
+pub(crate) fn warnings_of(tree: &Value, check: impl FnOnce(Field)) -> Vec<String> {
+    let line = |Cause { field, message, .. }| if field.is_empty() { message } else { format!("{field}: {message}") };
+    faults_of(tree, check).into_iter().map(line).collect()
+}
+
+impl Field<'_, '_> {
+    pub fn invalid(&self, detail: impl Display) {
+        self.fault("FieldValueInvalid", format_args!("Invalid value: {}", self.value), detail);
+    }
+
+    pub fn required(&self, detail: impl Display) {
+        self.fault("FieldValueRequired", "Required value", detail);
+    }
+
+    pub fn forbidden(&self, detail: impl Display) {
+        self.fault("FieldValueForbidden", "Forbidden", detail);
+    }
+
+    pub fn duplicate(&self, detail: impl Display) {
+        self.fault("FieldValueDuplicate", format_args!("Duplicate value: {}", self.value), detail);
+    }
+
+    pub fn not_found(&self, detail: impl Display) {
+        self.fault("FieldValueNotFound", format_args!("Not found: {}", self.value), detail);
+    }
+
+    pub fn unsupported(&self, choices: &[&str]) {
+        let detail = format!("supported values: \"{}\"", choices.join("\", \""));
+        self.fault("FieldValueNotSupported", format_args!("Unsupported value: {}", self.value), detail);
+    }
+
+    pub fn too_long(&self, most_bytes: usize) {
+        self.fault("FieldValueTooLong", "Too long", format_args!("may not be more than {most_bytes} bytes"));
+    }
+
+    pub fn warn(&self, text: impl Display) {
+        self.fault("", text, "");
+    }
+
+    /// How many faults have been reported so far, anywhere in the object.
+    pub fn fault_count(&self) -> usize {
+        self.report.borrow().causes.len()
+    }
+
+    #[cold]
+    fn fault(&self, reason: &'static str, heading: impl Display, detail: impl Display) {
+        let mut report = self.report.borrow_mut();
+        if report.bytes < MOST_BYTES {
+            let detail = detail.to_string();
+            let message = if detail.is_empty() { heading.to_string() } else { format!("{heading}: {detail}") };
+            let field = self.to_string();
+            report.bytes += message.len() + field.len();
+            report.causes.push(Cause { reason, message, field });
+        }
+    }
+}

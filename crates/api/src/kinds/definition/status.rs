@@ -1,0 +1,69 @@
+//! A definition's status: the names that it got, and the versions that have been stored.
+
+use towtank_model::views::Condition;
+use towtank_model::{Resource, Value, value};
+
+use crate::kinds::Surroundings;
+use crate::kinds::check::Seen;
+use crate::kinds::defaults::Defaults;
+
+/// Each name, the reason that a clash over it is given, and the names of other definitions that it may not repeat.
+const NAMES: [(&str, &str, &[&str]); 5] = [
+    ("plural", "PluralConflict", RESOURCE_NAMES),
+    ("singular", "SingularConflict", RESOURCE_NAMES),
+    ("shortNames", "ShortNamesConflict", RESOURCE_NAMES),
+    ("kind", "KindConflict", KIND_NAMES),
+    ("listKind", "ListKindConflict", KIND_NAMES),
+];
+const RESOURCE_NAMES: &[&str] = &["plural", "singular", "shortNames"];
+const KIND_NAMES: &[&str] = &["kind", "listKind"];
+
+pub(super) fn condition(condition_type: &str, holds: bool, reason: &str, message: &str) -> Value {
+    let status = if holds { "True" } else { "False" };
+    value!({"type": condition_type, "status": status, "reason": reason, "message": message})
+}
+
+pub(super) fn settle(tree: &mut Value, surroundings: &Surroundings) {
+    let stored = super::storage_versions(&tree["spec"]).next().cloned();
+    if let Some(version) = stored.filter(|version| !tree["status"]["storedVersions"].items().contains(version)) {
+        tree["status"]["storedVersions"].items_mut().push(version);
+    }
+    let clash = accept_names(tree, surroundings);
+    let (reason, message) = clash.clone().unwrap_or(("NoConflicts", "no conflicts found".into()));
+    Condition::set(tree, condition("NamesAccepted", clash.is_none(), reason, &message), surroundings.now);
+    let established = match clash {
+        _ if Condition::of(tree, "Established").is_some_and(Condition::is_true) => return,
+        None => condition("Established", true, "InitialNamesAccepted", "the initial names have been accepted"),
+        Some(_) => condition("Established", false, "NotAccepted", "not all names are accepted"),
+    };
+    Condition::set(tree, established, surroundings.now);
+}
+
+/// Takes the names that no other definition of the group holds, and returns the last clash.
+fn accept_names(tree: &mut Value, surroundings: &Surroundings) -> Option<(&'static str, String)> {
+    let definitions = surroundings.store.snapshot(&Resource::CUSTOM_RESOURCE_DEFINITIONS);
+    let rivals: Vec<&Value> = (definitions.list("").map(|other| other.tree()))
+        .filter(|other| other["spec"]["group"] == tree["spec"]["group"])
+        .filter(|other| other["metadata"]["name"] != tree["metadata"]["name"])
+        .map(|other| &other["status"]["acceptedNames"])
+        .collect();
+    let wanted = tree["spec"]["names"].clone();
+    let accepted = &mut tree["status"]["acceptedNames"];
+    let mut clash = None;
+    for (field, reason, peers) in NAMES {
+        let taken: Seen = rivals.iter().flat_map(|held| peers.iter().flat_map(|peer| words(&held[*peer]))).collect();
+        match words(&wanted[field]).find(|name| taken.contains(name)) {
+            Some(name) => clash = Some((reason, format!("{name:?} is already in use"))),
+            None => accepted.set(field, &wanted[field]),
+        }
+    }
+    accepted.set("categories", &wanted["categories"]);
+    accepted.fill("plural", "");
+    accepted.fill("kind", "");
+    clash
+}
+
+/// A name, or each of a list of them.
+fn words(names: &Value) -> impl Iterator<Item = &str> {
+    names.items().iter().chain([names]).filter_map(Value::as_str)
+}

@@ -1,0 +1,115 @@
+//! The built-in kinds whose own defaults and validation are not written yet: only their metadata is checked.
+
+use towtank_model::{Propagation, Resource, Value, names};
+
+use super::Rules;
+use super::check::formats::broken;
+use Trait::{Conditional, CreatedByPut, Generation, Orphans, ReturnedOnDelete};
+
+#[derive(PartialEq)]
+enum Trait {
+    Generation,
+    /// An update must name the `resourceVersion`.
+    Conditional,
+    CreatedByPut,
+    /// A deletion leaves the dependents unless it says otherwise.
+    Orphans,
+    ReturnedOnDelete,
+}
+
+/// A resource's plural, the format of its names, and how it differs from the plainest kind.
+struct Partial(&'static str, fn(&str) -> Vec<String>, &'static [Trait]);
+
+const PLAIN: Partial = Partial("", names::dns_subdomain, &[]);
+
+const KINDS: &[Partial] = &[
+    Partial("apiservices", names::path_segment, &[Conditional]),
+    Partial("certificatesigningrequests", names::path_segment, &[]),
+    Partial("clusterrolebindings", names::path_segment, &[CreatedByPut]),
+    Partial("clusterroles", names::path_segment, &[CreatedByPut]),
+    Partial("cronjobs", names::dns_subdomain, &[Generation]),
+    Partial("csidrivers", names::dns_subdomain, &[Conditional, ReturnedOnDelete]),
+    Partial("csinodes", names::dns_subdomain, &[Conditional, ReturnedOnDelete]),
+    Partial("csistoragecapacities", names::dns_subdomain, &[Conditional]),
+    Partial("daemonsets", names::dns_subdomain, &[Generation]),
+    Partial("deviceclasses", names::dns_subdomain, &[Generation, ReturnedOnDelete]),
+    Partial("endpoints", names::dns_subdomain, &[CreatedByPut]),
+    Partial("endpointslices", names::dns_subdomain, &[Generation]),
+    Partial("events", names::dns_subdomain, &[CreatedByPut]),
+    Partial("flowschemas", names::dns_subdomain, &[Generation]),
+    Partial("ingressclasses", names::dns_subdomain, &[Generation]),
+    Partial("ingresses", names::dns_subdomain, &[Generation]),
+    Partial("ipaddresses", address_name, &[]),
+    Partial("jobs", names::dns_subdomain, &[Generation, Orphans]),
+    Partial("leases", names::dns_subdomain, &[Conditional, CreatedByPut]),
+    Partial("limitranges", names::dns_subdomain, &[CreatedByPut]),
+    Partial("mutatingwebhookconfigurations", names::dns_subdomain, &[Generation, Conditional]),
+    Partial("networkpolicies", names::dns_subdomain, &[Generation]),
+    Partial("persistentvolumeclaims", names::dns_subdomain, &[ReturnedOnDelete]),
+    Partial("persistentvolumes", names::dns_subdomain, &[ReturnedOnDelete]),
+    Partial("poddisruptionbudgets", names::path_segment, &[Generation, Conditional]),
+    Partial("podtemplates", names::dns_subdomain, &[Generation, ReturnedOnDelete]),
+    Partial("priorityclasses", names::dns_subdomain, &[Generation]),
+    Partial("prioritylevelconfigurations", names::dns_subdomain, &[Generation]),
+    Partial("replicationcontrollers", names::dns_subdomain, &[Generation, Orphans]),
+    Partial("resourceclaims", names::dns_subdomain, &[ReturnedOnDelete]),
+    Partial("resourceclaimtemplates", names::dns_subdomain, &[ReturnedOnDelete]),
+    Partial("resourcequotas", names::dns_subdomain, &[ReturnedOnDelete]),
+    Partial("resourceslices", names::dns_subdomain, &[Generation, ReturnedOnDelete]),
+    Partial("rolebindings", names::path_segment, &[CreatedByPut]),
+    Partial("roles", names::path_segment, &[CreatedByPut]),
+    Partial("runtimeclasses", names::dns_subdomain, &[Conditional, CreatedByPut]),
+    Partial("statefulsets", names::dns_label, &[Generation]),
+    Partial("storageclasses", names::dns_subdomain, &[ReturnedOnDelete]),
+    Partial("validatingadmissionpolicies", names::dns_subdomain, &[Generation, Conditional]),
+    Partial("validatingadmissionpolicybindings", names::dns_subdomain, &[Generation, Conditional]),
+    Partial("validatingwebhookconfigurations", names::dns_subdomain, &[Generation, Conditional]),
+    Partial("volumeattachments", names::dns_subdomain, &[Conditional, ReturnedOnDelete]),
+    Partial("volumeattributesclasses", names::dns_subdomain, &[ReturnedOnDelete]),
+];
+
+pub(super) fn rules(resource: &Resource) -> &'static dyn Rules {
+    KINDS.iter().find(|kind| kind.0 == resource.plural()).unwrap_or(&PLAIN)
+}
+
+fn address_name(name: &str) -> Vec<String> {
+    match super::check::parse_address(name).map(|address| address.to_string()) {
+        Some(usual) => broken([(usual != name, &format!("must be in canonical form ({usual:?})"))]),
+        None => vec![super::check::ADDRESS_RULE.into()],
+    }
+}
+
+impl Rules for Partial {
+    fn is_complete(&self) -> bool {
+        false
+    }
+
+    fn has_generation(&self) -> bool {
+        self.2.contains(&Generation)
+    }
+
+    /// Not all of these kinds have a `spec`.
+    fn is_new_generation(&self, tree: &Value, old: &Value) -> bool {
+        super::custom::differs_outside_metadata(tree, old)
+    }
+
+    fn check_name(&self, name: &str) -> Vec<String> {
+        self.1(name)
+    }
+
+    fn allows_unconditional_update(&self) -> bool {
+        !self.2.contains(&Conditional)
+    }
+
+    fn allows_create_on_update(&self) -> bool {
+        self.2.contains(&CreatedByPut)
+    }
+
+    fn default_propagation(&self) -> Propagation {
+        if self.2.contains(&Orphans) { Propagation::Orphan } else { Propagation::Background }
+    }
+
+    fn returns_deleted_object(&self) -> bool {
+        self.2.contains(&ReturnedOnDelete)
+    }
+}

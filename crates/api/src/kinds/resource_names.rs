@@ -1,0 +1,58 @@
+//! The classes of compute resource, told apart by name.
+
+use super::check::Field;
+
+pub(super) fn is_huge_pages(name: &str) -> bool {
+    name.starts_with("hugepages-")
+}
+
+pub(super) fn is_native(name: &str) -> bool {
+    !name.contains('/') || name.contains("kubernetes.io/")
+}
+
+/// A device plugin's resource, such as `example.com/gpu`.
+pub(super) fn is_extended(name: &str) -> bool {
+    !is_native(name) && !name.starts_with("requests.") && towtank_model::names::qualified_name(name).is_empty()
+}
+
+/// The counts of objects that a quota can limit.
+fn is_object_count(name: &str) -> bool {
+    matches!(
+        name,
+        "pods"
+            | "resourcequotas"
+            | "services"
+            | "replicationcontrollers"
+            | "secrets"
+            | "configmaps"
+            | "persistentvolumeclaims"
+            | "services.nodeports"
+            | "services.loadbalancers"
+    )
+}
+
+pub(super) fn is_for_containers(name: &str) -> bool {
+    matches!(name, "cpu" | "memory" | "ephemeral-storage") || is_huge_pages(name)
+}
+
+/// Whether it may go without a domain.
+pub(super) fn is_standard(name: &str) -> bool {
+    let requested = name.strip_prefix("requests.").unwrap_or(name);
+    is_for_containers(requested)
+        || requested == "storage"
+        || matches!(name, "limits.cpu" | "limits.memory" | "limits.ephemeral-storage")
+        || is_object_count(name)
+}
+
+pub(super) fn is_whole(amount: Field) -> bool {
+    let millis = amount.quantity().millis();
+    // Thousandths run out before whole units do.
+    millis % 1000 == 0 || millis == i64::MAX
+}
+
+pub(super) fn check_amount(name: &str, amount: Field) {
+    amount.not_negative();
+    if is_object_count(name) || is_extended(name) {
+        amount.must(is_whole(amount), "must be an integer");
+    }
+}
