@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use towtank_model::schema::facts;
-use towtank_model::views::{ABSENT_OWNERS_ANNOTATION, OwnerReference};
+use towtank_model::views::{ABSENT_OWNERS_ANNOTATION, Condition, OwnerReference};
 use towtank_model::{Object, Propagation, Resource, Str, Value};
 use towtank_store::Mirror;
 
@@ -61,7 +61,9 @@ fn is_namespaced(reference: OwnerReference, cluster: &Mirror) -> Option<bool> {
     }
     let (group, version) = api_version.split_once('/')?;
     let is_served = |offered: &Value| offered["name"] == version && offered["served"].as_bool() == Some(true);
-    let mut specs = cluster.list(&Resource::CUSTOM_RESOURCE_DEFINITIONS, "").map(|custom| &custom.tree()["spec"]);
+    let is_established = |tree: &&Value| Condition::of(tree, "Established").is_some_and(Condition::is_true);
+    let definitions = cluster.list(&Resource::CUSTOM_RESOURCE_DEFINITIONS, "").map(Object::tree).filter(is_established);
+    let mut specs = definitions.map(|definition| &definition["spec"]);
     let spec = specs.find(|spec| spec["group"] == group && spec["names"]["kind"] == kind)?;
     spec["versions"].items().iter().any(is_served).then(|| spec["scope"] == "Namespaced")
 }

@@ -1,11 +1,11 @@
 //! One container's status, and the moves between its states.
 
-use std::fmt::Write;
-
+use rustc_hash::FxHashMap;
 use towtank_model::views::{Container, ContainerStatus, Pod, Read};
 use towtank_model::{Duration, Seed, Str, Timestamp, Value, time, value};
 
 use super::RUNTIME;
+use super::runtime::{digest, image_id, unstarted, user};
 use super::script::{ANNOTATIONS, Script};
 use crate::edit::set_or_omit;
 
@@ -13,6 +13,13 @@ const FIRST_BACK_OFF_SECONDS: i64 = 10;
 const LONGEST_BACK_OFF_SECONDS: i64 = 300;
 /// A run this long clears the back-off.
 const HEALTHY_RUN: Duration = Duration::from_mins(10);
+
+/// Each list of statuses, and the roles that it holds.
+pub const STATUS_LISTS: [(&str, &[Role]); 3] = [
+    ("initContainerStatuses", &[Role::Init, Role::Sidecar]),
+    ("containerStatuses", &[Role::Main]),
+    ("ephemeralContainerStatuses", &[Role::Ephemeral]),
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -52,14 +59,20 @@ pub fn is_simulated(status: ContainerStatus) -> bool {
     status.0["containerID"].text().starts_with(RUNTIME) || ANNOTATIONS.iter().any(|key| message.starts_with(key))
 }
 
-pub fn has_new_image(pod: Pod, container: Container, status: ContainerStatus) -> bool {
-    let (running, wanted) = (status.0["image"].text(), container.image());
-    if running == wanted || is_simulated(status) {
-        return running != wanted;
-    }
-    // A real runtime spells an image in its own way, so a difference means something only after an edit.
-    let is_edited = pod.meta().generation() > i64::read(&pod.0["status"]["observedGeneration"]).max(1);
-    is_edited && !running.ends_with(wanted) && !running.trim_end_matches(":latest").ends_with(wanted)
+/// Init containers and sidecars, then main containers, then ephemeral ones.
+pub fn processes(pod: Pod<'_>, now: Timestamp) -> Vec<Process<'_>> {
+    let statuses = STATUS_LISTS.iter().flat_map(|(list, _)| pod.0["status"][*list].items());
+    let statuses: FxHashMap<&str, &Value> = statuses.map(|status| (status["name"].text(), status)).collect();
+    let spec = pod.spec();
+    let first = spec.init_containers().map(|init| (init, if init.is_sidecar() { Role::Sidecar } else { Role::Init }));
+    let all = first
+        .chain(spec.containers().map(|container| (container, Role::Main)))
+        .chain(spec.ephemeral_containers().map(|container| (container, Role::Ephemeral)));
+    all.map(|(container, role)| {
+        let status = statuses.get(container.name()).map_or_else(|| unstarted(container), |status| (*status).clone());
+        Process { pod, container, role, status, now }
+    })
+    .collect()
 }
 
 /// A container at one moment, with its status as the step will write it.
@@ -80,6 +93,20 @@ impl Process<'_> {
         ContainerStatus(&self.status).restarts()
     }
 
+    pub fn has_new_image(&self) -> bool {
+        let (pod, status) = (self.pod, ContainerStatus(&self.status));
+        let (running, wanted) = (status.0["image"].text(), self.container.image());
+        if running == wanted || is_simulated(status) {
+            return running != wanted;
+        }
+        // A real runtime spells an image in its own way, so a difference means something only after an edit.
+        // Pods are born with generation 1 since 1.33, the release whose kubelets began to report `resources`.
+        let first_generation = i64::from(pod.container_statuses().any(|status| !status.0["resources"].is_null()));
+        let is_edited =
+            pod.meta().generation() > i64::read(&pod.0["status"]["observedGeneration"]).max(first_generation);
+        is_edited && !running.ends_with(wanted) && !running.trim_end_matches(":latest").ends_with(wanted)
+    }
+
     /// Whether it has exited and its Pod's restart policy leaves it so.
     pub fn is_finished(&self) -> bool {
         let State::Exited { code } = self.state() else { return false };
@@ -92,7 +119,6 @@ impl Process<'_> {
 
     /// Makes at most one move, so that a client sees each state. Returns when the next one is due.
     pub fn advance(&mut self, script: Script) -> Option<Timestamp> {
-        let is_outdated = || has_new_image(self.pod, self.container, ContainerStatus(&self.status));
         match self.state() {
             _ if self.is_finished() => return None,
             State::Unstarted | State::BackingOff if self.role == Role::Init => {
@@ -101,13 +127,13 @@ impl Process<'_> {
             }
             State::Running { .. } if self.role == Role::Init => self.exit(0),
             State::Unstarted => self.start(),
-            State::Running { .. } if is_outdated() => {
+            State::Running { .. } if self.has_new_image() => {
                 self.exit(script.exit_code_when_stopped());
                 self.start();
             }
             State::Running { .. } if self.due(script).is_some_and(|end| end <= self.now) => self.exit(script.exit_code),
             State::Running { .. } => self.report_resources(),
-            _ if is_outdated() || self.due(script).is_some_and(|restart| restart <= self.now) => self.start(),
+            _ if self.has_new_image() || self.due(script).is_some_and(|restart| restart <= self.now) => self.start(),
             State::Exited { .. } => self.back_off(),
             State::BackingOff => {}
         }
@@ -171,7 +197,7 @@ impl Process<'_> {
         self.status.set("containerID", Str::from(digest(RUNTIME, run)));
         self.status.set("image", self.container.image());
         self.status.set("imageID", image_id(self.container.image()));
-        self.status.set("user", self.user());
+        self.status.set("user", user(self.pod, self.container));
         self.report_resources();
         self.enter(value!({"running": {"startedAt": self.now}}));
     }
@@ -216,50 +242,4 @@ impl Process<'_> {
             set_or_omit(&mut self.status, "allocatedResources", self.container.requests());
         }
     }
-
-    fn user(&self) -> Value {
-        let contexts = [&self.container.0["securityContext"], &self.pod.0["spec"]["securityContext"]];
-        let id = |field: &str| contexts.iter().find_map(|context| context[field].as_int());
-        let group = id("runAsGroup").unwrap_or_default();
-        let more = contexts[1]["supplementalGroups"].items().iter().filter_map(Value::as_int);
-        let groups: Value =
-            [group].into_iter().chain(id("fsGroup").into_iter().chain(more).filter(|id| *id != group)).collect();
-        value!({"linux": {"uid": id("runAsUser").unwrap_or_default(), "gid": group, "supplementalGroups": groups}})
-    }
-}
-
-/// The status of a container that the kubelet has only just seen.
-pub fn unstarted(container: Container) -> Value {
-    let mut status = value!({
-        "name": container.name(), "image": container.image(), "imageID": "", "restartCount": 0, "lastState": {},
-        "ready": false, "started": false,
-    });
-    let mounted = |mount: &Value| {
-        let mut mounted = value!({"name": &mount["name"], "mountPath": &mount["mountPath"]});
-        if bool::read(&mount["readOnly"]) {
-            let is_recursive = matches!(mount["recursiveReadOnly"].text(), "Enabled" | "IfPossible");
-            mounted.set("readOnly", true);
-            mounted.set("recursiveReadOnly", if is_recursive { "Enabled" } else { "Disabled" });
-        }
-        mounted
-    };
-    set_or_omit(&mut status, "volumeMounts", container.volume_mounts().iter().map(mounted).collect::<Value>());
-    status
-}
-
-fn image_id(image: &str) -> String {
-    if image.contains('@') {
-        return image.into();
-    }
-    // A colon before the last slash belongs to the registry's port.
-    let repository = image.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(image, |(name, _)| name);
-    digest(&format!("{repository}@sha256:"), Seed::default().with(image))
-}
-
-/// `prefix` and 64 hexadecimal digits.
-fn digest(prefix: &str, seed: Seed) -> String {
-    (0..4).fold(prefix.to_owned(), |mut text, part| {
-        write!(text, "{:016x}", seed.with_number(part).0).expect("a string takes any text");
-        text
-    })
 }

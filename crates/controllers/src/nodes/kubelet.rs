@@ -2,7 +2,6 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
-use rustc_hash::FxHashMap;
 use towtank_model::views::{Node, Phase, Pod};
 use towtank_model::{Key, Object, Part, Resource, Seed, Timestamp, Value, Write, time, value};
 use towtank_store::{Change, Mirror};
@@ -10,7 +9,7 @@ use towtank_store::{Change, Mirror};
 use super::MANAGER;
 use super::addresses::{Addresses, Range};
 use super::conditions::conditions;
-use super::containers::{Process, Role, State, unstarted};
+use super::containers::{Process, Role, STATUS_LISTS, State, processes};
 use super::life::{Cause, Life, deadline};
 use super::registration::OTHER_NODES;
 use super::script::{START_AFTER, Script};
@@ -21,13 +20,6 @@ use crate::{Context, Controller, Step};
 const POD_POOL: Range = Range::ipv4(Ipv4Addr::new(100, 64, 0, 0), 10);
 
 const MISCONFIGURED: &str = "InvalidAnnotation";
-
-/// Each list of statuses, and the roles that it holds.
-const STATUS_LISTS: [(&str, &[Role]); 3] = [
-    ("initContainerStatuses", &[Role::Init, Role::Sidecar]),
-    ("containerStatuses", &[Role::Main]),
-    ("ephemeralContainerStatuses", &[Role::Ephemeral]),
-];
 
 pub struct Kubelet(Addresses);
 
@@ -108,22 +100,6 @@ fn set_addresses(status: &mut Value, [first, all]: [&str; 2], addresses: &[IpAdd
     let list: Value = addresses.iter().map(|address| value!({"ip": address.to_string()})).collect();
     status.set(first, &list[0]["ip"]);
     set_or_omit(status, all, list);
-}
-
-/// Init containers and sidecars, then main containers, then ephemeral ones.
-fn processes(pod: Pod<'_>, now: Timestamp) -> Vec<Process<'_>> {
-    let statuses = STATUS_LISTS.iter().flat_map(|(list, _)| pod.0["status"][*list].items());
-    let statuses: FxHashMap<&str, &Value> = statuses.map(|status| (status["name"].text(), status)).collect();
-    let spec = pod.spec();
-    let first = spec.init_containers().map(|init| (init, if init.is_sidecar() { Role::Sidecar } else { Role::Init }));
-    let all = first
-        .chain(spec.containers().map(|container| (container, Role::Main)))
-        .chain(spec.ephemeral_containers().map(|container| (container, Role::Ephemeral)));
-    all.map(|(container, role)| {
-        let status = statuses.get(container.name()).map_or_else(|| unstarted(container), |status| (*status).clone());
-        Process { pod, container, role, status, now }
-    })
-    .collect()
 }
 
 /// Moves the containers on, and returns when they next need it.

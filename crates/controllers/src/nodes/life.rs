@@ -3,7 +3,7 @@
 use towtank_model::views::{Phase, Pod, Read};
 use towtank_model::{Duration, Timestamp, time};
 
-use super::containers::{has_new_image, is_simulated};
+use super::containers::{Process, is_simulated, processes};
 use super::script::{ANNOTATIONS, Script};
 
 pub enum Life {
@@ -34,7 +34,7 @@ impl Life {
             (true, true) if meta.deletion_grace_seconds() != Some(0) => return Life::Leaving,
             (true, _) => return Life::Ended,
             (false, true) => return Life::Stopping(Cause::Deletion),
-            (false, false) if is_foreign(pod) => return Life::Foreign,
+            (false, false) if is_foreign(pod, now) => return Life::Foreign,
             (false, false) => {}
         }
         match Script::of(pod) {
@@ -54,14 +54,10 @@ pub fn deadline(pod: Pod) -> Option<Timestamp> {
 }
 
 /// Someone else's status is taken over once the Pod is given a script or a new image.
-fn is_foreign(pod: Pod) -> bool {
+fn is_foreign(pod: Pod, now: Timestamp) -> bool {
     let statuses = || pod.container_statuses().chain(pod.init_container_statuses());
     let is_fresh = pod.phase() == Phase::Pending && statuses().next().is_none();
     let is_scripted = || ANNOTATIONS.iter().any(|key| pod.meta().annotations().contains(key));
-    let is_updated = || {
-        pod.spec().containers().any(|container| {
-            statuses().any(|status| status.name() == container.name() && has_new_image(pod, container, status))
-        })
-    };
+    let is_updated = || processes(pod, now).iter().any(Process::has_new_image);
     !(is_fresh || statuses().any(is_simulated) || is_scripted() || is_updated())
 }

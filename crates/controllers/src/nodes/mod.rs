@@ -6,6 +6,7 @@ mod containers;
 mod kubelet;
 mod life;
 mod registration;
+mod runtime;
 mod script;
 mod taints;
 
