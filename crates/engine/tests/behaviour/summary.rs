@@ -1,0 +1,67 @@
+//! An object in one line of a transcript.
+
+use towtank_model::views::{ContainerStatus, Node, Pod};
+use towtank_model::{Object, Value};
+use towtank_store::Change;
+
+/// `None` for a change that the summary does not show.
+pub fn describe(change: &Change) -> Option<String> {
+    let object = change.object();
+    let (verb, details) = match change {
+        Change::Added(_) => ("created", summary(object)),
+        Change::Modified { before, .. } => ("changed", Some(summary(object)).filter(|now| *now != summary(before))?),
+        Change::Deleted { .. } => ("removed", String::new()),
+    };
+    let kind = object.tree()["kind"].text().to_lowercase();
+    Some(format!("{verb} {kind}/{} {details}", object.name()).trim_end().into())
+}
+
+pub fn summary(object: &Object) -> String {
+    let (meta, spec, status) = (object.meta(), &object.tree()["spec"], &object.tree()["status"]);
+    let count = |field: &str| status[field].as_int().unwrap_or_default();
+    let reasons = status["conditions"].items().iter().map(|condition| condition["reason"].text().to_owned());
+    let revision = meta.annotations().text("deployment.kubernetes.io/revision");
+    let mut words: Vec<String> = match object.tree()["kind"].text() {
+        "Pod" => pod(object.view()),
+        "Node" => node(object.view()),
+        "Namespace" => vec![status["phase"].text().into()],
+        "Deployment" | "ReplicaSet" => {
+            let image = spec["template"]["spec"]["containers"][0]["image"].text().to_owned();
+            let (replicas, available) = (count("replicas"), count("availableReplicas"));
+            let sizes = format!("wants={} has={replicas} available={available}", spec["replicas"]);
+            [image, sizes]
+                .into_iter()
+                .chain(revision.map(|number| format!("revision={number}")))
+                .chain(reasons)
+                .collect()
+        }
+        _ => Vec::new(),
+    };
+    words.extend(meta.owners().map(|owner| format!("owner={}", owner.name())));
+    words.extend(meta.is_deleting().then(|| "deleting".into()));
+    words.extend(meta.finalizers().map(|finalizer| format!("finalizer={finalizer}")));
+    words.retain(|word| !word.is_empty());
+    words.join(" ")
+}
+
+fn pod(pod: Pod) -> Vec<String> {
+    let readiness = if pod.is_ready() { "ready" } else { "" };
+    let words = [&format!("{:?}", pod.phase()), pod.0["status"]["reason"].text(), readiness, pod.node_name(), pod.ip()];
+    let containers = pod.init_container_statuses().chain(pod.container_statuses()).map(container);
+    words.into_iter().map(String::from).chain(containers).collect()
+}
+
+fn container(status: ContainerStatus) -> String {
+    let state = match status.state().entries().iter().next() {
+        Some((_, state)) if state["exitCode"] != Value::Null => format!("exited({})", state["exitCode"]),
+        Some((name, state)) => state["reason"].as_str().unwrap_or(name).to_owned(),
+        None => "unknown".into(),
+    };
+    let restarts = if status.restarts() == 0 { String::new() } else { format!(",restarts={}", status.restarts()) };
+    format!("{}:{state}{restarts}", status.name())
+}
+
+fn node(node: Node) -> Vec<String> {
+    let words = [if node.is_ready() { "Ready" } else { "NotReady" }, node.address("InternalIP").unwrap_or_default()];
+    words.into_iter().map(String::from).chain(node.taints().map(|taint| taint.to_string())).collect()
+}
