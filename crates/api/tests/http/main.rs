@@ -1,0 +1,6 @@
+//! The API as an HTTP client sees it.
+
+mod client;
+mod races;
+mod transcripts;
+mod watches;
