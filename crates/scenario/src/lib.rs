@@ -11,6 +11,7 @@ mod play;
 mod problem;
 mod report;
 mod wording;
+mod writing;
 
 pub use file::{Variant, read_node_groups, read_scenario};
 pub use import::{Import, Summary, read};
@@ -18,11 +19,3 @@ pub use nodes::{NodeGroup, create_nodes, default_node_groups};
 pub use play::Outputs;
 pub use problem::Problem;
 pub use report::{Outcome, Report};
-
-/// A seed for a live cluster, which has none of its own that a caller must keep to.
-fn seed_from_clock(api: &towtank_api::Api) -> towtank_model::Seed {
-    towtank_model::Seed(api.now().as_nanosecond() as u64).with_number(api.store().revision())
-}
-
-/// The field manager of everything that a file or a step writes.
-const MANAGER: &str = "towtank";

@@ -6,6 +6,7 @@ use towtank_model::views::ZONE_LABEL;
 use towtank_model::{Map, Resource, Seed, Value};
 
 use crate::Problem;
+use crate::writing::seed_from_clock;
 
 pub const NODE_GROUP_LABEL: &str = "towtank/node-group";
 
@@ -40,7 +41,7 @@ pub fn default_node_groups(count: usize) -> Vec<NodeGroup> {
 
 /// Brings each group up to its size, counting the Nodes that already carry its label. Returns notices for the user.
 pub async fn create_nodes(groups: &[NodeGroup], api: &Api) -> Result<Vec<String>, Problem> {
-    create_seeded(groups, api, crate::seed_from_clock(api)).await
+    create_seeded(groups, api, seed_from_clock(api)).await
 }
 
 pub(crate) async fn create_seeded(groups: &[NodeGroup], api: &Api, seed: Seed) -> Result<Vec<String>, Problem> {

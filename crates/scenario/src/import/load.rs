@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
-use towtank_api::{Api, Request};
-use towtank_model::{ApiError, Key, Object, Seed};
+use towtank_api::{Api, Request, Target};
+use towtank_model::{ApiError, Key, Object, Reason, Seed, Value};
 
 use super::resolve::{Resolved, dropped_field, resolve};
 use super::{Entry, Import, Summary, order};
-use crate::{MANAGER, Problem};
+use crate::Problem;
+use crate::writing::{MANAGER, merging};
 
 pub struct Loader<'a> {
     pub api: &'a Api,
@@ -74,20 +75,9 @@ impl Loader<'_> {
             self.make_default_account(namespace).await.map_err(|error| refusal(entry, &error))?;
         }
         let mut request = self.request(&target.key);
-        let applied = match target.key.name.as_str() {
-            "" => None,
-            _ => Some(self.api.apply(&mut request, target, entry.tree.clone(), true).await),
-        };
-        let outcome = match applied {
-            Some(Ok(saved)) => Ok(saved.object),
-            Some(Err(error)) if self.api.store().get(&target.key).is_some() => Err(error),
-            // Server-side apply needs a name, and refuses some lists that `kubectl apply` takes: two equal ports, say.
-            _ => {
-                request.warnings.clear();
-                self.api.create(&mut request, target, entry.tree.clone()).await
-            }
-        };
-        self.count(&outcome.map_err(|error| refusal(entry, &error))?, entry, request.warnings);
+        let object =
+            write(self.api, &mut request, target, &entry.tree).await.map_err(|error| refusal(entry, &error))?;
+        self.count(&object, entry, request.warnings);
         Ok(())
     }
 
@@ -105,6 +95,21 @@ impl Loader<'_> {
             }
         }
         dropped.into_iter().for_each(|reason| self.summary.changed.add(reason, entry));
+    }
+}
+
+/// Server-side apply needs a name, and cannot read some lists that `kubectl apply` takes, such as two variables of one
+/// name. Those manifests are created or merged, as kubectl would.
+async fn write(api: &Api, request: &mut Request, target: &Target, manifest: &Value) -> Result<Object, ApiError> {
+    if !target.key.name.is_empty() {
+        match api.apply(request, target, manifest.clone(), true).await {
+            Err(error) if error.reason == Reason::Unknown => request.warnings.clear(),
+            outcome => return Ok(outcome?.object),
+        }
+    }
+    match api.store().get(&target.key) {
+        Some(_) => Ok(api.patch(request, target, merging(target, manifest.clone())).await?.object),
+        None => api.create(request, target, manifest.clone()).await,
     }
 }
 

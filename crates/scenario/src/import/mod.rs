@@ -19,6 +19,7 @@ use towtank_api::Api;
 use towtank_model::{Timestamp, Value, time};
 
 use crate::Problem;
+use crate::writing::seed_from_clock;
 
 /// Objects that have been read, and are not yet in a cluster.
 #[derive(Clone, Default)]
@@ -38,7 +39,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Import, Problem> {
 impl Import {
     /// Stops at the first manifest that is refused, and leaves in the cluster what was loaded before it.
     pub async fn load(self, api: &Api) -> Result<Summary, Problem> {
-        self.load_seeded(api, crate::seed_from_clock(api), "default").await
+        self.load_seeded(api, seed_from_clock(api), "default").await
     }
 
     /// The latest moment at which the exports say that something happened.

@@ -4,9 +4,10 @@ use towtank_api::{Api, DeleteOptions, Patch, Request, Target};
 use towtank_model::schema::conform;
 use towtank_model::{Propagation, Seed, Value, time, value};
 
+use crate::Problem;
 use crate::file::{Action, Field, Name, Step};
 use crate::report::PlayedStep;
-use crate::{MANAGER, Problem};
+use crate::writing::{MANAGER, merging};
 
 pub async fn play(step: Step, api: &Api, seed: Seed) -> Result<PlayedStep, Problem> {
     let Step { namespace, action, field, .. } = step;
@@ -89,11 +90,7 @@ impl Actor<'_> {
         let (main, status) =
             if target.served.has_status() { split_status(&patch.value) } else { (patch.value.clone(), Value::Null) };
         for (part, subresource) in [(main, ""), (status, "status")].into_iter().filter(|(part, _)| !part.is_zero()) {
-            let part = match part {
-                Value::List(_) => Patch::Json(part),
-                _ if target.served.custom.is_some() => Patch::Merge(part),
-                _ => Patch::Strategic(part),
-            };
+            let part = if part.as_list().is_some() { Patch::Json(part) } else { merging(&target, part) };
             self.send(&target.clone().with_subresource(subresource), part).await?;
         }
         match self.request.warnings.iter().find(|warning| warning.starts_with("unknown field")) {

@@ -1,0 +1,60 @@
+//! Plays every case in `scripts/`, and holds what it prints to a snapshot.
+//!
+//! A case starts with `=== title`, and each of its files with `-- name`. Its scenario is the file `scenario.yaml`, or
+//! else one that loads the first file's top folder. `-- show` lists objects, as `Kind/name` and perhaps a field: they
+//! are printed from the dump, after the import's summary and in place of the report.
+
+use std::fs;
+use std::path::Path;
+
+use towtank_model::Value;
+use towtank_model::codec::{json, yaml};
+use towtank_scenario::{Outputs, Problem, Report, read_scenario};
+
+#[test]
+fn scripts() {
+    insta::glob!("scripts/*.txt", |path| {
+        let script = format!("\n{}", fs::read_to_string(path).unwrap());
+        let transcripts: Vec<String> = script.split("\n=== ").skip(1).map(transcript).collect();
+        insta::assert_snapshot!(transcripts.join("\n"));
+    });
+}
+
+fn transcript(case: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let mut sections = case.split("\n-- ");
+    let title = sections.next().unwrap();
+    let files: Vec<(&str, &str)> = sections.map(|section| section.split_once('\n').unwrap_or((section, ""))).collect();
+    let top = files[0].0.split('/').next().unwrap();
+    fs::write(folder.path().join("scenario.yaml"), format!("duration: 1m\nload: [{top}]")).unwrap();
+    for (name, text) in &files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, format!("{text}\n")).unwrap();
+    }
+    let shown = files.iter().find(|(name, _)| *name == "show").map(|(_, objects)| *objects);
+    let printed = play(folder.path(), shown).unwrap_or_else(|problem| format!("error: {problem}\n"));
+    format!("=== {title}\n{}", printed.replace(&format!("{}/", folder.path().display()), ""))
+}
+
+fn play(folder: &Path, shown: Option<&str>) -> Result<String, Problem> {
+    let dump = folder.join("dump.json");
+    let variants = read_scenario(&folder.join("scenario.yaml"), None)?.into_iter();
+    let outcomes = variants.map(|variant| variant.play(Outputs { journal: None, dump: Some(&dump) }));
+    let report = Report { variants: outcomes.collect::<Result<_, _>>()? }.to_string();
+    let Some(shown) = shown else { return Ok(report) };
+    let objects = json::decode(&fs::read(dump).unwrap()).unwrap().value;
+    let summary = report.lines().skip(1).take_while(|line| !line.is_empty());
+    // Which kinds the API checks in full is no matter of the import's.
+    let summary = summary.filter(|line| !line.contains("checks only the metadata")).map(|line| format!("{line}\n"));
+    Ok(summary.chain(shown.lines().map(|line| show(objects["items"].items(), line))).collect())
+}
+
+fn show(objects: &[Value], line: &str) -> String {
+    let (wanted, field) = line.split_once(' ').unwrap_or((line, "metadata.name"));
+    let name = |object: &Value| format!("{}/{}", object["kind"].text(), object["metadata"]["name"].text());
+    let object = objects.iter().find(|object| name(object) == wanted).cloned().unwrap_or_default();
+    let mut text = Vec::new();
+    yaml::encode(&towtank_model::value!({line: field.split('.').fold(&object, |value, step| &value[step])}), &mut text);
+    String::from_utf8(text).unwrap()
+}
