@@ -53,9 +53,6 @@ impl Rules for Deployments {
         spec.at("revisionHistoryLimit").not_negative();
         let deadline = spec.at("progressDeadlineSeconds").not_negative();
         deadline.must(deadline.number() > wait, "must be greater than minReadySeconds");
-        if !old.is_null() {
-            spec.at("selector").immutable(&old["spec"]["selector"]);
-        }
     }
 
     fn check_status(&self, object: Field, old: &Value) {

@@ -1,6 +1,6 @@
 //! A PersistentVolumeClaim's spec, as a Pod's ephemeral volume gives it.
 
-use towtank_model::names;
+use towtank_model::{names, value};
 
 use super::check::Field;
 
@@ -32,7 +32,8 @@ fn check_data_sources(spec: Field) {
         source.at("namespace").only_if(!source["namespace"].is_zero()).must_be(names::dns_label);
     }
     if !plain.is_null() && !extended.is_null() {
-        let culprit = plain.to_string().into();
+        // Kubernetes shows its own path object here, which has no fields to print.
+        let culprit = value!({});
         let agrees = ["apiGroup", "kind", "name"].iter().all(|name| plain[*name] == extended[*name]);
         match extended["namespace"].text() {
             "" => _ = spec.holding(&culprit).must(agrees, "must match dataSourceRef"),

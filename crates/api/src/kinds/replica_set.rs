@@ -1,7 +1,5 @@
 //! ReplicaSets.
 
-use std::borrow::Cow;
-
 use towtank_model::views::Read;
 use towtank_model::{ApiError, Part, Timestamp, Value};
 
@@ -37,9 +35,6 @@ impl Rules for ReplicaSets {
         spec.at("replicas").not_negative();
         spec.at("minReadySeconds").not_negative();
         replicated::check_selector_and_template(spec, &old["spec"]);
-        if !old.is_null() {
-            spec.at("selector").immutable(&old["spec"]["selector"]);
-        }
     }
 
     fn check_status(&self, object: Field, _: &Value) {
@@ -50,10 +45,6 @@ impl Rules for ReplicaSets {
         if self.is_new_generation(&object, old) {
             replicated::warn(object, old);
         }
-    }
-
-    fn selectable_field<'a>(&self, tree: &'a Value, field: &str) -> Option<Cow<'a, str>> {
-        (field == "status.replicas").then(|| i64::read(&tree["status"]["replicas"]).to_string().into())
     }
 
     fn columns(&self) -> &'static [Column] {

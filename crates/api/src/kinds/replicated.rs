@@ -19,14 +19,22 @@ pub(super) fn set_defaults(tree: &mut Value, old: Option<&Value>) {
 pub(super) fn drop_gated_fields(tree: &mut Value, old: &Value) {
     tree.edit("status", |status| status.set("terminatingReplicas", Value::Null));
     if tree["spec"]["template"] != old["spec"]["template"] {
-        tree.edit_at(&["spec", "template", "spec"], pod::drop_gated_fields);
+        tree.edit_at(&["spec", "template", "spec"], |spec| {
+            pod::drop_gated_fields(spec, &old["spec"]["template"]["spec"])
+        });
     }
 }
 
 pub(super) fn check_selector_and_template(spec: Field, old: &Value) {
-    if spec["selector"] == old["selector"] && spec["template"] == old["template"] {
-        return;
+    if spec["selector"] != old["selector"] || spec["template"] != old["template"] {
+        check_selected_template(spec);
     }
+    if !old.is_null() {
+        spec.at("selector").immutable(&old["selector"]);
+    }
+}
+
+fn check_selected_template(spec: Field) {
     let (selector, template) = (spec.at("selector").require(), spec.at("template"));
     let faults_before = spec.fault_count();
     selector.label_selector();

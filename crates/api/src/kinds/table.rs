@@ -41,7 +41,7 @@ pub(super) fn since(moment: &Value, now: Timestamp) -> String {
     let seconds = now.duration_since(moment).as_secs();
     let ((size, unit), finer) = match seconds {
         ..-1 => return "<invalid>".into(),
-        ..120 => return format!("{}s", seconds.max(0)),
+        -1..120 => return format!("{}s", seconds.max(0)),
         _ if seconds < 10 * MINUTE.0 => (MINUTE, Some((1, "s"))),
         _ if seconds < 3 * HOUR.0 => (MINUTE, None),
         _ if seconds < 8 * HOUR.0 => (HOUR, Some(MINUTE)),

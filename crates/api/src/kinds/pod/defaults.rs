@@ -3,6 +3,7 @@
 use towtank_model::{Value, value};
 
 use super::resources;
+use crate::kinds::check::formats;
 use crate::kinds::defaults::Defaults;
 
 pub(super) const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
@@ -53,7 +54,7 @@ fn default_spec(spec: &mut Value) {
     }
 }
 
-pub(super) fn round_requirements(requirements: &mut Value) {
+fn round_requirements(requirements: &mut Value) {
     requirements.round_quantities("limits");
     requirements.round_quantities("requests");
 }
@@ -89,9 +90,8 @@ fn means_latest(image: &str) -> bool {
             && part.ends_with(is_plain)
             && part.chars().all(|letter| is_plain(letter) || "._-".contains(letter))
     };
-    is_latest
-        && host.chars().all(|letter| letter.is_ascii_alphanumeric() || ".:-[]".contains(letter))
-        && path.split('/').all(is_component)
+    let is_label = |label: &str| formats::is_made_of(label, b":-[]");
+    is_latest && (host.is_empty() || host.split('.').all(is_label)) && path.split('/').all(is_component)
 }
 
 fn default_probe(probe: &mut Value) {
@@ -150,28 +150,5 @@ fn default_volume_source(kind: &str, source: &mut Value) {
             claim.edit("resources", round_requirements);
         }),
         _ => {}
-    }
-}
-
-/// Drops the fields whose feature gates are off by default.
-pub(crate) fn drop_gated_fields(spec: &mut Value) {
-    spec.remove("hostnameOverride");
-    spec.edit_each("volumes", |volume| {
-        volume.remove("image");
-        volume.edit("projected", |projected| {
-            projected.edit_each("sources", |projection| {
-                projection.remove("clusterTrustBundle");
-                projection.remove("podCertificate");
-            });
-        });
-    });
-    for list in CONTAINER_LISTS {
-        spec.edit_each(list, |container| {
-            container.remove("restartPolicyRules");
-            container.edit("lifecycle", |lifecycle| lifecycle.set("stopSignal", Value::Null));
-            container.edit_each("env", |variable| {
-                variable.edit("valueFrom", |source| source.set("fileKeyRef", Value::Null));
-            });
-        });
     }
 }

@@ -1,6 +1,7 @@
 //! Pods, and the Pod templates of other kinds.
 
 mod defaults;
+mod gated;
 mod prepare;
 mod resources;
 mod row;
@@ -9,7 +10,8 @@ mod warnings;
 
 use std::borrow::Cow;
 
-pub(super) use defaults::{default_template, drop_gated_fields};
+pub(super) use defaults::default_template;
+pub(super) use gated::drop_gated_fields;
 use towtank_model::views::Pod;
 use towtank_model::{ApiError, Part, Timestamp, Value};
 pub(super) use validation::check_template;
@@ -21,6 +23,8 @@ use super::{Column, Rules, Surroundings, table};
 
 /// Marks the copy that a kubelet makes of a Pod that it runs on its own.
 pub(crate) const MIRROR_POD_ANNOTATION: &str = "kubernetes.io/config.mirror";
+
+const STATUS_LISTS: [&str; 3] = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];
 
 const SELECTABLE: &[&str] = &[
     "spec.restartPolicy",
@@ -51,7 +55,7 @@ impl Rules for Pods {
         if part == Part::Status {
             prepare::prepare_status(tree, old);
         } else if tree["spec"] != old["spec"] {
-            tree.edit("spec", drop_gated_fields);
+            tree.edit("spec", |spec| drop_gated_fields(spec, &old["spec"]));
         }
         Ok(())
     }

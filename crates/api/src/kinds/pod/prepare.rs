@@ -3,7 +3,8 @@
 use towtank_model::views::Condition;
 use towtank_model::{Map, Timestamp, Value, value};
 
-use super::defaults::{CONTAINER_LISTS, drop_gated_fields};
+use super::defaults::CONTAINER_LISTS;
+use super::gated::{drop_gated_fields, drop_gated_status};
 use super::resources::quality_of_service;
 use crate::kinds::defaults::Defaults;
 
@@ -23,7 +24,7 @@ pub(super) fn prepare_new(pod: &mut Value, now: Timestamp) {
     }
     let metadata = pod["metadata"].clone();
     pod.edit("spec", |spec| {
-        drop_gated_fields(spec);
+        drop_gated_fields(spec, &Value::Null);
         resolve_label_keys(spec, metadata["labels"].entries());
         adopt_app_armor_annotations(spec, metadata["annotations"].entries());
     });
@@ -79,7 +80,7 @@ pub(super) fn prepare_status(pod: &mut Value, old: &Value) {
     pod.edit("metadata", |metadata| metadata.set("ownerReferences", &old["metadata"]["ownerReferences"]));
     let before = &old["status"];
     pod.edit("status", |status| {
-        status.remove("extendedResourceClaimStatus");
+        drop_gated_status(status);
         status.fill("qosClass", &before["qosClass"]);
         status.fill("observedGeneration", &before["observedGeneration"]);
         let observed = before["conditions"].items().iter().filter(|earlier| !earlier["observedGeneration"].is_null());

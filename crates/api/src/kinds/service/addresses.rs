@@ -92,7 +92,7 @@ fn check_well_formed(spec: Field, old: &Value) {
     let (count, is_headless) = (addresses.items().len(), addresses[0] == "None");
     addresses.must(!is_headless || count == 1, "'None' must be the first and only value");
     for (index, address) in addresses.each_item().enumerate().skip(is_headless.into()) {
-        address.if_changed(&old["clusterIPs"][index]).ip_address();
+        address.if_changed(if index == 0 { &old["clusterIP"] } else { &old["clusterIPs"][index] }).ip_address();
     }
     addresses.must(count <= 2, "may only hold up to 2 values");
     let Some(parsed) = addresses.items().iter().map(family_of).collect::<Option<Vec<_>>>() else { return };

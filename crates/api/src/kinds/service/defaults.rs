@@ -37,16 +37,16 @@ fn default_spec(spec: &mut Value) {
     }
     if Spec(spec).has_node_ports() || spec["type"] == "ClusterIP" {
         spec.fill("internalTrafficPolicy", "Cluster");
+    } else if matches!(spec["internalTrafficPolicy"].text(), "Cluster" | "Local") {
+        spec.remove("internalTrafficPolicy");
     }
 }
 
 /// Clears what the new type has no use for. What the update itself set stays, for validation to refuse.
 pub(super) fn drop_fields_of_old_type(spec: &mut Value, old: &Value) {
-    let dependents: [(fn(Spec) -> bool, &[&str]); 4] = [
-        (
-            |spec| spec.has_cluster_ip(),
-            &["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "internalTrafficPolicy"],
-        ),
+    type Uses = fn(Spec) -> bool;
+    let dependents: [(Uses, &[&str]); 4] = [
+        (|spec| spec.has_cluster_ip(), &["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"]),
         (|spec| spec.needs_health_check(), &["healthCheckNodePort"]),
         (|spec| spec.is_load_balancer(), &["allocateLoadBalancerNodePorts", "loadBalancerClass"]),
         (|spec| spec.is_reachable_from_outside(), &["externalTrafficPolicy"]),

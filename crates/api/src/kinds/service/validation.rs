@@ -93,7 +93,7 @@ fn check_traffic_policies(spec: Field) {
     external.must(is_reachable, "may only be set for externally-accessible services");
     external.only_if(is_reachable).one_of(&["Cluster", "Local"]);
     let rule = "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'";
-    spec.at("healthCheckNodePort").must(Spec(&spec).needs_health_check(), rule);
+    spec.at("healthCheckNodePort").must(Spec(&spec).needs_health_check(), rule).port_number();
     spec.at("internalTrafficPolicy").one_of(&["Cluster", "Local"]);
     spec.at("trafficDistribution").one_of(&["PreferClose", "PreferSameZone", "PreferSameNode"]);
 }

@@ -17,13 +17,11 @@ pub(super) fn check(spec: Field, volumes: &Volumes, claims: &Seen) {
         check_common(container);
         container.at("name").unique_in(&mut names);
         probes::check(container, grace_seconds);
-        container.at("restartPolicy").forbid("may not be set for non-init containers");
     }
     network::check_host_ports(containers.each_item());
     let starters = spec.at("initContainers");
     for container in starters.each_item() {
         check_common(container);
-        container.at("restartPolicy").one_of(&["Always"]);
         container.at("name").unique_in(&mut names);
         // They run one at a time, so each is checked alone, and Kubernetes calls each the first.
         network::check_host_ports([starters.item(0).holding(container.value)].into_iter());
@@ -90,7 +88,7 @@ fn check_ephemeral<'v>(container: Field<'v, '_>, targets: &Seen, debuggers: &mut
     if let Some(target) = container.given("targetContainerName").filter(|target| !targets.contains(target.text())) {
         target.not_found("");
     }
-    for name in ["ports", "resources", "resizePolicy", "restartPolicy"].iter().chain(&PROBES).chain(&["lifecycle"]) {
+    for name in ["ports", "resources", "resizePolicy"].iter().chain(&PROBES).chain(&["lifecycle"]) {
         container.at(name).only_if(*name != "resources" || !container[*name].is_zero()).forbid(RULE);
     }
     container

@@ -37,6 +37,7 @@ const VALUE_SOURCES: &[Alternative] = &[
     ("resourceFieldRef", check_resource_reference),
     ("configMapKeyRef", check_key_reference),
     ("secretKeyRef", check_key_reference),
+    ("fileKeyRef", |_| ()),
 ];
 
 pub(super) fn check(container: Field) {

@@ -6,8 +6,7 @@ use towtank_model::{Value, names};
 use super::annotations;
 use super::security::check_id;
 use crate::kinds::check::{Field, Seen, are_dual_stack, parse_address};
-
-const STATUS_LISTS: [&str; 3] = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];
+use crate::kinds::pod::STATUS_LISTS;
 
 pub(crate) fn check_status(pod: Field, old: &Value) {
     let (status, spec, before) = (pod.at("status"), &pod["spec"], &old["status"]);

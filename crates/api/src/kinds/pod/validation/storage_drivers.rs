@@ -123,7 +123,8 @@ pub(super) fn check_storage_os(source: Field) {
 }
 
 pub(super) fn check_csi(source: Field) {
-    let driver = source.at("driver").require();
+    let driver = source.at("driver");
+    driver.require();
     if driver.text().len() > 63 {
         driver.too_long(63);
     }

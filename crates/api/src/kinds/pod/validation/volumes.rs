@@ -44,6 +44,7 @@ const SOURCES: &[Alternative] = &[
     ("ephemeral", |source| {
         source.require_all(&["volumeClaimTemplate"]).with("volumeClaimTemplate", check_claim_template)
     }),
+    ("image", |_| ()),
 ];
 
 /// `pod_name` is empty for a template.
@@ -134,7 +135,8 @@ fn check_downward_file(file: Field) {
                     .invalid("fieldRef and resourceFieldRef can not be specified simultaneously");
             }
         }
-        (None, Some(reference)) => check_resource_reference(reference.require_all(&["containerName"])),
+        (None, Some(reference)) if reference["containerName"].is_null() => reference.at("containerName").required(""),
+        (None, Some(reference)) => check_resource_reference(reference),
         (None, None) => file.required("one of fieldRef and resourceFieldRef is required"),
     }
     check_mode(file.at("mode"));

@@ -34,7 +34,8 @@ pub(super) fn warn_of_ports(spec: Field) {
             if !port["hostIP"].is_null() && port["hostPort"].is_null() {
                 let (name, address) = (port["name"].text(), port["hostIP"].text());
                 port.warn(format_args!(
-                    "hostIP set without hostPort: {{Name:{name} HostPort:0 ContainerPort:{number} Protocol:{protocol} HostIP:{address}}}"
+                    "hostIP set without hostPort: {{Name:{name} HostPort:0 ContainerPort:{number} \
+                     Protocol:{protocol} HostIP:{address}}}"
                 ));
             }
             let earlier = by_number.entry((number, protocol)).or_default();
@@ -55,7 +56,8 @@ pub(super) fn warn_of_ports(spec: Field) {
                 continue;
             };
             port.warn(format_args!(
-                "duplicate port name {name:?} with {first}, services and probes that select ports by name will use {first}"
+                "duplicate port name {name:?} with {first}, services and probes that select ports by name \
+                 will use {first}"
             ));
         }
     });
