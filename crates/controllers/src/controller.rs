@@ -3,7 +3,7 @@
 use towtank_model::{ApiError, Key, Object, Seed, Timestamp, Write};
 use towtank_store::{Change, Mirror};
 
-use crate::Explanation;
+use crate::{Event, Explanation};
 
 /// The engine owns the queue, the retries and the clock. It does not step a key again until the writes of its last
 /// step have ended and are in the mirror, so a controller needs no count of what it expects.
@@ -16,6 +16,11 @@ pub trait Controller: Send {
         "kube-controller-manager"
     }
 
+    /// The `source.component` of its Events.
+    fn event_source(&self) -> &'static str {
+        self.name()
+    }
+
     /// Adds the keys that a change makes due. It sees every change of every resource, so it must be quick to say no.
     /// The mirror already holds the change.
     fn notice(&mut self, change: &Change, cluster: &Mirror, due: &mut Vec<Key>);
@@ -24,6 +29,17 @@ pub trait Controller: Send {
 
     /// Hears how each write of a step ended. A success carries the object as it was stored or deleted.
     fn written(&mut self, _key: &Key, _write: &Write, _outcome: &Result<Object, ApiError>) {}
+
+    /// The Event, if any, that tells of a write's outcome. The mirror already holds the write.
+    fn announce(
+        &self,
+        _key: &Key,
+        _write: &Write,
+        _outcome: &Result<Object, ApiError>,
+        _cluster: &Mirror,
+    ) -> Option<Event> {
+        None
+    }
 
     /// Its part of the answer to `towtank why`, if it has something to say about the object.
     fn explain(&self, _object: &Object, _context: &Context) -> Option<Explanation> {
@@ -45,6 +61,8 @@ pub struct Step {
     pub writes: Vec<Write>,
     /// Replaces the time that the key's last step asked for.
     pub wake_at: Option<Timestamp>,
+    /// Recorded whatever becomes of the writes.
+    pub events: Vec<Event>,
 }
 
 impl Step {
@@ -57,10 +75,10 @@ impl Step {
     }
 
     pub fn write_all(writes: impl IntoIterator<Item = Write>) -> Step {
-        Step { writes: writes.into_iter().collect(), wake_at: None }
+        Step { writes: writes.into_iter().collect(), ..Step::idle() }
     }
 
     pub fn wake_at(time: Timestamp) -> Step {
-        Step { writes: Vec::new(), wake_at: Some(time) }
+        Step { wake_at: Some(time), ..Step::idle() }
     }
 }

@@ -6,6 +6,7 @@
 mod controller;
 mod deployment;
 mod edit;
+mod event;
 mod explanation;
 mod garbage_collector;
 mod namespace;
@@ -16,6 +17,7 @@ mod service_account;
 mod workload;
 
 pub use controller::{Context, Controller, Step};
+pub use event::Event;
 pub use explanation::Explanation;
 pub use nodes::ready_node;
 

@@ -71,7 +71,7 @@ impl Controller for ReplicaSets {
             }
         }
         let writes = update_if_changed(set, Part::Status, tree).into_iter().chain(resizing).collect();
-        Step { writes, wake_at: census.next_available_at }
+        Step { writes, wake_at: census.next_available_at, ..Step::idle() }
     }
 
     fn written(&mut self, key: &Key, write: &Write, outcome: &Result<Object, ApiError>) {

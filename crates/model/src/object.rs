@@ -25,18 +25,32 @@ macro_rules! well_known {
 }
 
 well_known! {
+    CLUSTER_ROLES = "clusterroles.rbac.authorization.k8s.io";
     CONFIG_MAPS = "configmaps";
+    CONTROLLER_REVISIONS = "controllerrevisions.apps";
+    CRON_JOBS = "cronjobs.batch";
     CUSTOM_RESOURCE_DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io";
+    DAEMON_SETS = "daemonsets.apps";
     DEPLOYMENTS = "deployments.apps";
+    ENDPOINTS = "endpoints";
+    ENDPOINT_SLICES = "endpointslices.discovery.k8s.io";
     EVENTS = "events";
+    JOBS = "jobs.batch";
     NAMESPACES = "namespaces";
     NODES = "nodes";
+    PERSISTENT_VOLUMES = "persistentvolumes";
+    PERSISTENT_VOLUME_CLAIMS = "persistentvolumeclaims";
     PODS = "pods";
+    POD_DISRUPTION_BUDGETS = "poddisruptionbudgets.policy";
     PRIORITY_CLASSES = "priorityclasses.scheduling.k8s.io";
+    REPLICATION_CONTROLLERS = "replicationcontrollers";
     REPLICA_SETS = "replicasets.apps";
+    RESOURCE_QUOTAS = "resourcequotas";
     SECRETS = "secrets";
-    SERVICE_ACCOUNTS = "serviceaccounts";
     SERVICES = "services";
+    SERVICE_ACCOUNTS = "serviceaccounts";
+    STATEFUL_SETS = "statefulsets.apps";
+    STORAGE_CLASSES = "storageclasses.storage.k8s.io";
 }
 
 impl Resource {

@@ -149,7 +149,7 @@ fn conclude(owner: &Object, revisions: Revisions, task: Task, refusal: Option<&s
     if let Some(status) = update_if_changed(owner, Part::Status, report.tree) {
         writes.insert(if refusal.is_some() { 0 } else { writes.len() }, status);
     }
-    Step { writes, wake_at }
+    Step { writes, wake_at, ..Step::idle() }
 }
 
 /// The old way to undo, by an annotation. kubectl patches the template itself.

@@ -67,7 +67,7 @@ impl Controller for Kubelet {
         report(&mut tree["status"], pod, phase(&life, &processes), &processes, now);
         self.connect(&mut tree["status"], object, node.view(), matches!(life, Life::Running(_)));
         let wake_at = due.into_iter().chain(deadline(Pod(&tree))).min().filter(|_| !Pod(&tree).is_terminal());
-        Step { writes: update_if_changed(object, Part::Status, tree).into_iter().collect(), wake_at }
+        Step { writes: update_if_changed(object, Part::Status, tree).into_iter().collect(), wake_at, ..Step::idle() }
     }
 }
 
