@@ -32,8 +32,7 @@ pub enum SelectionError {
 }
 
 fn check(what: &'static str, name: &str, known: impl Iterator<Item = String>) -> Result<(), SelectionError> {
-    let likeness = |candidate: &String| strsim::jaro_winkler(name, candidate);
-    let nearest = known.max_by(|left, right| likeness(left).total_cmp(&likeness(right))).unwrap_or_default();
+    let (nearest, _) = towtank_model::names::nearest(name, known).unwrap_or_default();
     if nearest == name { Ok(()) } else { Err(SelectionError::Unknown { what, name: name.into(), nearest }) }
 }
 

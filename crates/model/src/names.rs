@@ -113,3 +113,13 @@ pub fn path_segment(text: &str) -> Vec<String> {
         .map(|banned| format!("may not contain '{banned}'"))
         .collect()
 }
+
+/// The known word that `given` is likeliest a slip for, and how many edits apart they are, case aside.
+pub fn nearest<Word: AsRef<str>>(given: &str, known: impl IntoIterator<Item = Word>) -> Option<(Word, usize)> {
+    let distance = |word: &Word| strsim::osa_distance(&given.to_lowercase(), &word.as_ref().to_lowercase());
+    known
+        .into_iter()
+        .map(|word| (distance(&word), word))
+        .min_by_key(|(edits, _)| *edits)
+        .map(|(edits, word)| (word, edits))
+}

@@ -54,8 +54,7 @@ impl Admission {
     pub fn without(disabled: &[String]) -> Result<Admission, String> {
         let names = || PLUGINS.iter().map(|(name, _)| *name);
         if let Some(unknown) = disabled.iter().find(|given| names().all(|name| name != *given)) {
-            let distance = |name: &&str| strsim::levenshtein(&name.to_lowercase(), &unknown.to_lowercase());
-            let nearest = names().min_by_key(distance).unwrap_or_default();
+            let (nearest, _) = towtank_model::names::nearest(unknown, names()).unwrap_or_default();
             return Err(format!("no admission plugin is named {unknown:?}; did you mean {nearest:?}?"));
         }
         Ok(Admission::of(|name| disabled.iter().all(|given| given != name)))

@@ -1,5 +1,6 @@
 use http::{Request, StatusCode};
 use towtank_model::Resource;
+use towtank_model::codec::{json, protobuf};
 use towtank_model::schema::conform;
 use towtank_store::{HistoryLimit, Operation, Store, Transaction};
 

@@ -1,14 +1,24 @@
 //! The kinds that CustomResourceDefinitions define.
 
-use towtank_model::{Str, Timestamp, Value, value};
+use towtank_model::{ApiError, Part, Str, Timestamp, Value, value};
 
-use super::{Column, Rules, table};
+use super::{Column, Rules, Surroundings, table};
 
 pub(super) struct CustomKinds;
 
 impl Rules for CustomKinds {
     fn is_complete(&self) -> bool {
         false
+    }
+
+    /// Unlike a built-in kind's, a write to the status cannot change the metadata.
+    fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
+        if part == Part::Status {
+            let managed_fields = tree["metadata"]["managedFields"].clone();
+            tree.set("metadata", &old["metadata"]);
+            tree["metadata"].set("managedFields", managed_fields);
+        }
+        Ok(())
     }
 
     fn has_generation(&self) -> bool {

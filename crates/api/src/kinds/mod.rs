@@ -24,6 +24,7 @@ mod service_account;
 mod table;
 
 pub(crate) use defaults::Defaults;
+pub(crate) use definition::CLEANUP_FINALIZER;
 pub(crate) use initial::initial_objects;
 pub(crate) use metadata::validate_metadata;
 pub(crate) use pod::MIRROR_POD_ANNOTATION;

@@ -6,9 +6,8 @@ use towtank_store::{CommitError, Operation};
 use super::commit::commit_error;
 use super::delete::{ignore_missing, is_free_to_go};
 use crate::catalog::Served;
+use crate::kinds::CLEANUP_FINALIZER;
 use crate::{Api, DeleteOptions, Request};
-
-const CLEANUP_FINALIZER: &str = "customresourcecleanup.apiextensions.k8s.io";
 
 fn defined_resource(definition: &Object) -> Resource {
     let spec = &definition.tree()["spec"];

@@ -1,5 +1,6 @@
 //! From the tree that a writer asks for to the tree that is stored: admission, the server's own fields, validation.
 
+use rustc_hash::FxHashSet;
 use towtank_model::{ApiError, Key, Part, Value};
 
 use crate::admission::{Action, Attributes};
@@ -21,6 +22,7 @@ impl Api {
         let (served, resource) = (&target.served, &target.key.resource);
         self.refuse_if_definition_is_leaving(served)?;
         self.mutate(
+            request,
             target,
             &Attributes { key: &resource.key_of(tree), action: Action::Create, surroundings },
             tree,
@@ -60,7 +62,7 @@ impl Api {
     ) -> Result<(), ApiError> {
         let (rules, part) = (target.served.rules, target.part());
         let attributes = Attributes { key: &target.key, action: Action::Update { old, part }, surroundings };
-        self.mutate(target, &attributes, tree, Some(old))?;
+        self.mutate(request, target, &attributes, tree, Some(old))?;
 
         keep_other_parts(target, tree, old);
         tree.edit("metadata", |metadata| keep_system_fields(metadata, &old["metadata"]));
@@ -73,6 +75,7 @@ impl Api {
 
     fn mutate(
         &self,
+        request: &mut Request,
         target: &Target,
         attributes: &Attributes,
         tree: &mut Value,
@@ -83,6 +86,7 @@ impl Api {
         if !tree.is_same(&before) {
             target.served.rules.set_defaults(tree, old);
         }
+        drop_repeated_owners(request, tree);
         Ok(())
     }
 
@@ -111,6 +115,24 @@ impl Api {
             }
         }
         self.config.admission.validate(attributes, tree)
+    }
+}
+
+fn drop_repeated_owners(request: &mut Request, tree: &mut Value) {
+    let owners = tree["metadata"]["ownerReferences"].items();
+    if owners.len() < 2 {
+        return;
+    }
+    let mut seen = FxHashSet::default();
+    let (kept, repeated): (Vec<&Value>, Vec<&Value>) = owners.iter().partition(|owner| seen.insert(owner.to_string()));
+    if !repeated.is_empty() {
+        let uids = repeated.iter().map(|owner| owner["uid"].text()).collect::<Vec<_>>().join(", ");
+        request.warn([format!(
+            ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and may \
+             reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: {uids}"
+        )]);
+        let kept = Value::from(kept);
+        tree["metadata"].set("ownerReferences", kept);
     }
 }
 

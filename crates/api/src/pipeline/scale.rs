@@ -31,7 +31,7 @@ fn scale_of(served: &Served, parent: &Object) -> Result<Value, ApiError> {
     let selector = match at(parent.tree(), &path(served, "labelSelectorPath", ".spec.selector")) {
         text @ Value::Str(_) => text.text().to_owned(),
         _ if served.custom.is_some() => String::new(),
-        labels if served.resource == Resource::new("replicationcontrollers", "") => {
+        labels if served.resource == Resource::REPLICATION_CONTROLLERS => {
             LabelSelector::from_labels(labels.entries()).to_string()
         }
         selector => LabelSelector::from_value(selector).unwrap_or_default().to_string(),
