@@ -123,6 +123,21 @@ impl<'a> Written<'a> {
     }
 
     fn quantity(&self) -> Quantity {
+        let mut nanos = self.plain_nanos().unwrap_or_else(|| self.nanos());
+        if self.notation == Notation::Binary {
+            nanos = nanos.min(i128::from(i64::MAX) * ONE);
+        }
+        Quantity { nanos: if self.is_negative { -nanos } else { nanos }, notation: self.notation }
+    }
+
+    /// Nearly every quantity is a short whole number, which needs no long division.
+    fn plain_nanos(&self) -> Option<i128> {
+        let whole: u32 = self.whole.parse().ok().filter(|_| self.fraction.is_empty())?;
+        let scale = 10_u64.checked_pow((self.exponent + 9).try_into().ok()?)?;
+        Some((i128::from(whole) * i128::from(scale)).saturating_mul(1 << (10 * self.binary_power)).min(LARGEST))
+    }
+
+    fn nanos(&self) -> i128 {
         // Digits beyond the first 18 after the point only ever round up.
         const GUARD: i128 = 1_000_000_000;
         let wanted = self.whole.len() as i64 + self.exponent + 18;
@@ -135,12 +150,7 @@ impl<'a> Written<'a> {
         }
         rest += i128::from(digits.any(|digit| digit != 0));
         let factor = 1024_i128.pow(self.binary_power);
-        let mut nanos =
-            nanos.saturating_mul(factor).saturating_add(divide_away_from_zero(rest * factor, GUARD)).min(LARGEST);
-        if self.notation == Notation::Binary {
-            nanos = nanos.min(i128::from(i64::MAX) * ONE);
-        }
-        Quantity { nanos: if self.is_negative { -nanos } else { nanos }, notation: self.notation }
+        nanos.saturating_mul(factor).saturating_add(divide_away_from_zero(rest * factor, GUARD)).min(LARGEST)
     }
 
     /// Kubernetes leaves alone a short text that looks canonical, even `+1` or `1.500`.
@@ -242,6 +252,18 @@ mod tests {
         assert_eq!((read("100u").millis(), read("1500m").units(), read("2Gi").units()), (1, 2, 2 << 30));
         assert_eq!(read("1e999999999").units(), i64::MAX);
         assert_eq!(read("1e-999999999").millis(), 1);
+    }
+
+    #[test]
+    fn the_short_cut_agrees_with_long_division() {
+        for suffix in DECIMAL_SUFFIXES.iter().chain(&BINARY_SUFFIXES).chain(&["e-9", "e10"]) {
+            for whole in [1, 250, u32::MAX] {
+                let text = format!("{whole}{suffix}");
+                let written = Written::read(&text).unwrap();
+                assert_eq!(written.plain_nanos().is_some(), !["T", "P", "E"].contains(suffix), "{text}");
+                assert!(written.plain_nanos().is_none_or(|nanos| nanos == written.nanos()), "{text}");
+            }
+        }
     }
 
     #[test]

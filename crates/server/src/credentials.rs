@@ -10,6 +10,7 @@ use rcgen::{
 };
 use ring::digest::{Digest, SHA256, digest};
 use ring::rand::SystemRandom;
+use rustls::crypto::ring::kx_group;
 use towtank_api::rest::User;
 use towtank_model::{ApiError, Reason, Value, value};
 
@@ -33,7 +34,7 @@ impl Credentials {
         authority.distinguished_name.push(DnType::CommonName, "towtank-ca");
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         authority.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::DigitalSignature];
-        let authority_key = KeyPair::generate()?;
+        let authority_key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
         let authority_pem = authority.self_signed(&authority_key)?.pem();
 
         let mut names = ["localhost", "127.0.0.1", "::1"].map(String::from).to_vec();
@@ -44,12 +45,14 @@ impl Credentials {
         serving.distinguished_name.push(DnType::CommonName, "towtank");
         serving.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         serving.use_authority_key_identifier_extension = true;
-        let key = KeyPair::generate()?;
+        let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
         let certificate = serving.signed_by(&key, &Issuer::new(authority, authority_key))?;
 
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let mut tls = rustls::ServerConfig::builder_with_provider(provider)
+        let mut provider = rustls::crypto::ring::default_provider();
+        // ring's P-384 is tens of times slower than these, and would be most of what a short-lived client costs.
+        provider.kx_groups = vec![kx_group::X25519, kx_group::SECP256R1];
+        let mut tls = rustls::ServerConfig::builder_with_provider(Arc::new(provider))
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(vec![certificate.into()], key.into())?;
