@@ -11,6 +11,7 @@ mod explanation;
 mod garbage_collector;
 mod namespace;
 mod nodes;
+pub mod recorder;
 mod refusals;
 mod replica_set;
 mod service_account;

@@ -9,8 +9,8 @@ use towtank_store::{Change, Mirror};
 
 use crate::edit::{remove_condition, set_or_omit, update_if_changed};
 use crate::refusals::Refusals;
-use crate::workload::{Claims, Replica, create_pod, first_to_delete};
-use crate::{Context, Controller, Step, namespace};
+use crate::workload::{Claims, Replica, announce_pod, create_pod, first_to_delete};
+use crate::{Context, Controller, Event, Step, namespace};
 
 /// The most Pods that one step creates or deletes.
 const BURST: usize = 500;
@@ -76,6 +76,16 @@ impl Controller for ReplicaSets {
 
     fn written(&mut self, key: &Key, write: &Write, outcome: &Result<Object, ApiError>) {
         self.refusals.record(key, write, outcome);
+    }
+
+    fn announce(
+        &self,
+        key: &Key,
+        write: &Write,
+        outcome: &Result<Object, ApiError>,
+        cluster: &Mirror,
+    ) -> Option<Event> {
+        announce_pod(key, write, outcome, cluster)
     }
 }
 

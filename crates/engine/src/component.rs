@@ -1,6 +1,7 @@
 //! What the engine drives: a controller behind a queue, or the scheduler, which has its own.
 
 use towtank_controllers::Context;
+use towtank_controllers::recorder::Occurrence;
 use towtank_model::{ApiError, Key, Object, Reason, Timestamp, Write};
 use towtank_scheduler::Scheduler;
 use towtank_store::{Change, Mirror};
@@ -9,6 +10,7 @@ use towtank_store::{Change, Mirror};
 pub(crate) struct Work {
     pub key: Key,
     pub writes: Vec<Write>,
+    pub events: Vec<Occurrence>,
 }
 
 /// A write that was tried.
@@ -44,6 +46,9 @@ pub(crate) trait Component: Send {
     /// Called once for each [`Work`], after its changes have been noticed.
     fn finish(&mut self, key: &Key, attempts: &[Attempt], now: Timestamp);
 
+    /// The Event, if any, that tells of a write's outcome.
+    fn announce(&self, key: &Key, attempt: &Attempt, cluster: &Mirror) -> Option<Occurrence>;
+
     fn wake_at(&self) -> Option<Timestamp>;
 }
 
@@ -68,11 +73,19 @@ impl Component for Scheduler {
     }
 
     fn step(&mut self, context: &Context) -> Option<Work> {
-        self.next(context.cluster, context.now).map(|decision| Work { key: decision.pod, writes: decision.writes })
+        self.next(context.cluster, context.now).map(|decision| Work {
+            key: decision.pod,
+            writes: decision.writes,
+            events: Vec::new(),
+        })
     }
 
     fn finish(&mut self, key: &Key, attempts: &[Attempt], now: Timestamp) {
         self.written(key, attempts.iter().all(|attempt| attempt.outcome.is_ok()), now);
+    }
+
+    fn announce(&self, _key: &Key, _attempt: &Attempt, _cluster: &Mirror) -> Option<Occurrence> {
+        None
     }
 
     fn wake_at(&self) -> Option<Timestamp> {

@@ -12,9 +12,10 @@ use towtank_model::{Key, Object, Reason, Resource, Seed, Timestamp, Write};
 use towtank_scheduler::{PodExplanation, Scheduler};
 use towtank_store::{Change, Feed, Mirror};
 
-use crate::Selection;
 use crate::component::{Attempt, Component, Work};
+use crate::events::Events;
 use crate::queue::Queued;
+use crate::{EventCounts, Selection};
 
 /// After this many writes and steps [`Engine::poll`] returns, so that a live driver can do something else.
 const EFFORT_A_POLL: u64 = 128;
@@ -25,6 +26,7 @@ pub struct Engine {
     feed: Feed,
     mirror: Mirror,
     components: Components,
+    events: Events,
     in_flight: FuturesUnordered<Pending<'static, Ended>>,
     /// Whose turn it is, and how many steps are left of it.
     turn: (usize, usize),
@@ -94,6 +96,7 @@ impl Engine {
     pub fn new(api: Arc<Api>, selection: &Selection, seed: Seed) -> Engine {
         Engine {
             feed: Feed::new(api.store().clone()),
+            events: Events::new(api.clone(), seed),
             api,
             seed,
             mirror: Mirror::default(),
@@ -116,6 +119,11 @@ impl Engine {
     /// Steps taken plus writes tried, since the start: a measure of work that no clock disturbs.
     pub fn effort(&self) -> u64 {
         self.effort
+    }
+
+    /// What became of the Events that components have recorded since the start.
+    pub fn event_counts(&self) -> EventCounts {
+        self.events.counts()
     }
 
     /// `None` if the scheduler does not run.
@@ -141,11 +149,15 @@ impl Engine {
             if self.catch_up(waker, observe) {
                 idle_turns = 0;
             }
+            let event_writes = self.events.write(waker, self.api.now());
+            if event_writes > 0 {
+                self.effort += event_writes as u64;
+                continue;
+            }
             // One more than a whole round, as the present turn may have begun before the last change.
             if idle_turns > self.components.len() || self.components.len() == 0 {
-                return Progress::Idle {
-                    wake_at: self.components.iter().filter_map(|component| component.wake_at()).min(),
-                };
+                let wake_times = self.components.iter().filter_map(|component| component.wake_at());
+                return Progress::Idle { wake_at: wake_times.chain(self.events.wake_at()).min() };
             }
             idle_turns = if self.step() { 0 } else { idle_turns + 1 };
         }
@@ -166,6 +178,7 @@ impl Engine {
         for change in changes {
             self.mirror.apply(&change);
             observe(&change);
+            self.events.notice(&change, now);
             self.components.iter().for_each(|component| component.notice(&change, &self.mirror, now));
         }
         for Ended { component, key, attempts } in ended {
@@ -177,6 +190,8 @@ impl Engine {
                 Some(refusal) => tracing::info!(logger = component.name(), object = %key, "{refusal}"),
                 None => {}
             }
+            let announced = attempts.iter().filter_map(|attempt| component.announce(&key, attempt, &self.mirror));
+            self.events.record(announced, now);
             component.finish(&key, &attempts, now);
         }
         true
@@ -186,12 +201,13 @@ impl Engine {
     fn step(&mut self) -> bool {
         let (now, (index, steps_left)) = (self.api.now(), self.turn);
         let context = Context { cluster: &self.mirror, now, seed: self.seed };
-        let Some(work) = (steps_left > 0).then(|| self.components.at(index).step(&context)).flatten() else {
+        let Some(mut work) = (steps_left > 0).then(|| self.components.at(index).step(&context)).flatten() else {
             let next = (index + 1) % self.components.len();
             self.turn = (next, self.components.at(next).begin_turn(now));
             return false;
         };
         self.turn.1 -= 1;
+        self.events.record(work.events.drain(..), now);
         self.effort += 1 + work.writes.len() as u64;
         let component = self.components.at(index);
         if work.writes.is_empty() {

@@ -5,6 +5,7 @@
 
 mod component;
 mod engine;
+mod events;
 mod queue;
 mod selection;
 mod simulation;
@@ -13,3 +14,4 @@ pub use engine::{Engine, Progress};
 pub use selection::{Selection, SelectionError};
 pub use simulation::{Simulation, Unsettled, finish_now};
 pub use towtank_controllers::Explanation;
+pub use towtank_controllers::recorder::Counts as EventCounts;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use rustc_hash::FxHashMap;
+use towtank_controllers::recorder::Occurrence;
 use towtank_controllers::{Context, Controller};
 use towtank_model::{Duration, Key, Reason, Timestamp, time};
 use towtank_store::{Change, Mirror};
@@ -122,7 +123,8 @@ impl Component for Queued {
             entry.stage = Stage::Writing { is_due_again: false };
             entry.wake_at = step.wake_at;
         });
-        Some(Work { key, writes: step.writes })
+        let events = step.events.into_iter().map(|event| event.reported_by(self.controller.event_source())).collect();
+        Some(Work { key, writes: step.writes, events })
     }
 
     fn finish(&mut self, key: &Key, attempts: &[Attempt], now: Timestamp) {
@@ -144,6 +146,11 @@ impl Component for Queued {
         if is_due_again {
             self.make_due(key.clone());
         }
+    }
+
+    fn announce(&self, key: &Key, attempt: &Attempt, cluster: &Mirror) -> Option<Occurrence> {
+        let event = self.controller.announce(key, &attempt.write, &attempt.outcome, cluster)?;
+        Some(event.reported_by(self.controller.event_source()))
     }
 
     fn wake_at(&self) -> Option<Timestamp> {

@@ -1,8 +1,10 @@
 //! Components' writes, which take the clients' path without HTTP.
 
 use towtank_model::{ApiError, Object, Part, Write, value};
+use towtank_store::{CommitError, Operation};
 
 use super::candidate::Intent;
+use super::commit::commit_error;
 use crate::{Api, DeleteOptions, Request, Target};
 
 impl Api {
@@ -39,6 +41,15 @@ impl Api {
                 };
                 Ok(self.delete(request, &self.target(key.clone())?, &options).await?.object)
             }
+        }
+    }
+
+    /// Removes an object as the end of a lease in etcd does: whatever its finalizers, unless it was written since.
+    pub async fn expire(&self, object: &Object) -> Result<(), ApiError> {
+        let operation = Operation::Delete { current: object.clone(), last: object.tree().clone() };
+        match self.effects.commit(operation.into()).await {
+            Ok(_) | Err(CommitError::Stale(_)) => Ok(()),
+            Err(error) => Err(commit_error(error)),
         }
     }
 

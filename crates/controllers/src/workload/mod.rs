@@ -1,10 +1,12 @@
 //! What the controllers that own Pods, or sets of them, have in common.
 
 mod claims;
+mod events;
 mod replica;
 mod template;
 
 pub use claims::{Claims, Member};
+pub use events::announce_pod;
 pub use replica::{Replica, first_to_delete};
 pub use template::{controller_reference, create_pod, template_hash};
 use towtank_model::Value;

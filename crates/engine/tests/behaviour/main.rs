@@ -40,8 +40,10 @@ fn effort_to_roll(replicas: usize) -> u64 {
     assert!(pods.iter().all(|pod| pod.is_ready() && pod.spec().containers().all(|web| web.image() == "web:2")));
     assert_eq!(pods.iter().map(|pod| pod.ip()).collect::<BTreeSet<_>>().len(), replicas);
 
+    player.play("advance 2h");
+    let once_events_expired = player.engine().effort();
     player.play("advance 30d");
-    assert_eq!(player.engine().effort(), before + effort, "an idle cluster takes no step");
+    assert_eq!(player.engine().effort(), once_events_expired, "an idle cluster takes no step");
     effort
 }
 

@@ -27,7 +27,7 @@ use towtank_model::patch::merge_patch;
 use towtank_model::{ApiError, Duration, Map, Propagation, Resource, Seed, Timestamp, Value, time, value};
 use towtank_store::Change;
 
-use crate::summary::{describe, summary};
+use crate::summary::{describe, name, summary};
 
 const START: Timestamp = Timestamp::constant(1_767_571_200, 0);
 
@@ -182,7 +182,7 @@ impl Player {
     fn get(&mut self, kind: &str) {
         let key = self.target(kind).key;
         let objects = self.simulation.engine().mirror().list(&key.resource, &key.namespace);
-        self.transcript.extend(objects.map(|object| format!("    {} {}", object.name(), summary(object))));
+        self.transcript.extend(objects.map(|object| format!("    {} {}", name(object), summary(object))));
     }
 
     fn show(&mut self, subject: &str, path: &str) {

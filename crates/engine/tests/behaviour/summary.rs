@@ -13,7 +13,21 @@ pub fn describe(change: &Change) -> Option<String> {
         Change::Deleted { .. } => ("removed", String::new()),
     };
     let kind = object.tree()["kind"].text().to_lowercase();
-    Some(format!("{verb} {kind}/{} {details}", object.name()).trim_end().into())
+    Some(format!("{verb} {kind}/{} {details}", name(object)).trim_end().into())
+}
+
+/// An Event goes by its object, as its own name shifts with every other Event of the same instant.
+pub fn name(object: &Object) -> String {
+    match object.tree().get("involvedObject") {
+        Some(about) => format!("{}/{}", about["kind"].text().to_lowercase(), about["name"].text()),
+        None => object.name().to_string(),
+    }
+}
+
+fn event(tree: &Value) -> Vec<String> {
+    let count = tree["series"]["count"].as_int().or(tree["count"].as_int()).filter(|count| *count > 1);
+    let words = ["type", "reason", "message"].map(|field| tree[field].text().to_owned());
+    words.into_iter().chain(count.map(|count| format!("(x{count})"))).collect()
 }
 
 pub fn summary(object: &Object) -> String {
@@ -23,6 +37,7 @@ pub fn summary(object: &Object) -> String {
     let revision = meta.annotations().text("deployment.kubernetes.io/revision");
     let mut words: Vec<String> = match object.tree()["kind"].text() {
         "Pod" => pod(object.view()),
+        "Event" => event(object.tree()),
         "Node" => node(object.view()),
         "Namespace" => vec![status["phase"].text().into()],
         "Deployment" | "ReplicaSet" => {
