@@ -73,12 +73,12 @@ fn the_seed_alone_decides_the_journal() {
 }
 
 #[test]
-fn an_idle_month_takes_no_more_steps_than_an_idle_minute() {
+fn an_idle_month_takes_no_more_steps_than_the_hour_in_which_events_expire() {
     let work = |duration: &str| {
         let folder = rewritten(|text| text.replace("duration: 30m", &format!("duration: {duration}")).into());
         play(folder.path(), 1).json["work"].take()
     };
-    assert_eq!(work("30d30m"), work("31m"));
+    assert_eq!(work("30d30m"), work("2h"));
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn a_dump_loads_again_to_the_same_objects() {
     fs::write(folder.path().join("dump.json"), &first.dump).unwrap();
     fs::write(
         folder.path().join(FILES[0]),
-        "{duration: 1h, load: [dump.json], nodeGroups: [{name: general, size: 3}]}",
+        "{duration: 59m, load: [dump.json], nodeGroups: [{name: general, size: 3}]}",
     )
     .unwrap();
     let second = play(folder.path(), 2);
