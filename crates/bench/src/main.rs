@@ -3,10 +3,8 @@
 //! Invariants: one control plane works at a time; every reply is checked, and a wrong one ends the run; lower is better
 //! in every row.
 
-mod client;
 mod contenders;
 mod encoding;
-mod kubeconfig;
 mod namespace;
 mod report;
 mod statistics;

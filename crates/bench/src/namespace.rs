@@ -4,10 +4,7 @@ use anyhow::Result;
 use http::{Method, StatusCode};
 use towtank_model::codec::json;
 use towtank_model::value;
-
-use crate::client::Client;
-use crate::encoding::Encoding;
-use crate::kubeconfig::Access;
+use towtank_suites::{Access, Connection, JSON};
 
 const NAMESPACES: &str = "/api/v1/namespaces";
 
@@ -18,16 +15,16 @@ pub struct Namespace {
 impl Namespace {
     #[tokio::main(flavor = "current_thread")]
     pub async fn create(access: &Access) -> Result<Self> {
-        let mut client = Client::connect(access).await?;
+        let mut client = Connection::open(access).await?;
         let body = value!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"generateName": "towtank-bench-"}});
-        let reply = client.send(Method::POST, NAMESPACES, Encoding::Json, body.to_string().into()).await?;
+        let reply = client.send(Method::POST, NAMESPACES, JSON, body.to_string().into()).await?;
         let created = json::decode(&reply.expect(StatusCode::CREATED)?)?.value;
         let namespace = Self { path: format!("{NAMESPACES}/{}", created["metadata"]["name"].text()) };
 
         // Admission may want this account, and there may or may not be a controller that makes it.
         let body = value!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}});
         let accounts = namespace.path_of("serviceaccounts");
-        let reply = client.send(Method::POST, &accounts, Encoding::Json, body.to_string().into()).await?;
+        let reply = client.send(Method::POST, &accounts, JSON, body.to_string().into()).await?;
         if reply.status != StatusCode::CONFLICT {
             reply.expect(StatusCode::CREATED)?;
         }
@@ -42,7 +39,7 @@ impl Namespace {
     /// Deletes the Pods too: without a controller, the Namespace itself stays Terminating.
     #[tokio::main(flavor = "current_thread")]
     pub async fn remove(self, access: &Access) -> Result<()> {
-        let mut client = Client::connect(access).await?;
+        let mut client = Connection::open(access).await?;
         client.call(Method::DELETE, &self.path_of("pods")).await?;
         client.call(Method::DELETE, &self.path).await?;
         Ok(())

@@ -4,6 +4,8 @@
 //! that it is given; a process ends with the value that owns it; a missing program is an error.
 
 mod clients;
+mod connection;
+mod kubeconfig;
 mod process;
 mod programs;
 mod reference;
@@ -11,6 +13,8 @@ mod towtank;
 mod wait;
 
 pub use clients::Clients;
+pub use connection::{Connection, JSON, Reply, probe};
+pub use kubeconfig::Access;
 pub use process::{Outcome, Process};
 pub use programs::{programs_folder, towtank_binary};
 pub use reference::{Part, Reference};

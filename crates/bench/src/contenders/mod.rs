@@ -6,13 +6,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use towtank_suites::{PATIENCE, Reference, Towtank, wait_for};
+use towtank_suites::{Access, PATIENCE, Reference, Towtank, probe, wait_for};
 
 pub use external::External;
 use external::Started;
 
-use crate::client::probe;
-use crate::kubeconfig::Access;
 use crate::usage::Processes;
 
 /// These plugins count on controllers and kubelets, which neither side of the like-for-like comparison has.

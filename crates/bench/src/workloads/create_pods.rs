@@ -11,12 +11,11 @@ use http::{Method, StatusCode};
 use towtank_model::Value;
 use towtank_model::codec::yaml;
 use towtank_model::schema::{Type, conform, facts};
+use towtank_suites::{Access, Connection};
 
 use super::Sizes;
-use crate::client::Client;
 use crate::contenders::Contender;
 use crate::encoding::Encoding;
-use crate::kubeconfig::Access;
 use crate::namespace::Namespace;
 use crate::report::Figure;
 use crate::statistics::percentile;
@@ -59,7 +58,7 @@ pub fn measure(contender: &Contender, sizes: &Sizes) -> Result<Vec<Figure>> {
 impl Case {
     #[tokio::main(flavor = "current_thread")]
     async fn measure(&self, access: &Access, processes: &Processes, path: &str) -> Result<Vec<Figure>> {
-        let mut clients = try_join_all((0..self.clients).map(|_| Client::connect(access))).await?;
+        let mut clients = try_join_all((0..self.clients).map(|_| Connection::open(access))).await?;
         let bodies = self.bodies(0..self.pods)?;
         self.post_all(&mut clients, path, &self.bodies(self.pods..self.pods.saturating_add(WARM_UP_PODS))?).await?;
 
@@ -93,13 +92,13 @@ impl Case {
     }
 
     /// Each client sends the next body as soon as it has its last reply.
-    async fn post_all(&self, clients: &mut [Client], path: &str, bodies: &[Bytes]) -> Result<Vec<Exchange>> {
+    async fn post_all(&self, clients: &mut [Connection], path: &str, bodies: &[Bytes]) -> Result<Vec<Exchange>> {
         let next = Cell::new(0);
-        let post = async |client: &mut Client| {
+        let post = async |client: &mut Connection| {
             let mut exchanges = Vec::new();
             while let Some(body) = bodies.get(next.get()) {
                 let (index, start) = (next.replace(next.get() + 1), Instant::now());
-                let reply = client.send(Method::POST, path, self.encoding, body.clone()).await?;
+                let reply = client.send(Method::POST, path, self.encoding.media_type(), body.clone()).await?;
                 exchanges.push(Exchange { index, latency: start.elapsed(), reply: reply.expect(StatusCode::CREATED)? });
             }
             anyhow::Ok(exchanges)

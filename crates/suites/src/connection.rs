@@ -3,30 +3,31 @@
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
-use http::{Method, Request, StatusCode, Uri};
+use http::{HeaderMap, Method, Request, StatusCode, Uri};
 use http_body_util::{BodyExt, Full};
 use hyper::client::conn::http2;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
-use towtank_suites::PATIENCE;
 
-use crate::encoding::Encoding;
-use crate::kubeconfig::Access;
+use crate::{Access, PATIENCE};
 
-pub struct Client {
+pub const JSON: &str = "application/json";
+
+pub struct Connection {
     access: Access,
     sender: http2::SendRequest<Full<Bytes>>,
 }
 
 pub struct Reply {
     pub status: StatusCode,
+    pub headers: HeaderMap,
     pub body: Bytes,
 }
 
-impl Client {
-    pub async fn connect(access: &Access) -> Result<Self> {
+impl Connection {
+    pub async fn open(access: &Access) -> Result<Self> {
         let host = access.server.host().unwrap_or_default().trim_matches(['[', ']']);
         let handshake = async {
             let stream = TcpStream::connect((host, access.server.port_u16().unwrap_or(443))).await?;
@@ -40,27 +41,28 @@ impl Client {
         Ok(Self { access: access.clone(), sender })
     }
 
-    /// Sends a request, and reads the whole reply. The reply is asked for in the encoding of the body.
-    pub async fn send(&mut self, method: Method, path: &str, encoding: Encoding, body: Bytes) -> Result<Reply> {
+    /// Sends a request, and reads the whole reply. The reply is asked for in the type of the body, or else as JSON.
+    pub async fn send(&mut self, method: Method, path: &str, media_type: &str, body: Bytes) -> Result<Reply> {
+        let accepted = if method == Method::PATCH { JSON } else { media_type };
         let mut request = Request::builder()
             .method(method)
             .uri(Uri::builder().scheme("https").authority(self.authority()).path_and_query(path).build()?)
-            .header(USER_AGENT, "towtank-bench")
-            .header(ACCEPT, encoding.media_type())
-            .header(CONTENT_TYPE, encoding.media_type());
+            .header(USER_AGENT, "towtank-suites")
+            .header(ACCEPT, accepted)
+            .header(CONTENT_TYPE, media_type);
         if let Some(authorization) = &self.access.authorization {
             request = request.header(AUTHORIZATION, authorization);
         }
         let exchange = async {
             let (head, body) = self.sender.send_request(request.body(Full::new(body))?).await?.into_parts();
-            Ok(Reply { status: head.status, body: body.collect().await?.to_bytes() })
+            Ok(Reply { status: head.status, headers: head.headers, body: body.collect().await?.to_bytes() })
         };
         timeout(PATIENCE, exchange).await.with_context(|| format!("no reply for {path}"))?
     }
 
     /// Sends a request that has no body and must succeed.
     pub async fn call(&mut self, method: Method, path: &str) -> Result<Bytes> {
-        let reply = self.send(method, path, Encoding::Json, Bytes::new()).await?;
+        let reply = self.send(method, path, JSON, Bytes::new()).await?;
         reply.expect(StatusCode::OK).with_context(|| path.to_owned())
     }
 
@@ -80,5 +82,5 @@ impl Reply {
 /// One GET on a new connection.
 #[tokio::main(flavor = "current_thread")]
 pub async fn probe(access: &Access, path: &str) -> Result<Bytes> {
-    Client::connect(access).await?.call(Method::GET, path).await
+    Connection::open(access).await?.call(Method::GET, path).await
 }
