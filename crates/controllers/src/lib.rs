@@ -6,6 +6,7 @@
 mod controller;
 mod deployment;
 mod edit;
+mod endpoints;
 mod event;
 mod explanation;
 mod garbage_collector;
@@ -18,6 +19,7 @@ mod service_account;
 mod workload;
 
 pub use controller::{Context, Controller, Step};
+pub use endpoints::{Clients, Traffic};
 pub use event::Event;
 pub use explanation::Explanation;
 pub use nodes::ready_node;
@@ -30,6 +32,9 @@ pub fn controllers() -> Vec<Box<dyn Controller>> {
         Box::<garbage_collector::GarbageCollector>::default(),
         Box::<deployment::Deployments>::default(),
         Box::<replica_set::ReplicaSets>::default(),
+        Box::<endpoints::EndpointSlices>::default(),
+        Box::<endpoints::Endpoints>::default(),
+        Box::<endpoints::Mirroring>::default(),
         Box::<namespace::Namespaces>::default(),
     ]
 }

@@ -1,0 +1,101 @@
+//! What a Service asks of the Pods that it selects.
+
+use std::net::IpAddr;
+
+use towtank_model::views::{Items, Meta, Pod};
+use towtank_model::{Map, Object, Value, value, view};
+
+const HEADLESS_LABEL: &str = "service.kubernetes.io/headless";
+pub const TRIGGER_TIME_ANNOTATION: &str = "endpoints.kubernetes.io/last-change-trigger-time";
+
+view! {
+    pub struct Service<'a> {
+        meta: Meta<'a> = metadata,
+        selector: &'a Map = spec.selector,
+        ports: &'a [Value] = spec.ports,
+        cluster_ip: &'a str = spec.clusterIP,
+        families: Items<'a, &'a str> = spec.ipFamilies,
+        publishes_unready: bool = spec.publishNotReadyAddresses,
+        traffic_distribution: Option<&'a str> = spec.trafficDistribution,
+        internal_traffic_policy: &'a str = spec.internalTrafficPolicy,
+    }
+}
+
+impl<'a> Service<'a> {
+    pub fn is_external_name(self) -> bool {
+        self.0["spec"]["type"] == "ExternalName"
+    }
+
+    pub fn selects_pods(self) -> bool {
+        !self.selector().is_empty() && !self.is_external_name()
+    }
+
+    pub fn is_headless(self) -> bool {
+        matches!(self.cluster_ip(), "" | "None")
+    }
+
+    pub fn first_family(self) -> &'a str {
+        self.families().next().unwrap_or("IPv4")
+    }
+
+    /// The labels that its Endpoints and slices inherit.
+    pub fn inherited_labels(self) -> Map {
+        let mut labels = self.meta().labels().clone();
+        labels.remove(HEADLESS_LABEL);
+        if self.is_headless() {
+            labels.insert(HEADLESS_LABEL, "");
+        }
+        labels
+    }
+
+    /// Its ports as this Pod serves them, less those whose named target the Pod lacks.
+    pub fn ports_of(self, pod: Pod) -> Vec<Value> {
+        let resolve = |port: &Value| {
+            let number = port["targetPort"].as_int().or_else(|| named_port(pod, port))?;
+            let mut resolved = value!({"name": port["name"].text(), "port": number, "protocol": &port["protocol"]});
+            resolved.set("appProtocol", &port["appProtocol"]);
+            Some(resolved)
+        };
+        in_port_order(self.ports().iter().filter_map(resolve).collect())
+    }
+
+    pub fn hostname_of(self, pod: Pod<'_>) -> Value {
+        let spec = pod.spec().0;
+        if spec["subdomain"] == self.meta().name() { spec["hostname"].clone() } else { Value::Null }
+    }
+}
+
+fn named_port(pod: Pod, wanted: &Value) -> Option<i64> {
+    let sidecars = pod.spec().init_containers().filter(|container| container.is_sidecar());
+    let mut ports = pod.spec().containers().chain(sidecars).flat_map(|container| container.ports());
+    ports.find(|port| port["name"] == wanted["targetPort"] && port["protocol"] == wanted["protocol"])?["containerPort"]
+        .as_int()
+}
+
+pub fn in_port_order(mut ports: Vec<Value>) -> Vec<Value> {
+    ports.sort_by(|left, right| port_rank(left).cmp(&port_rank(right)));
+    ports
+}
+
+pub fn port_rank(port: &Value) -> (&str, Option<i64>, &str, &str) {
+    (port["name"].text(), port["port"].as_int(), port["protocol"].text(), port["appProtocol"].text())
+}
+
+/// An address's family, and the address as slices spell it.
+pub fn read_address(address: &Value) -> (&'static str, Value) {
+    let parsed = address.text().contains(':').then(|| address.text().parse::<IpAddr>().ok()).flatten();
+    match parsed.map(|parsed| parsed.to_canonical()) {
+        Some(parsed) => (if parsed.is_ipv6() { "IPv6" } else { "IPv4" }, parsed.to_string().into()),
+        None => ("IPv4", address.clone()),
+    }
+}
+
+/// `None` also for a Pod that has ended.
+pub fn address_of(pod: Pod, family: &str) -> Option<Value> {
+    let mut addresses = pod.0["status"]["podIPs"].items().iter().map(|entry| read_address(&entry["ip"]));
+    addresses.find(|(found, _)| *found == family && !pod.is_terminal()).map(|(_, address)| address)
+}
+
+pub fn reference_to(pod: &Object) -> Value {
+    value!({"kind": "Pod", "namespace": pod.namespace(), "name": pod.name(), "uid": &pod.meta().0["uid"]})
+}
