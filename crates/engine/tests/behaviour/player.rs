@@ -17,6 +17,7 @@
 //! | `delete KIND/NAME [foreground\|orphan]` | Deletes in the background, unless told otherwise |
 //! | `advance DURATION` | Lets time pass |
 //! | `get KIND` | Writes down a line for each object |
+//! | `why KIND/NAME` | Writes down what `towtank why` says |
 //! | `show KIND/NAME PATH` | Writes down a part of an object, such as `status.conditions` |
 
 use towtank_api::{Config, DeleteOptions, Patch, Request, Target};
@@ -102,6 +103,7 @@ impl Player {
             "delete" => self.delete(subject, rest)?,
             "advance" => self.advance(time::parse_duration(subject).unwrap()),
             "get" => self.get(subject),
+            "why" => self.why(subject),
             "show" => self.show(subject, rest),
             _ => panic!("no command is named {verb:?}"),
         }
@@ -183,6 +185,12 @@ impl Player {
         let key = self.target(kind).key;
         let objects = self.simulation.engine().mirror().list(&key.resource, &key.namespace);
         self.transcript.extend(objects.map(|object| format!("    {} {}", name(object), summary(object))));
+    }
+
+    fn why(&mut self, subject: &str) {
+        let object = self.engine().mirror().get(&self.target(subject).key).expect(subject);
+        let text = self.engine().why(object).expect(subject).text;
+        self.transcript.extend(text.lines().map(|line| format!("    {line}")));
     }
 
     fn show(&mut self, subject: &str, path: &str) {

@@ -1,5 +1,7 @@
 //! An object in one line of a transcript.
 
+use std::collections::BTreeMap;
+
 use towtank_model::views::{ContainerStatus, Node, Pod};
 use towtank_model::{Object, Value};
 use towtank_store::Change;
@@ -38,6 +40,7 @@ pub fn summary(object: &Object) -> String {
     let mut words: Vec<String> = match object.tree()["kind"].text() {
         "Pod" => pod(object.view()),
         "Event" => event(object.tree()),
+        "EndpointSlice" => slice(object.tree()),
         "Node" => node(object.view()),
         "Namespace" => vec![status["phase"].text().into()],
         "Deployment" | "ReplicaSet" => {
@@ -79,4 +82,19 @@ fn container(status: ContainerStatus) -> String {
 fn node(node: Node) -> Vec<String> {
     let words = [if node.is_ready() { "Ready" } else { "NotReady" }, node.address("InternalIP").unwrap_or_default()];
     words.into_iter().map(String::from).chain(node.taints().map(|taint| taint.to_string())).collect()
+}
+
+/// Counts endpoints as `STATE@ZONE>HINTS`.
+fn slice(tree: &Value) -> Vec<String> {
+    let mut counts = BTreeMap::<String, usize>::new();
+    for endpoint in tree["endpoints"].items() {
+        let state =
+            ["terminating", "ready"].into_iter().find(|name| endpoint["conditions"][*name] == Value::Bool(true));
+        let hints = endpoint["hints"].entries().values().flat_map(Value::items);
+        let hints: String = hints.flat_map(|hint| [">", hint["name"].text()]).collect();
+        *counts.entry(format!("{}@{}{hints}", state.unwrap_or("unready"), endpoint["zone"].text())).or_default() += 1;
+    }
+    let ports = tree["ports"].items().iter().map(|port| format!(":{}", port["port"]));
+    let counts = counts.into_iter().map(|(endpoints, count)| format!("{endpoints}={count}"));
+    [tree["addressType"].text().to_owned()].into_iter().chain(ports).chain(counts).collect()
 }
