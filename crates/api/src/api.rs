@@ -70,6 +70,7 @@ impl Api {
     /// A key's object in the preferred version of its resource.
     pub fn target(&self, key: towtank_model::Key) -> Result<Target, ApiError> {
         let served = self.catalog().preferred(&key.resource).cloned().ok_or_else(unknown_resource)?;
+        let key = towtank_model::Key { resource: served.stored_as().clone(), ..key };
         Ok(Target { served, key, subresource: "" })
     }
 

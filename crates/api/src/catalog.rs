@@ -10,6 +10,7 @@ use towtank_store::Snapshot;
 
 use crate::kinds::{self, Rules};
 use crate::openapi::Published;
+use crate::versions::Storage;
 
 /// Immutable: a change to a CRD makes a new one.
 pub struct Catalog {
@@ -46,6 +47,7 @@ pub struct Served {
     /// `None` for a built-in kind.
     pub custom: Option<Custom>,
     pub(crate) rules: &'static dyn Rules,
+    pub(crate) storage: Option<Storage>,
 }
 
 pub struct Subresource {
@@ -153,8 +155,10 @@ fn built_in_version(version: &'static GroupVersionFacts) -> GroupVersion {
         let subresource = |other: &'static ResourceFacts| {
             Some(built_in_subresource(other.name.strip_prefix(row.name)?.strip_prefix('/')?, other))
         };
+        let rules = kinds::rules(&resource);
         Arc::new(Served {
-            rules: kinds::rules(&resource),
+            rules,
+            storage: rules.storage_version().and_then(|api_version| storage(api_version, row.name)),
             resource,
             api_version: row.api_version.into(),
             kind: row.kind.into(),
@@ -173,6 +177,12 @@ fn built_in_version(version: &'static GroupVersionFacts) -> GroupVersion {
     };
     let resources = version.resources.iter().filter(|row| !row.name.contains('/')).map(served).collect();
     GroupVersion { api_version: version.api_version.into(), resources }
+}
+
+fn storage(api_version: &'static str, plural: &str) -> Option<Storage> {
+    let version = facts().group_versions.iter().find(|version| version.api_version == api_version)?;
+    let ty = version.resources.iter().find(|row| row.name == plural)?.ty.clone();
+    Some(Storage { resource: Resource::new(plural, split_api_version(api_version).0), api_version, ty })
 }
 
 fn built_in_subresource(name: &'static str, row: &ResourceFacts) -> Subresource {
@@ -219,5 +229,6 @@ fn custom(definition: &Object, version: &Value) -> Arc<Served> {
         storage_version_hash: "",
         custom: Some(Custom { definition: definition.clone(), version: version.clone() }),
         rules: kinds::custom_rules(),
+        storage: None,
     })
 }

@@ -13,6 +13,7 @@ mod openapi;
 mod pipeline;
 mod request;
 pub mod rest;
+mod versions;
 
 pub use api::{Api, Config};
 pub use effects::{Effects, InMemory, Pending};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use towtank_model::schema::{Type, conform};
-use towtank_model::{Key, Object, Part, Seed, Str, Value, intern};
+use towtank_model::schema::Type;
+use towtank_model::{Key, Part, Seed, Str, intern};
 
 use crate::catalog::Served;
 
@@ -63,7 +63,7 @@ pub struct Target {
 impl Target {
     /// The namespace is dropped for a cluster-scoped kind.
     pub fn new(served: &Arc<Served>, namespace: &str, name: &str) -> Target {
-        let key = served.resource.key(if served.is_namespaced { namespace } else { "" }, name);
+        let key = served.stored_as().key(if served.is_namespaced { namespace } else { "" }, name);
         Target { served: served.clone(), key, subresource: "" }
     }
 
@@ -85,21 +85,6 @@ impl Target {
         match self.served.subresource(self.subresource) {
             Some(subresource) => (&subresource.api_version, &subresource.kind, &subresource.ty),
             None => (&self.served.api_version, &self.served.kind, &self.served.ty),
-        }
-    }
-}
-
-impl Served {
-    /// An object is stored in the version that wrote it last. Another version shows the fields that the two share.
-    pub(crate) fn present(&self, object: &Object) -> Object {
-        if object.tree()["apiVersion"] == self.api_version.as_str() {
-            return object.clone();
-        }
-        let mut tree = object.tree().clone();
-        tree.set("apiVersion", &self.api_version);
-        match conform(&mut tree, &self.ty, &Value::Null) {
-            Ok(_) => Object::new(object.key().clone(), object.revision(), tree),
-            Err(_) => object.clone(),
         }
     }
 }

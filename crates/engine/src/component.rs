@@ -6,6 +6,8 @@ use towtank_model::{ApiError, Key, Object, Reason, Timestamp, Write};
 use towtank_scheduler::Scheduler;
 use towtank_store::{Change, Mirror};
 
+use crate::scheduling_events;
+
 /// The writes of one step.
 pub(crate) struct Work {
     pub key: Key,
@@ -73,19 +75,18 @@ impl Component for Scheduler {
     }
 
     fn step(&mut self, context: &Context) -> Option<Work> {
-        self.next(context.cluster, context.now).map(|decision| Work {
-            key: decision.pod,
-            writes: decision.writes,
-            events: Vec::new(),
-        })
+        let decision = self.next(context.cluster, context.now)?;
+        let failure = context.cluster.get(&decision.pod).zip(decision.failure);
+        let events = failure.map(|(pod, message)| scheduling_events::failed(pod, message)).into_iter().collect();
+        Some(Work { key: decision.pod, writes: decision.writes, events })
     }
 
     fn finish(&mut self, key: &Key, attempts: &[Attempt], now: Timestamp) {
         self.written(key, attempts.iter().all(|attempt| attempt.outcome.is_ok()), now);
     }
 
-    fn announce(&self, _key: &Key, _attempt: &Attempt, _cluster: &Mirror) -> Option<Occurrence> {
-        None
+    fn announce(&self, _key: &Key, attempt: &Attempt, _cluster: &Mirror) -> Option<Occurrence> {
+        scheduling_events::of_binding(attempt)
     }
 
     fn wake_at(&self) -> Option<Timestamp> {

@@ -92,10 +92,16 @@ impl CreatingSteps {
 }
 
 impl Engine {
-    /// The components start from whatever the store holds.
+    /// The components start from whatever the store holds. With none, the engine only expires Events, and follows
+    /// nothing else, so that other writes neither wake it nor fill its mirror.
     pub fn new(api: Arc<Api>, selection: &Selection, seed: Seed) -> Engine {
+        let feed = Feed::of(api.store().clone(), selection.is_empty().then_some(Resource::EVENTS));
+        Engine::following(feed, api, selection, seed)
+    }
+
+    pub(crate) fn following(feed: Feed, api: Arc<Api>, selection: &Selection, seed: Seed) -> Engine {
         Engine {
-            feed: Feed::new(api.store().clone()),
+            feed,
             events: Events::new(api.clone(), seed),
             api,
             seed,

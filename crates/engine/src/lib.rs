@@ -7,6 +7,7 @@ mod component;
 mod engine;
 mod events;
 mod queue;
+mod scheduling_events;
 mod selection;
 mod simulation;
 

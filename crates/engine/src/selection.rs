@@ -76,7 +76,7 @@ impl Selection {
         notices
     }
 
-    /// Whether nothing at all would run.
+    /// Whether no component would run.
     pub fn is_empty(&self) -> bool {
         !self.has_scheduler() && self.controllers().is_empty()
     }

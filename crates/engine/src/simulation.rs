@@ -7,7 +7,7 @@ use std::task::{Context, Poll, Waker};
 use parking_lot::Mutex;
 use towtank_api::{Api, Config, InMemory, Request};
 use towtank_model::{ApiError, Seed, Timestamp};
-use towtank_store::{Change, HistoryLimit, Store};
+use towtank_store::{Change, Feed, HistoryLimit, Store};
 
 use crate::{Engine, Progress, Selection};
 
@@ -42,7 +42,8 @@ impl Simulation {
         let reader = clock.clone();
         let effects = InMemory { store: Arc::new(Store::new(HistoryLimit::NONE)), clock: move || *reader.lock() };
         let api = Arc::new(finish_now(Api::start(Arc::new(effects), config, seed))?);
-        Ok(Simulation { engine: Engine::new(api.clone(), selection, seed), api, clock, seed })
+        let engine = Engine::following(Feed::new(api.store().clone()), api.clone(), selection, seed);
+        Ok(Simulation { engine, api, clock, seed })
     }
 
     /// Wrap its calls in [`finish_now`].

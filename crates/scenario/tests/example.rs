@@ -67,8 +67,8 @@ fn the_seed_alone_decides_the_journal() {
     assert_eq!(run.json["work"]["changes"], run.journal.lines().count());
     let last: Value = serde_json::from_str(run.journal.lines().last().unwrap()).unwrap();
     assert_eq!(
-        [&last["time"], &last["type"], &last["object"]["metadata"]["name"]],
-        ["2026-01-05T00:20:00Z", "MODIFIED", "analytics"]
+        [&last["time"], &last["type"], &last["object"]["reason"]],
+        ["2026-01-05T00:20:00Z", "ADDED", "FailedScheduling"]
     );
 }
 

@@ -33,6 +33,8 @@ impl Default for Settings {
 pub struct Decision {
     pub pod: Key,
     pub writes: Vec<Write>,
+    /// Why the Pod fits nowhere, in kube-scheduler's words.
+    pub failure: Option<String>,
 }
 
 pub struct Scheduler {
@@ -73,8 +75,8 @@ impl Scheduler {
     /// Makes one attempt, if one is due. Earlier decisions' writes need not have ended.
     pub fn next(&mut self, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
         let (key, pod) = self.queue.pop(now)?;
-        let writes = cluster.get(&key).and_then(|object| self.attempt(object, pod, cluster, now));
-        Some(Decision { pod: key, writes: writes.into_iter().collect() })
+        let decision = cluster.get(&key).and_then(|object| self.attempt(object, pod, cluster, now));
+        Some(decision.unwrap_or(Decision { pod: key, writes: Vec::new(), failure: None }))
     }
 
     /// Ends a [`Decision`], once its changes have been noticed. After a failure the Pod is tried again.
@@ -107,7 +109,7 @@ impl Scheduler {
         }
     }
 
-    fn attempt(&mut self, object: &Object, pod: Arc<PodInfo>, cluster: &Mirror, now: Timestamp) -> Option<Write> {
+    fn attempt(&mut self, object: &Object, pod: Arc<PodInfo>, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
         let profile = self.profile_for(pod.view()).ok()?;
         let roster = self.cache.roster();
         let trial = Trial {
@@ -122,21 +124,21 @@ impl Scheduler {
         };
         let attempt = trial.run();
         self.searched = self.searched.wrapping_add(attempt.evaluated);
-        let write = match &attempt.outcome {
+        let (write, failure) = match &attempt.outcome {
             Outcome::Chosen(node) => {
                 self.cache.place(object.key(), pod, node.clone());
-                Some(Write::Bind { pod: object.clone(), node: node.clone() })
+                (Some(Write::Bind { pod: object.clone(), node: node.clone() }), None)
             }
             Outcome::Unschedulable(message) => {
                 let mut refusers: Vec<_> = attempt.rejections.iter().map(|rejection| rejection.filter).collect();
                 refusers.sort_unstable();
                 refusers.dedup();
                 self.queue.park(object.key(), profile, refusers);
-                failure::report(object, message, now)
+                (failure::report(object, message, now), Some(message.to_string()))
             }
         };
         self.records.add(object.meta().0["uid"].to_str(), attempt);
-        write
+        Some(Decision { pod: object.key().clone(), writes: write.into_iter().collect(), failure })
     }
 
     fn notice_pod(&mut self, change: &Change, now: Timestamp) {

@@ -118,12 +118,10 @@ impl Server {
     pub async fn start(self) -> Running {
         let mut tasks = JoinSet::new();
         let (settled, first_round) = oneshot::channel();
-        let components = (!self.selection.is_empty()).then(|| {
-            let (components, task) =
-                Components::new(Engine::new(self.api.clone(), &self.selection, self.seed), settled);
-            tasks.spawn(task);
-            components
-        });
+        // Even with no components, as Events expire.
+        let (components, task) = Components::new(Engine::new(self.api.clone(), &self.selection, self.seed), settled);
+        tasks.spawn(task);
+        let components = (!self.selection.is_empty()).then_some(components);
         let _ = timeout(LONGEST_FIRST_ROUND, first_round).await;
 
         let (stop, stop_asked) = watch::channel(());

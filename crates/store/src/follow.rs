@@ -64,13 +64,20 @@ pub struct Feed {
 impl Feed {
     /// Starts with what exists, as additions in the order of their revisions.
     pub fn new(store: Arc<Store>) -> Feed {
+        Feed::of(store, None)
+    }
+
+    /// The same, but perhaps of `only` one resource.
+    pub fn of(store: Arc<Store>, only: Option<Resource>) -> Feed {
+        let mut backlog = Backlog { changes: VecDeque::new(), waker: None, only };
         let mut state = store.state.lock();
-        let mut existing: Vec<Object> =
-            state.tables.values().flat_map(|table| table.objects.values().cloned()).collect();
+        let everything = state.tables.values().flat_map(|table| table.objects.values());
+        let mut existing: Vec<Object> = everything.filter(|object| backlog.wants(object)).cloned().collect();
         existing.sort_unstable_by_key(Object::revision);
+        backlog.changes.extend(existing.into_iter().map(Change::Added));
         state.followers_made += 1;
         let number = state.followers_made;
-        state.feeds.insert(number, Backlog { changes: existing.into_iter().map(Change::Added).collect(), waker: None });
+        state.feeds.insert(number, backlog);
         drop(state);
         Feed { store, number }
     }

@@ -29,6 +29,13 @@ pub(crate) struct State {
 pub(crate) struct Backlog {
     pub changes: VecDeque<Change>,
     pub waker: Option<Waker>,
+    pub only: Option<Resource>,
+}
+
+impl Backlog {
+    pub fn wants(&self, object: &Object) -> bool {
+        self.only.as_ref().is_none_or(|only| only == object.resource())
+    }
 }
 
 /// Why a revision cannot be read.
@@ -149,7 +156,7 @@ impl State {
             Operation::Update { current, tree } => Change::Modified { before: current, after: stored(tree) },
             Operation::Delete { current, last } => Change::Deleted { before: current, last: stored(last) },
         };
-        for backlog in self.feeds.values_mut() {
+        for backlog in self.feeds.values_mut().filter(|backlog| backlog.wants(change.object())) {
             backlog.changes.push_back(change.clone());
             wakers.extend(backlog.waker.take());
         }

@@ -37,7 +37,8 @@ pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
     match resource.as_str() {
         "configmaps" => &config_map::ConfigMaps,
         "customresourcedefinitions.apiextensions.k8s.io" => &definition::Definitions,
-        "events" => &event::Events,
+        "events" => &event::Events::Core,
+        "events.events.k8s.io" => &event::Events::Newer,
         "deployments.apps" => &deployment::Deployments,
         "namespaces" => &namespace::Namespaces,
         "nodes" => &node::Nodes,

@@ -35,7 +35,6 @@ const KINDS: &[Partial] = &[
     Partial("deviceclasses", names::dns_subdomain, &[Generation, ReturnedOnDelete]),
     Partial("endpoints", names::dns_subdomain, &[CreatedByPut]),
     Partial("endpointslices", names::dns_subdomain, &[Generation]),
-    Partial("events", names::dns_subdomain, &[CreatedByPut]),
     Partial("flowschemas", names::dns_subdomain, &[Generation]),
     Partial("ingressclasses", names::dns_subdomain, &[Generation]),
     Partial("ingresses", names::dns_subdomain, &[Generation]),

@@ -35,6 +35,18 @@ pub(crate) trait Rules: Sync {
         true
     }
 
+    /// The `apiVersion` in which every object is stored, which may be another group's. Otherwise an object is stored in
+    /// the version that wrote it last.
+    fn storage_version(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Moves a tree's fields to where another version of the kind has them. The pipeline then sets `apiVersion`, and
+    /// drops what that version lacks.
+    fn convert(&self, tree: &Value, _api_version: &str) -> Value {
+        tree.clone()
+    }
+
     /// Runs on every write, before field ownership is recorded and again after admission has changed something.
     fn set_defaults(&self, _tree: &mut Value, _old: Option<&Value>) {}
 
@@ -123,7 +135,7 @@ pub(crate) trait Rules: Sync {
     }
 
     /// The value of a field selector's field other than name and namespace, or `None` if the kind has no such field.
-    /// The answer for a null tree tells the pipeline which fields exist.
+    /// The tree is the stored one; the answer for a null tree tells the pipeline which fields exist.
     fn selectable_field<'a>(&self, _tree: &'a Value, _field: &str) -> Option<Cow<'a, str>> {
         None
     }

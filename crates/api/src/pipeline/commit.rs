@@ -18,6 +18,7 @@ impl Api {
         mut operation: Operation,
     ) -> Result<Result<Object, CommitError>, ApiError> {
         if let Operation::Create { tree, .. } | Operation::Update { tree, .. } = &mut operation {
+            served.convert_for_storage(tree);
             tree.share();
             if tree.weight() > LARGEST_OBJECT_BYTES {
                 return Err(ApiError::new(Reason::Unknown, "etcdserver: request is too large"));

@@ -103,7 +103,7 @@ impl Api {
         kinds::validate_metadata(served, tree, old, &mut faults);
         served.rules.validate(tree, old, target.part(), &mut faults);
         if !faults.is_empty() {
-            return Err(ApiError::invalid(served.resource.group(), &served.kind, &attributes.key.name, &faults));
+            return Err(ApiError::invalid(served.stored_as().group(), &served.kind, &attributes.key.name, &faults));
         }
         if request.wants_warnings && target.subresource.is_empty() {
             request.warn(served.rules.warnings(tree, old));

@@ -30,7 +30,9 @@ impl Api {
         }
         let mut request = options::new_request(call.head, seed);
         let outcome = match call.route.target(&catalog) {
-            Ok(target) => self.dispatch(call, &mut request, &target).await,
+            Ok(target) => {
+                self.dispatch(call, &mut request, &target).await.map_err(|error| target.served.in_own_name(error))
+            }
             Err(refusal) => Err(refusal),
         };
         let mut reply = outcome.unwrap_or_else(|refusal| super::refuse(call.head, &refusal));
@@ -102,7 +104,7 @@ impl Api {
             return renderer.object_reply(if is_only_accepted { 202 } else { 200 }, object, self.now());
         }
         let mut details = value!({"name": object.name(), "kind": object.resource().plural(), "uid": object.uid()});
-        details.set("group", Some(object.resource().group()).filter(|group| !group.is_empty()));
+        details.set("group", Some(renderer.target.served.resource.group()).filter(|group| !group.is_empty()));
         reply::status(renderer.encoding, 200, &success("details", details))
     }
 }

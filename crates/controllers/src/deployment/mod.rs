@@ -1,5 +1,6 @@
 //! Moves each Deployment's Pods to its present template, through one ReplicaSet for each revision.
 
+mod events;
 mod revision;
 mod sizes;
 mod status;
@@ -16,7 +17,7 @@ use view::Deployment;
 use crate::edit::update_if_changed;
 use crate::refusals::Refusals;
 use crate::workload::Claims;
-use crate::{Context, Controller, Step, namespace};
+use crate::{Context, Controller, Event, Step, namespace};
 
 pub struct Deployments {
     claims: Claims<Object>,
@@ -86,7 +87,7 @@ impl Controller for Deployments {
         match task {
             Task::Observe => {}
             Task::Hold | Task::Scale => revisions.scale(),
-            Task::RollBack(number) => return Step::write(roll_back(owner, &revisions, number)),
+            Task::RollBack(number) => return roll_back(owner, &revisions, number),
             Task::RollOut => {
                 if let Err(Collision) = roll_out(owner, &mut revisions, context.cluster) {
                     let collisions = revisions.deployment.status().collisions() + 1;
@@ -102,6 +103,16 @@ impl Controller for Deployments {
         if matches!(write, Write::Create { .. }) {
             self.refusals.record(key, write, outcome);
         }
+    }
+
+    fn announce(
+        &self,
+        key: &Key,
+        write: &Write,
+        outcome: &Result<Object, ApiError>,
+        cluster: &Mirror,
+    ) -> Option<Event> {
+        events::announce(cluster.get(key)?, write, outcome)
     }
 }
 
@@ -153,15 +164,30 @@ fn conclude(owner: &Object, revisions: Revisions, task: Task, refusal: Option<&s
 }
 
 /// The old way to undo, by an annotation. kubectl patches the template itself.
-fn roll_back(owner: &Object, revisions: &Revisions, number: i64) -> Write {
+fn roll_back(owner: &Object, revisions: &Revisions, number: i64) -> Step {
     let target = match number {
         0 => revisions.old.iter().filter(|old| old.number() > 0).max_by_key(|old| old.number()),
         _ => revisions.old.iter().find(|old| old.number() == number),
     };
-    Write::update(owner, Part::Main, |tree| {
+    let name = owner.name().as_str();
+    let not_found = |message| Event::warning(owner, "DeploymentRollbackRevisionNotFound", message);
+    let event = match target {
+        Some(target) => {
+            let message = format!("Rolled back deployment {name:?} to revision {}", target.number());
+            Event::normal(owner, "DeploymentRollback", message)
+        }
+        None if number == 0 => not_found("Unable to find last revision."),
+        None if revisions.new.as_ref().is_some_and(|new| new.number() == number) => {
+            let message = format!("The rollback revision contains the same template as current deployment {name:?}");
+            Event::warning(owner, "DeploymentRollbackTemplateUnchanged", message)
+        }
+        None => not_found("Unable to find the revision to rollback to."),
+    };
+    let write = Write::update(owner, Part::Main, |tree| {
         if let Some(target) = target {
             target.restore(tree);
         }
         tree["metadata"]["annotations"].remove(ROLL_BACK_TO);
-    })
+    });
+    Step { events: vec![event], ..Step::write(write) }
 }

@@ -3,6 +3,7 @@
 use towtank_model::views::Condition;
 use towtank_model::{Duration, Timestamp, Value, time, value};
 
+use super::events::{CREATE_ERROR, creation_failure};
 use super::revision::{REVISION, Revision, annotate};
 use super::sizes::Revisions;
 use super::view::Deployment;
@@ -69,8 +70,7 @@ impl Report {
     pub fn latest(&mut self, new: &Revision, refusal: Option<&str>) {
         let name = new.name();
         if let Some(refusal) = refusal {
-            let message = format!("Failed to create new replica set {name:?}: {refusal}");
-            return self.set_progress("False", "ReplicaSetCreateError", &message);
+            return self.set_progress("False", CREATE_ERROR, &creation_failure(name, refusal));
         }
         annotate(&mut self.tree, REVISION, &new.number().to_string());
         if new.stored.is_none() {

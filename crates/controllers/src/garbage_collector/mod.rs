@@ -4,7 +4,7 @@ mod owners;
 
 use std::collections::BTreeSet;
 
-use owners::{Owner, asks_for, is_held_for};
+use owners::{Owner, asks_for, is_held_for, misplaced_owner};
 use rustc_hash::FxHashSet;
 use towtank_model::{Key, Object, Part, Propagation, Resource, Str, Write};
 use towtank_store::{Change, Mirror};
@@ -37,7 +37,10 @@ impl Controller for GarbageCollector {
         match context.cluster.get(key) {
             Some(owner) if is_held_for(owner, Propagation::Orphan) => orphan_dependents(owner, context.cluster),
             Some(owner) if is_held_for(owner, Propagation::Foreground) => await_dependents(owner, context.cluster),
-            Some(dependent) if !dependent.meta().is_deleting() => self.collect(dependent, context.cluster),
+            Some(dependent) if !dependent.meta().is_deleting() => Step {
+                events: misplaced_owner(dependent, context.cluster).into_iter().collect(),
+                ..self.collect(dependent, context.cluster)
+            },
             _ => Step::idle(),
         }
     }

@@ -6,6 +6,8 @@ use towtank_model::views::{ABSENT_OWNERS_ANNOTATION, Condition, OwnerReference};
 use towtank_model::{Object, Propagation, Resource, Str, Value};
 use towtank_store::Mirror;
 
+use crate::Event;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
     Present,
@@ -40,6 +42,19 @@ impl Owner {
             None => Owner::Unknowable,
         }
     }
+}
+
+/// Warns of a reference to an owner that exists, but in another Namespace.
+pub fn misplaced_owner(dependent: &Object, cluster: &Mirror) -> Option<Event> {
+    let namespace = dependent.namespace().as_str();
+    let is_elsewhere = |owner: &Object| !owner.namespace().is_empty() && owner.namespace() != namespace;
+    let owner = dependent.meta().owners().find(|owner| cluster.with_uid(owner.uid()).is_some_and(is_elsewhere))?;
+    let (api_version, kind, name, uid) = (owner.api_version(), owner.kind(), owner.name(), owner.uid());
+    let message = format!(
+        "ownerRef [{api_version}/{kind}, namespace: {namespace}, name: {name}, uid: {uid}] does not exist in namespace \
+         {namespace:?}"
+    );
+    Some(Event::warning(dependent, "OwnerRefInvalidNamespace", message))
 }
 
 pub fn asks_for(object: &Object, propagation: Propagation) -> bool {

@@ -36,23 +36,16 @@ fn without_repeated_exports(objects: Vec<Resolved>, summary: &mut Summary) -> Ve
     }
     latest.reverse();
     let mut holders = FxHashMap::default();
-    latest.retain_mut(|Resolved { entry, target }| {
+    for Resolved { entry, target } in &mut latest {
         let uid = entry.tree["metadata"]["uid"].to_str();
         let holder = holders.entry(uid).or_insert_with(|| target.key.clone());
-        if !entry.is_export() || *holder == target.key {
-            true
-        } else if holder.name == target.key.name && holder.resource != target.key.resource {
-            // Events are served in two groups.
-            summary.skipped.add("exported under two API groups, and the first copy is loaded", &*entry);
-            false
-        } else {
+        if entry.is_export() && *holder != target.key {
             summary.changed.add("has another object's UID, so it is loaded as a manifest", &*entry);
             entry.tree["metadata"]
                 .entries_mut()
                 .retain(|field, _| !matches!(field, "uid" | "resourceVersion" | "managedFields"));
-            true
         }
-    });
+    }
     latest
 }
 

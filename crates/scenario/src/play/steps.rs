@@ -56,7 +56,7 @@ impl Actor<'_> {
             self.field.problem(format!("no kind is named {:?}", name.kind)).suggest(&name.kind, known)
         })?;
         let target = Target::new(served, self.namespace, &name.name);
-        let objects = self.api.store().snapshot(&served.resource);
+        let objects = self.api.store().snapshot(served.stored_as());
         if objects.get(&target.key).is_some() {
             return Ok(target);
         }

@@ -1,14 +1,17 @@
-//! The core group's Events.
+//! Events, in core/v1 and in events.k8s.io/v1.
+
+mod spelling;
+mod validation;
 
 use std::borrow::Cow;
 
+pub(super) use spelling::Events;
 use towtank_model::views::Read;
 use towtank_model::{Timestamp, Value, names, value};
 
+use super::check::Field;
 use super::table::{self, since, text_or};
 use super::{Column, Rules};
-
-pub(super) struct Events;
 
 const COLUMNS: &[Column] = &[
     Column::text("Last Seen"),
@@ -37,12 +40,23 @@ const SELECTABLE: &[&str] = &[
 ];
 
 impl Rules for Events {
-    fn is_complete(&self) -> bool {
-        false
+    fn storage_version(&self) -> Option<&'static str> {
+        Some("v1")
+    }
+
+    fn convert(&self, tree: &Value, api_version: &str) -> Value {
+        if api_version == "v1" { Events::Core } else { Events::Newer }.respell(tree)
     }
 
     fn check_name(&self, name: &str) -> Vec<String> {
-        names::path_segment(name)
+        match self {
+            Events::Core => names::path_segment(name),
+            Events::Newer => names::dns_subdomain(name),
+        }
+    }
+
+    fn check(&self, object: Field, old: &Value) {
+        self.check_event(object, old);
     }
 
     fn allows_create_on_update(&self) -> bool {
@@ -50,7 +64,12 @@ impl Rules for Events {
     }
 
     fn selectable_field<'a>(&self, tree: &'a Value, field: &str) -> Option<Cow<'a, str>> {
-        if field == "source" { Some(component(tree).into()) } else { table::select(tree, field, SELECTABLE) }
+        let (head, tail) = field.split_at(field.find('.').unwrap_or(field.len()));
+        match Events::Core.spell(head) {
+            _ if self.spell(head) != head => None,
+            _ if field == "source" => Some(component(tree).into()),
+            stored => table::select(tree, &[stored, tail].concat(), SELECTABLE),
+        }
     }
 
     fn columns(&self) -> &'static [Column] {
@@ -58,6 +77,7 @@ impl Rules for Events {
     }
 
     fn row(&self, tree: &Value, now: Timestamp) -> Value {
+        let tree = &Events::Core.respell(tree);
         let times =
             [&tree["series"]["lastObservedTime"], &tree["lastTimestamp"], &tree["firstTimestamp"], &tree["eventTime"]];
         let seen = |times: &[&Value]| since(times.iter().find(|time| !time.is_null()).unwrap_or(&&Value::Null), now);

@@ -1,0 +1,57 @@
+//! One stored object, shown in each version that serves it.
+
+use towtank_model::schema::{Type, conform};
+use towtank_model::{ApiError, Object, Resource, Value};
+
+use crate::catalog::Served;
+
+/// The one version in which a kind's objects are kept, whichever version writes them.
+pub(crate) struct Storage {
+    pub resource: Resource,
+    pub api_version: &'static str,
+    pub ty: Type,
+}
+
+impl Served {
+    /// The resource in the keys of its objects. It is another group's for `events.events.k8s.io`.
+    pub fn stored_as(&self) -> &Resource {
+        self.storage.as_ref().map_or(&self.resource, |storage| &storage.resource)
+    }
+
+    /// A stored object in this version.
+    pub(crate) fn present(&self, object: &Object) -> Object {
+        match self.converted(object.tree(), &self.api_version, &self.ty) {
+            Some(tree) => Object::new(object.key().clone(), object.revision(), tree),
+            None => object.clone(),
+        }
+    }
+
+    /// Without a [`Storage`], an object is kept in the version that wrote it last.
+    pub(crate) fn convert_for_storage(&self, tree: &mut Value) {
+        let converted = |storage: &Storage| self.converted(tree, storage.api_version, &storage.ty);
+        if let Some(converted) = self.storage.as_ref().and_then(converted) {
+            *tree = converted;
+        }
+    }
+
+    /// `None` if the tree is in that version already, or cannot be read in it.
+    fn converted(&self, tree: &Value, api_version: &str, ty: &Type) -> Option<Value> {
+        if tree["apiVersion"] == api_version {
+            return None;
+        }
+        let mut tree = self.rules.convert(tree, api_version);
+        tree.set("apiVersion", api_version);
+        conform(&mut tree, ty, &Value::Null).ok().map(|_| tree)
+    }
+
+    /// Makes a refusal that names the stored resource name the one that was asked for.
+    pub(crate) fn in_own_name(&self, mut error: ApiError) -> ApiError {
+        let (stored, own) = (self.stored_as(), &self.resource);
+        if stored != own && error.details["kind"] == stored.plural() && error.details["group"].text() == stored.group()
+        {
+            error.message = error.message.replacen(stored.as_str(), own.as_str(), 1);
+            error.details.set("group", own.group());
+        }
+        error
+    }
+}
