@@ -36,11 +36,16 @@ impl Correlator {
     pub fn record(&mut self, occurrence: &Occurrence, now: Timestamp) {
         match occurrence.style {
             Style::Core => match self.repeats.observe(occurrence, &mut self.names, now) {
-                Some(delivery) => self.outbox.push(delivery),
+                Some(delivery) => self.outbox.offer(delivery),
                 None => self.outbox.counts.filtered += 1,
             },
             Style::Series { .. } => self.series.observe(occurrence, &mut self.names, now, &mut self.outbox),
         }
+    }
+
+    /// Whether the next occurrence is sure not to be dropped.
+    pub fn has_room(&self) -> bool {
+        self.outbox.has_room()
     }
 
     /// Up to `most` writes that are due, each of another Event. Finish them before taking more, or an older count could

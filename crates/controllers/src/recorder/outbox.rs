@@ -61,12 +61,21 @@ impl Outbox {
         Outbox { order: VecDeque::new(), waiting: FxHashMap::default(), capacity, counts: Counts::default() }
     }
 
-    pub fn is_full(&self) -> bool {
-        self.order.len() >= self.capacity
+    pub fn has_room(&self) -> bool {
+        self.order.len() < self.capacity
     }
 
+    /// Drops the write if it needs a place and there is none.
+    pub fn offer(&mut self, delivery: Delivery) {
+        if self.has_room() || self.waiting.contains_key(&delivery.key) {
+            self.push(delivery);
+        } else {
+            self.counts.add(Fate::Dropped, delivery.occurrences);
+        }
+    }
+
+    /// Takes the write even beyond the capacity.
     pub fn push(&mut self, delivery: Delivery) {
-        let is_full = self.is_full();
         match self.waiting.entry(delivery.key.clone()) {
             Entry::Occupied(mut older) => {
                 let older = older.get_mut();
@@ -74,7 +83,6 @@ impl Outbox {
                 older.patch = older.patch.take().and(delivery.patch);
                 older.occurrences += delivery.occurrences;
             }
-            Entry::Vacant(_) if is_full => self.counts.add(Fate::Dropped, delivery.occurrences),
             Entry::Vacant(place) => self.order.push_back(place.insert(delivery).key.clone()),
         }
     }

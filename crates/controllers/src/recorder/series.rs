@@ -35,6 +35,7 @@ struct Run {
 
 impl Series {
     pub fn observe(&mut self, occurrence: &Occurrence, names: &mut Names, now: Timestamp, outbox: &mut Outbox) {
+        let had_room = outbox.has_room();
         self.finish_old(now, outbox);
         let fingerprint = fingerprint(occurrence);
         let run = self.runs.touch(fingerprint, || Run::begin(occurrence, names.next(&occurrence.regarding, now), now));
@@ -42,16 +43,18 @@ impl Series {
         run.count = run.count.saturating_add(1);
         run.unwritten += 1;
         run.last_seen = now;
-        if run.count <= 2 {
+        if run.count > 2 {
+            self.timers.insert((run.due_at(), fingerprint.0));
+        } else if had_room {
             outbox.push(run.write(now));
         } else {
-            self.timers.insert((run.due_at(), fingerprint.0));
+            outbox.offer(run.write(now));
         }
     }
 
-    /// Hands over the counts that are due, as far as there is room.
+    /// Hands over the counts that are due. They were accepted, and are no more than the runs, so none is dropped.
     pub fn release(&mut self, now: Timestamp, outbox: &mut Outbox) {
-        while let Some(&(due_at, fingerprint)) = self.timers.first().filter(|(at, _)| *at <= now && !outbox.is_full()) {
+        while let Some(&(due_at, fingerprint)) = self.timers.first().filter(|(at, _)| *at <= now) {
             self.timers.pop_first();
             if let Some(run) = self.runs.peek(fingerprint) {
                 outbox.push(run.write(due_at));
