@@ -5,10 +5,12 @@
 
 mod contenders;
 mod encoding;
+mod kubelets;
 mod namespace;
 mod report;
 mod statistics;
 mod usage;
+mod watch;
 mod workloads;
 
 use std::num::NonZeroUsize;

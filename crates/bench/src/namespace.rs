@@ -9,7 +9,7 @@ use towtank_suites::{Access, Connection, JSON};
 const NAMESPACES: &str = "/api/v1/namespaces";
 
 pub struct Namespace {
-    path: String,
+    name: String,
 }
 
 impl Namespace {
@@ -19,7 +19,7 @@ impl Namespace {
         let body = value!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"generateName": "towtank-bench-"}});
         let reply = client.send(Method::POST, NAMESPACES, JSON, body.to_string().into()).await?;
         let created = json::decode(&reply.expect(StatusCode::CREATED)?)?.value;
-        let namespace = Self { path: format!("{NAMESPACES}/{}", created["metadata"]["name"].text()) };
+        let namespace = Self { name: created["metadata"]["name"].text().into() };
 
         // Admission may want this account, and there may or may not be a controller that makes it.
         let body = value!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}});
@@ -33,7 +33,11 @@ impl Namespace {
 
     /// The path of a core resource in it.
     pub fn path_of(&self, resource: &str) -> String {
-        format!("{}/{resource}", self.path)
+        format!("{NAMESPACES}/{}/{resource}", self.name)
+    }
+
+    pub fn path_of_deployments(&self) -> String {
+        format!("/apis/apps/v1/namespaces/{}/deployments", self.name)
     }
 
     /// Deletes the Pods too: without a controller, the Namespace itself stays Terminating.
@@ -41,7 +45,7 @@ impl Namespace {
     pub async fn remove(self, access: &Access) -> Result<()> {
         let mut client = Connection::open(access).await?;
         client.call(Method::DELETE, &self.path_of("pods")).await?;
-        client.call(Method::DELETE, &self.path).await?;
+        client.call(Method::DELETE, &format!("{NAMESPACES}/{}", self.name)).await?;
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -22,6 +23,13 @@ impl Processes {
     pub fn cpu(&self) -> Result<Duration> {
         // Each count is a lower bound. The threads' is exact until one ends; the process's forgets none, but is coarse.
         self.0.iter().map(|&id| Ok(cpu_of_process(id)?.max(cpu_of_live_threads(id)?))).sum()
+    }
+
+    /// Sleeps for `seconds`, and returns what they used meanwhile.
+    pub fn cpu_each_second(&self, seconds: NonZeroU32) -> Result<Duration> {
+        let before = self.cpu()?;
+        std::thread::sleep(Duration::from_secs(seconds.get().into()));
+        Ok(self.cpu()?.saturating_sub(before) / seconds.get())
     }
 
     pub fn resident_bytes(&self) -> Result<u64> {

@@ -3,8 +3,9 @@
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
-use http::{HeaderMap, Method, Request, StatusCode, Uri};
+use http::{HeaderMap, Method, Request, Response, StatusCode, Uri};
 use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
 use hyper::client::conn::http2;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::net::TcpStream;
@@ -14,7 +15,12 @@ use tokio_rustls::TlsConnector;
 use crate::{Access, PATIENCE};
 
 pub const JSON: &str = "application/json";
+pub const APPLY_PATCH: &str = "application/apply-patch+yaml";
+pub const MERGE_PATCH: &str = "application/merge-patch+json";
+pub const STRATEGIC_PATCH: &str = "application/strategic-merge-patch+json";
 
+/// Its clones share the connection.
+#[derive(Clone)]
 pub struct Connection {
     access: Access,
     sender: http2::SendRequest<Full<Bytes>>,
@@ -43,6 +49,27 @@ impl Connection {
 
     /// Sends a request, and reads the whole reply. The reply is asked for in the type of the body, or else as JSON.
     pub async fn send(&mut self, method: Method, path: &str, media_type: &str, body: Bytes) -> Result<Reply> {
+        let exchange = async {
+            let (head, body) = self.request(method, path, media_type, body).await?.into_parts();
+            Ok(Reply { status: head.status, headers: head.headers, body: body.collect().await?.to_bytes() })
+        };
+        timeout(PATIENCE, exchange).await.with_context(|| format!("no reply for {path}"))?
+    }
+
+    /// Sends a request that has no body and must succeed.
+    pub async fn call(&mut self, method: Method, path: &str) -> Result<Bytes> {
+        let reply = self.send(method, path, JSON, Bytes::new()).await?;
+        reply.expect(StatusCode::OK).with_context(|| path.to_owned())
+    }
+
+    /// Returns as soon as the reply begins.
+    pub async fn request(
+        &mut self,
+        method: Method,
+        path: &str,
+        media_type: &str,
+        body: Bytes,
+    ) -> Result<Response<Incoming>> {
         let accepted = if method == Method::PATCH { JSON } else { media_type };
         let mut request = Request::builder()
             .method(method)
@@ -53,17 +80,7 @@ impl Connection {
         if let Some(authorization) = &self.access.authorization {
             request = request.header(AUTHORIZATION, authorization);
         }
-        let exchange = async {
-            let (head, body) = self.sender.send_request(request.body(Full::new(body))?).await?.into_parts();
-            Ok(Reply { status: head.status, headers: head.headers, body: body.collect().await?.to_bytes() })
-        };
-        timeout(PATIENCE, exchange).await.with_context(|| format!("no reply for {path}"))?
-    }
-
-    /// Sends a request that has no body and must succeed.
-    pub async fn call(&mut self, method: Method, path: &str) -> Result<Bytes> {
-        let reply = self.send(method, path, JSON, Bytes::new()).await?;
-        reply.expect(StatusCode::OK).with_context(|| path.to_owned())
+        Ok(self.sender.send_request(request.body(Full::new(body))?).await?)
     }
 
     fn authority(&self) -> &str {

@@ -6,6 +6,7 @@
 mod clients;
 mod connection;
 mod kubeconfig;
+pub mod kubelet;
 mod process;
 mod programs;
 mod reference;
@@ -13,10 +14,10 @@ mod towtank;
 mod wait;
 
 pub use clients::Clients;
-pub use connection::{Connection, JSON, Reply, probe};
+pub use connection::{APPLY_PATCH, Connection, JSON, MERGE_PATCH, Reply, STRATEGIC_PATCH, probe};
 pub use kubeconfig::Access;
 pub use process::{Outcome, Process};
 pub use programs::{programs_folder, towtank_binary};
-pub use reference::{Part, Reference};
+pub use reference::{Part, Reference, WITHOUT_ADMISSION};
 pub use towtank::Towtank;
 pub use wait::{PATIENCE, wait_for};

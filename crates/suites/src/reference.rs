@@ -19,6 +19,9 @@ const KEY: &str = "server.key";
 const TOKENS: &str = "tokens.csv";
 const KUBECONFIG: &str = "kubeconfig";
 
+/// A flag for both sides of a comparison. These plugins count on controllers and kubelets that may not be running.
+pub const WITHOUT_ADMISSION: &str = "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition";
+
 /// A program that can join etcd and kube-apiserver.
 #[derive(Clone, Copy, Debug)]
 pub enum Part {
@@ -72,6 +75,12 @@ impl Reference {
         command.args(["--kube-api-qps=100000", "--kube-api-burst=100000"]).args(own_flags).args(flags);
         self.parts.push(Process::spawn(&mut command)?);
         Ok(())
+    }
+
+    /// All but the node lifecycle controller, which would take every Node for dead.
+    pub fn add_scheduler_and_controllers(&mut self) -> Result<()> {
+        self.add(Part::Scheduler, &[])?;
+        self.add(Part::Controllers, &["--controllers=*,-node-lifecycle-controller"])
     }
 
     pub fn kubeconfig(&self) -> PathBuf {

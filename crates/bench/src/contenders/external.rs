@@ -28,6 +28,9 @@ pub struct External {
     /// A shell command that stops it, run in the same folder
     #[arg(long, value_name = "COMMAND", requires = "start")]
     stop: Option<String>,
+    /// It runs a scheduler and controllers, but no kubelets and no node lifecycle controller
+    #[arg(long, requires = "start")]
+    pub has_controllers: bool,
 }
 
 /// One life of an [`External`]. The stop command runs on drop.

@@ -6,15 +6,19 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use towtank_suites::{Access, PATIENCE, Reference, Towtank, probe, wait_for};
+use towtank_suites::{Access, PATIENCE, Reference, Towtank, WITHOUT_ADMISSION, probe, wait_for};
 
 pub use external::External;
 use external::Started;
 
 use crate::usage::Processes;
 
-/// These plugins count on controllers and kubelets, which neither side of the like-for-like comparison has.
-const WITHOUT_ADMISSION: &str = "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition";
+/// What runs on both sides of the like-for-like comparison.
+#[derive(Clone, Copy)]
+pub enum Parts {
+    ApiServer,
+    WithSchedulerAndControllers,
+}
 
 pub enum Contender {
     /// etcd and kube-apiserver, with its watch cache on.
@@ -61,12 +65,24 @@ impl Contender {
         matches!(self, Self::External(external) if !external.can_start())
     }
 
+    pub fn can_run_controllers(&self) -> bool {
+        !matches!(self, Self::External(external) if !external.has_controllers)
+    }
+
+    pub fn has_kubelets(&self) -> bool {
+        matches!(self, Self::WholeTowtank { .. })
+    }
+
     /// Launches a new cluster, and returns at its first successful authenticated request.
-    pub fn launch(&self) -> Result<Cluster> {
+    pub fn launch(&self, parts: Parts) -> Result<Cluster> {
+        let components = match parts {
+            Parts::ApiServer => "--components=none",
+            Parts::WithSchedulerAndControllers => "--components=controllers,scheduler",
+        };
         let mut owner = match self {
             Self::Reference => Owner::Reference(Reference::launch(&[WITHOUT_ADMISSION])?),
             Self::External(external) => Owner::External(external.start()?),
-            Self::Towtank => Owner::Towtank(Towtank::start(&["--components=none", WITHOUT_ADMISSION])?),
+            Self::Towtank => Owner::Towtank(Towtank::start(&[components, WITHOUT_ADMISSION])?),
             Self::WholeTowtank { nodes } => Owner::Towtank(Towtank::start(&["--nodes", &nodes.to_string()])?),
         };
         let access = owner.first_answer()?;
@@ -74,9 +90,12 @@ impl Contender {
     }
 
     /// Launches a new cluster, and returns when it has finished starting and its processes are quiet.
-    pub fn settled(&self) -> Result<(Cluster, Processes)> {
-        let mut cluster = self.launch()?;
+    pub fn settled(&self, parts: Parts) -> Result<(Cluster, Processes)> {
+        let mut cluster = self.launch(parts)?;
         wait_for("/readyz", PATIENCE, || probe(&cluster.access, "/readyz"))?;
+        if let (Owner::Reference(reference), Parts::WithSchedulerAndControllers) = (&mut cluster.owner, parts) {
+            reference.add_scheduler_and_controllers()?;
+        }
         let processes = Processes::new(match &mut cluster.owner {
             Owner::Reference(reference) => reference.process_ids(),
             Owner::External(started) => started.process_ids()?,

@@ -14,7 +14,7 @@ use towtank_model::schema::{Type, conform, facts};
 use towtank_suites::{Access, Connection};
 
 use super::Sizes;
-use crate::contenders::Contender;
+use crate::contenders::{Contender, Parts};
 use crate::encoding::Encoding;
 use crate::namespace::Namespace;
 use crate::report::Figure;
@@ -43,7 +43,7 @@ pub fn measure(contender: &Contender, sizes: &Sizes) -> Result<Vec<Figure>> {
     let mut figures = Vec::new();
     for encoding in [Encoding::Json, Encoding::Protobuf] {
         for clients in CLIENT_COUNTS {
-            let (cluster, processes) = contender.settled()?;
+            let (cluster, processes) = contender.settled(Parts::ApiServer)?;
             let namespace = Namespace::create(&cluster.access)?;
             let case = Case { encoding, clients, pods: sizes.pods.get() };
             let measured = case.measure(&cluster.access, &processes, &namespace.path_of("pods"));

@@ -3,6 +3,7 @@
 mod create_pods;
 mod idle;
 mod ready;
+mod rollout;
 
 use std::num::NonZeroU32;
 
@@ -17,10 +18,12 @@ use crate::report::Figure;
 pub enum Workload {
     /// From launch to the first successful authenticated request
     Ready,
-    /// Resident memory with nothing to do
+    /// CPU and resident memory with nothing to do
     Idle,
     /// CPU, wall time and latency for each Pod created
     CreatePods,
+    /// CPU and wall time to create and then roll a Deployment
+    Rollout,
 }
 
 #[derive(Args, Serialize)]
@@ -28,12 +31,15 @@ pub struct Sizes {
     /// How many starts to take the median of
     #[arg(long, default_value = "5")]
     starts: NonZeroU32,
-    /// How long a settled cluster is left alone before its memory is read
+    /// How long a settled cluster is left alone to measure it idle
     #[arg(long, default_value = "5", value_name = "SECONDS")]
-    idle_seconds: u64,
+    idle_seconds: NonZeroU32,
     /// How many Pods each case creates
     #[arg(long, default_value = "3000")]
     pods: NonZeroU32,
+    /// How many replicas the Deployment has
+    #[arg(long, default_value = "1000")]
+    replicas: NonZeroU32,
 }
 
 impl Workload {
@@ -46,6 +52,7 @@ impl Workload {
             Self::Ready => ready::measure(contender, sizes),
             Self::Idle => idle::measure(contender, sizes),
             Self::CreatePods => create_pods::measure(contender, sizes),
+            Self::Rollout => rollout::measure(contender, sizes),
         }
     }
 }

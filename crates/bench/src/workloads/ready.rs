@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::Sizes;
-use crate::contenders::Contender;
+use crate::contenders::{Contender, Parts};
 use crate::report::Figure;
 use crate::statistics::percentile;
 
@@ -16,7 +16,7 @@ pub fn measure(contender: &Contender, sizes: &Sizes) -> Result<Vec<Figure>> {
     let mut times = Vec::new();
     for _ in 0..sizes.starts.get() {
         let start = Instant::now();
-        let cluster = contender.launch()?;
+        let cluster = contender.launch(Parts::ApiServer)?;
         times.push(start.elapsed());
         drop(cluster);
     }

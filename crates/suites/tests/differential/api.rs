@@ -10,9 +10,6 @@ use towtank_model::Value;
 use towtank_model::codec::json;
 use towtank_suites::{Access, Connection, Reply};
 
-pub const MERGE_PATCH: &str = "application/merge-patch+json";
-pub const STRATEGIC_PATCH: &str = "application/strategic-merge-patch+json";
-
 pub struct Api {
     connection: RefCell<Connection>,
     kinds: RefCell<Vec<Kind>>,

@@ -3,9 +3,9 @@
 use anyhow::{Result, ensure};
 use http::{Method, StatusCode};
 use towtank_model::value;
-use towtank_suites::{JSON, PATIENCE, wait_for};
+use towtank_suites::{JSON, MERGE_PATCH, PATIENCE, wait_for};
 
-use crate::api::{Api, MERGE_PATCH, outcome};
+use crate::api::{Api, outcome};
 
 /// `paths` are those of the cluster-scoped objects that a script made, its Namespace first.
 pub fn clean_up(api: &Api, paths: &[String]) -> Result<()> {

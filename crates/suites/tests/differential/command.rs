@@ -2,10 +2,10 @@
 
 use clap::{Args, Parser, ValueEnum};
 use regex::Regex;
+use towtank_suites::kubelet::{NewNode, PodState};
 
 use crate::events::EventFilter;
 use crate::fields::{Condition, Field};
-use crate::kubelet::{NewNode, PodState};
 
 #[derive(Parser)]
 #[command(multicall = true)]

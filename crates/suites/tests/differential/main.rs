@@ -7,7 +7,6 @@ mod cleanup;
 mod command;
 mod events;
 mod fields;
-mod kubelet;
 mod mask;
 mod placeholders;
 mod player;
@@ -16,6 +15,7 @@ mod sides;
 mod transcript;
 
 use std::path::Path;
+use std::process::ExitCode;
 use std::{env, thread};
 
 use anyhow::{Result, bail, ensure};
@@ -23,7 +23,7 @@ use anyhow::{Result, bail, ensure};
 use script::Script;
 use sides::{Purpose, on_reference, on_towtank};
 
-fn main() -> Result<()> {
+fn main() -> Result<ExitCode> {
     let filters: Vec<_> = env::args().skip(1).collect();
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/differential/scripts");
     let scripts = Script::read_all(&folder, &filters)?;
@@ -38,6 +38,9 @@ fn main() -> Result<()> {
         })?,
         other => bail!("TOWTANK_DIFFERENTIAL is {other:?}, and not both, towtank, reference or record"),
     };
-    ensure!(failures.is_empty(), "these failed: {}", failures.join(", "));
-    Ok(())
+    if failures.is_empty() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    println!("These failed: {}", failures.join(", "));
+    Ok(ExitCode::FAILURE)
 }

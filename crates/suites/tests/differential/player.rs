@@ -7,11 +7,11 @@ use anyhow::{Context, Result, ensure};
 use http::Method;
 use towtank_model::codec::json;
 use towtank_model::{Value, value};
-use towtank_suites::{JSON, Reply};
+use towtank_suites::kubelet::{PodState, final_deletion, is_stopping};
+use towtank_suites::{APPLY_PATCH, JSON, MERGE_PATCH, Reply, STRATEGIC_PATCH};
 
-use crate::api::{Api, MERGE_PATCH, STRATEGIC_PATCH, outcome};
+use crate::api::{Api, outcome};
 use crate::command::{Command, Target};
-use crate::kubelet::{PodState, final_deletion, is_stopping};
 use crate::mask::Mask;
 use crate::placeholders;
 use crate::script::{Script, Step, documents};
@@ -138,7 +138,7 @@ impl<'a> Player<'a> {
             self.api.send(method, &format!("{}?fieldValidation=Strict", kind.collection(namespace)), JSON, object)?
         } else {
             let path = format!("{}?fieldManager=script&force=true", kind.path_of(namespace, name_of(object)));
-            self.api.send(method, &path, "application/apply-patch+yaml", object)?
+            self.api.send(method, &path, APPLY_PATCH, object)?
         };
         let stored = if reply.status.is_success() { json::decode(&reply.body)?.value } else { object.clone() };
         if reply.status.is_success() && !kind.is_namespaced {

@@ -6,16 +6,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use towtank_suites::{Access, PATIENCE, Part, Reference, Towtank};
+use towtank_suites::{Access, PATIENCE, Reference, Towtank, WITHOUT_ADMISSION};
 
 use crate::api::Api;
 use crate::cleanup::clean_up;
 use crate::player::Player;
 use crate::script::Script;
 use crate::transcript::Transcript;
-
-/// Without these, a Node is usable at once and a Pod has only what its script gives it.
-const WITHOUT_ADMISSION: &str = "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition";
 
 const SCRIPTS_AT_ONCE: usize = 4;
 const TOWTANK_PATIENCE: Duration = Duration::from_secs(15);
@@ -38,8 +35,7 @@ pub fn on_towtank(scripts: &[Script]) -> Vec<String> {
 /// Plays all the scripts on one real control plane, and returns the names of those that failed.
 pub fn on_reference(scripts: &[Script], purpose: Purpose) -> Result<Vec<String>> {
     let mut reference = Reference::start(&["--watch-cache=false", WITHOUT_ADMISSION])?;
-    reference.add(Part::Scheduler, &[])?;
-    reference.add(Part::Controllers, &["--controllers=*,-node-lifecycle-controller"])?;
+    reference.add_scheduler_and_controllers()?;
     let access = Access::read(&reference.kubeconfig())?;
     let warm_up = Script::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/differential/warm-up.txt"))?;
     play_and_clean_up(&access, &warm_up, Purpose::Check).context("waiting for the real controllers and scheduler")?;

@@ -1,4 +1,4 @@
-//! The statuses that a script writes in place of a kubelet.
+//! The statuses that a client writes in place of a kubelet.
 
 use std::net::Ipv4Addr;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -8,10 +8,12 @@ use clap::{Args, ValueEnum};
 use jiff::Timestamp;
 use towtank_model::{Value, value};
 
+const DEFAULT_CPU: &str = "4";
+
 #[derive(Args)]
 pub struct NewNode {
     name: String,
-    #[arg(long, default_value = "4")]
+    #[arg(long, default_value = DEFAULT_CPU)]
     cpu: String,
     #[arg(long)]
     zone: Option<String>,
@@ -35,6 +37,10 @@ pub enum PodState {
 }
 
 impl NewNode {
+    pub fn named(name: String) -> Self {
+        Self { name, cpu: DEFAULT_CPU.into(), zone: None, labels: Vec::new(), taints: Vec::new(), unready: false }
+    }
+
     pub fn object(&self) -> Result<Value> {
         let mut labels = value!({"kubernetes.io/hostname": self.name.as_str()});
         let zone = self.zone.iter().map(|zone| ("topology.kubernetes.io/zone", zone.as_str()));
