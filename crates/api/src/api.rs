@@ -1,12 +1,15 @@
 //! The API's state, which every request shares. The verbs are in `pipeline`.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use parking_lot::Mutex;
 use towtank_model::{ApiError, Reason, Resource, Seed, Timestamp};
 use towtank_store::Store;
 
 use crate::admission::Admission;
+use crate::audit::Audit;
 use crate::catalog::Catalog;
 use crate::kinds::{self, ServiceRanges, Surroundings};
 use crate::rest::EncodedCache;
@@ -19,11 +22,20 @@ pub struct Config {
     pub service_ranges: ServiceRanges,
     /// The port to which the `kubernetes` Service points.
     pub secure_port: u16,
+    pub audit: Option<Audit>,
+    /// How many objects one delete-collection works on at once.
+    pub delete_collection_workers: NonZeroUsize,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Config { admission: Admission::default(), service_ranges: ServiceRanges::default(), secure_port: 6443 }
+        Config {
+            admission: Admission::default(),
+            service_ranges: ServiceRanges::default(),
+            secure_port: 6443,
+            audit: None,
+            delete_collection_workers: NonZeroUsize::MIN,
+        }
     }
 }
 
@@ -31,6 +43,9 @@ pub struct Api {
     pub(crate) effects: Arc<dyn Effects>,
     pub(crate) config: Config,
     pub(crate) encoded: EncodedCache,
+    /// These two give the audit IDs of writes that come without HTTP.
+    pub(crate) seed: Seed,
+    pub(crate) direct_writes: AtomicU64,
     catalog: Mutex<Arc<Catalog>>,
 }
 
@@ -38,7 +53,8 @@ impl Api {
     /// Creates what kube-apiserver creates at its start, unless the store already has it.
     pub async fn start(effects: Arc<dyn Effects>, config: Config, seed: Seed) -> Result<Api, ApiError> {
         let catalog = Mutex::new(Arc::new(Catalog::built_in()));
-        let api = Api { effects, config, encoded: EncodedCache::default(), catalog };
+        let api =
+            Api { effects, config, encoded: EncodedCache::default(), seed, direct_writes: AtomicU64::new(0), catalog };
         for (resource, tree) in kinds::initial_objects(&api.config.service_ranges, api.config.secure_port) {
             let target = api.target(resource.key_of(&tree))?;
             if api.store().get(&target.key).is_none() {

@@ -5,6 +5,7 @@
 
 pub mod admission;
 mod api;
+pub mod audit;
 pub mod catalog;
 mod discovery;
 mod effects;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use towtank_model::schema::Type;
 use towtank_model::{Key, Part, Seed, Str, intern};
 
+use crate::audit::{Annotations, Writer};
 use crate::catalog::Served;
 
 /// One request's options, and what it gathers on its way. Its task owns it, so nothing in it is shared.
@@ -18,6 +19,9 @@ pub struct Request {
     /// Nobody reads a component's warnings, so they are not computed.
     pub wants_warnings: bool,
     pub warnings: Vec<String>,
+    /// What admission has said for the audit log.
+    pub(crate) annotations: Annotations,
+    pub(crate) writer: Writer,
 }
 
 /// What to do about a field that is unknown or given twice.
@@ -38,11 +42,29 @@ impl Request {
             field_validation,
             wants_warnings: true,
             warnings: Vec::new(),
+            annotations: Annotations::default(),
+            writer: Writer::Direct { controller: "" },
         }
     }
 
     pub fn by_component(manager: &str, seed: Seed) -> Request {
         Request { field_validation: FieldValidation::Strict, wants_warnings: false, ..Request::new(manager, seed) }
+    }
+
+    /// The audit log then names the user that this controller of kube-controller-manager is.
+    #[must_use]
+    pub fn for_controller(self, controller: &'static str) -> Request {
+        Request { writer: Writer::Direct { controller }, ..self }
+    }
+
+    /// A part of this request that runs beside others, and gathers for itself until [`Request::absorb`].
+    pub(crate) fn worker(&self) -> Request {
+        Request { warnings: Vec::new(), annotations: Annotations::default(), manager: self.manager.clone(), ..*self }
+    }
+
+    pub(crate) fn absorb(&mut self, worker: Request) {
+        self.warn(worker.warnings);
+        self.annotations.absorb(worker.annotations);
     }
 
     pub(crate) fn warn(&mut self, warnings: impl IntoIterator<Item = String>) {

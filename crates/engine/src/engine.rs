@@ -132,6 +132,11 @@ impl Engine {
         self.events.counts()
     }
 
+    /// Whether a step's writes are waiting, as they do for a blocking audit log.
+    pub fn is_writing(&self) -> bool {
+        !self.in_flight.is_empty()
+    }
+
     /// `None` if the scheduler does not run.
     pub fn why_pod(&self, pod: &Object) -> Option<PodExplanation> {
         Some(self.components.scheduler.as_ref()?.why_pod(pod, &self.mirror))
@@ -222,7 +227,7 @@ impl Engine {
         }
         let creates = work.writes.iter().any(|write| matches!(write, Write::Create { .. }));
         let seed = if creates { self.creating_steps.seed(self.seed, &work.key, now) } else { self.seed };
-        let request = Request::by_component(component.manager(), seed);
+        let request = Request::by_component(component.manager(), seed).for_controller(component.name());
         self.in_flight.push(Box::pin(carry_out(self.api.clone(), request, index, work)));
         true
     }

@@ -3,6 +3,7 @@
 //! Invariants: files are read and checked before anything is played; every object reaches the store through the API;
 //! nothing reads the wall clock, so the same files and seed give the same bytes; what is left out or changed is counted.
 
+mod audit_policy;
 mod document;
 mod file;
 mod import;
@@ -13,6 +14,7 @@ mod report;
 mod wording;
 mod writing;
 
+pub use audit_policy::read_audit_policy;
 pub use file::{Variant, read_node_groups, read_scenario};
 pub use import::{Import, Summary, read};
 pub use nodes::{NodeGroup, create_nodes, default_node_groups};

@@ -34,8 +34,9 @@ fn play(folder: &Path, seed: u64) -> Run {
     let (journal, dump) = (scratch.path().join("journal"), scratch.path().join("dump"));
     let mut variant = read_scenario(&folder.join(FILES[0]), None).unwrap().remove(0);
     variant.seed = Seed(seed);
-    let report =
-        Report { variants: vec![variant.play(Outputs { journal: Some(&journal), dump: Some(&dump) }).unwrap()] };
+    let report = Report {
+        variants: vec![variant.play(Outputs { journal: Some(&journal), dump: Some(&dump), audit: None }).unwrap()],
+    };
     Run {
         text: report.to_string(),
         json: serde_json::to_value(&report).unwrap()["variants"][0].take(),

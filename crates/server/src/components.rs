@@ -53,7 +53,7 @@ async fn drive(mut engine: Engine, mut inbox: mpsc::Receiver<Question>, settled:
             tokio::task::yield_now().await;
             continue;
         };
-        settled.take().map(|settled| settled.send(()));
+        settled.take_if(|_| !engine.is_writing()).map(|settled| settled.send(()));
         let remaining =
             wake_at.and_then(|time| time.duration_since(Timestamp::now()).try_into().ok()).unwrap_or(Duration::ZERO);
         tokio::select! {

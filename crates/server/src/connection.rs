@@ -1,15 +1,13 @@
 //! One client's connection: TLS, then HTTP/1.1 or HTTP/2.
 
 use std::convert::Infallible;
-use std::panic::AssertUnwindSafe;
+use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::FutureExt;
-use http::request::Parts;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Incoming;
 use hyper::service::service_fn;
@@ -19,7 +17,7 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use towtank_api::Api;
-use towtank_api::rest::{self, Caller, LARGEST_BODY_BYTES, Reply};
+use towtank_api::rest::{Caller, LARGEST_BODY_BYTES};
 use towtank_model::{ApiError, Reason, Seed};
 
 use crate::credentials::Credentials;
@@ -55,13 +53,14 @@ impl Front {
 
     async fn try_serve(self: Arc<Self>, socket: TcpStream) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
         socket.set_nodelay(true)?;
+        let peer = socket.peer_addr()?;
         let mut stop = self.stop.clone();
         let stream =
             timeout(HANDSHAKE_TIMEOUT, TlsAcceptor::from(self.credentials.tls.clone()).accept(socket)).await??;
         let mut builder = auto::Builder::new(TokioExecutor::new());
         builder.http1().max_buf_size(LARGEST_HEAD_BYTES as usize);
         builder.http2().max_header_list_size(LARGEST_HEAD_BYTES).max_concurrent_streams(MOST_STREAMS);
-        let service = service_fn(move |request| self.clone().respond(request));
+        let service = service_fn(move |request| self.clone().respond(request, peer));
         let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
         tokio::select! {
             outcome = &mut connection => return outcome,
@@ -73,21 +72,19 @@ impl Front {
     async fn respond(
         self: Arc<Self>,
         request: http::Request<Incoming>,
+        peer: SocketAddr,
     ) -> Result<http::Response<ReplyBody>, Infallible> {
         let (head, body) = request.into_parts();
-        let outcome = AssertUnwindSafe(self.answer(&head, body)).catch_unwind().await;
-        let outcome = outcome.unwrap_or_else(|_| Err(ApiError::internal("towtank panicked; its log says where")));
-        let reply = outcome.unwrap_or_else(|refusal| rest::refuse(&head, &refusal));
+        let user = self.credentials.authenticate(&head.headers);
+        let seed = self.seed.with_number(self.requests_seen.fetch_add(1, Ordering::Relaxed));
+        let too_slow = |_| ApiError::new(Reason::Timeout, "Timeout: the request's body did not arrive in time");
+        let body = async { timeout(BODY_TIMEOUT, read_body(body)).await.map_err(too_slow)? };
+        let reply = self
+            .api
+            .handle(&head, body, &Caller { user, address: Some(peer.ip()), seed, other_paths: &self.why })
+            .await;
         tracing::debug!(logger = "server", method = %head.method, uri = %head.uri, status = reply.status().as_u16());
         Ok(reply.map(|body| reply_body::convert(body, &self.stop)))
-    }
-
-    async fn answer(&self, head: &Parts, body: Incoming) -> Result<Reply, ApiError> {
-        let user = self.credentials.authenticate(&head.headers)?;
-        let too_slow = |_| ApiError::new(Reason::Timeout, "Timeout: the request's body did not arrive in time");
-        let body = timeout(BODY_TIMEOUT, read_body(body)).await.map_err(too_slow)??;
-        let seed = self.seed.with_number(self.requests_seen.fetch_add(1, Ordering::Relaxed));
-        Ok(self.api.handle(head, body, &Caller { user, seed, other_paths: &self.why }).await)
     }
 }
 

@@ -12,7 +12,7 @@ use ring::digest::{Digest, SHA256, digest};
 use ring::rand::SystemRandom;
 use rustls::crypto::ring::kx_group;
 use towtank_api::rest::User;
-use towtank_model::{ApiError, Reason, Value, value};
+use towtank_model::{Value, value};
 
 use crate::ServerError;
 
@@ -63,14 +63,14 @@ impl Credentials {
     }
 
     /// As in Kubernetes, a header that holds no bearer token counts as no credentials, and a wrong token is a 401.
-    pub fn authenticate(&self, headers: &HeaderMap) -> Result<User, ApiError> {
+    pub fn authenticate(&self, headers: &HeaderMap) -> User {
         let header = headers.get(http::header::AUTHORIZATION).map_or(&b""[..], |header| header.as_bytes());
         match header.split_at_checked("Bearer ".len()) {
             Some((scheme, token)) if scheme.eq_ignore_ascii_case(b"Bearer ") => {
                 let is_admin = digest(&SHA256, token).as_ref() == self.token_digest.as_ref();
-                is_admin.then_some(User::Admin).ok_or_else(|| ApiError::new(Reason::Unauthorized, "Unauthorized"))
+                if is_admin { User::Admin } else { User::Rejected }
             }
-            _ => Ok(User::Anonymous),
+            _ => User::Anonymous,
         }
     }
 

@@ -3,6 +3,7 @@
 //! Invariants: it decides nothing about objects; requests run on the runtime's threads, whose stacks must have
 //! [`towtank_model::STACK_BYTES`]; one task owns the engine, and others reach it by message.
 
+pub mod audit;
 mod components;
 mod connection;
 mod credentials;

@@ -22,6 +22,8 @@ pub const STRATEGIC_PATCH: &str = "application/strategic-merge-patch+json";
 /// Its clones share the connection.
 #[derive(Clone)]
 pub struct Connection {
+    /// Sent with every request.
+    pub headers: HeaderMap,
     access: Access,
     sender: http2::SendRequest<Full<Bytes>>,
 }
@@ -44,7 +46,7 @@ impl Connection {
         let connected = timeout(PATIENCE, handshake).await?;
         let (sender, connection) = connected.with_context(|| format!("connecting to {}", access.server))?;
         tokio::spawn(connection);
-        Ok(Self { access: access.clone(), sender })
+        Ok(Self { headers: HeaderMap::new(), access: access.clone(), sender })
     }
 
     /// Sends a request, and reads the whole reply. The reply is asked for in the type of the body, or else as JSON.
@@ -77,6 +79,7 @@ impl Connection {
             .header(USER_AGENT, "towtank-suites")
             .header(ACCEPT, accepted)
             .header(CONTENT_TYPE, media_type);
+        request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
         if let Some(authorization) = &self.access.authorization {
             request = request.header(AUTHORIZATION, authorization);
         }

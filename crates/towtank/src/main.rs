@@ -29,7 +29,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Serve a live cluster until stopped
-    Up(commands::up::Arguments),
+    Up(Box<commands::up::Arguments>),
     /// Play a scenario in virtual time and print a report
     Run(commands::run::Arguments),
     /// Explain a decision in a live cluster
@@ -47,7 +47,7 @@ fn main() -> ExitCode {
 
     // The main thread's stack is too small for the deepest object that a file may hold.
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| match command {
-        Command::Up(arguments) => commands::up::run(arguments),
+        Command::Up(arguments) => commands::up::run(*arguments),
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Why(arguments) => commands::why::run(arguments),
     });

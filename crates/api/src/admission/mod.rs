@@ -6,9 +6,12 @@ mod priority;
 mod registry;
 mod service_account;
 
+use std::sync::Arc;
+
 use registry::{PLUGINS, Standing};
 use towtank_model::{ApiError, Key, Part, Resource, Value};
 
+use crate::audit::Annotations;
 use crate::kinds::Surroundings;
 
 /// The plugins that are switched on.
@@ -16,6 +19,13 @@ use crate::kinds::Surroundings;
 pub struct Admission {
     plugins: Vec<&'static dyn Plugin>,
     not_modelled: Vec<&'static str>,
+    reviews: Vec<Arc<dyn Review>>,
+}
+
+/// A validating check that is not built in. It runs after the plugins, once for each object of a request.
+pub trait Review: Send + Sync {
+    /// `tree` is what is to be stored or deleted. The annotations reach the audit log even if the request is refused.
+    fn review(&self, key: &Key, tree: &Value, annotations: &mut Annotations) -> Result<(), ApiError>;
 }
 
 /// What a plugin is asked about.
@@ -61,7 +71,7 @@ impl Admission {
     }
 
     fn of(is_enabled: impl Fn(&str) -> bool) -> Admission {
-        let mut admission = Admission { plugins: Vec::new(), not_modelled: Vec::new() };
+        let mut admission = Admission { plugins: Vec::new(), not_modelled: Vec::new(), reviews: Vec::new() };
         for (name, standing) in PLUGINS.iter().filter(|(name, _)| is_enabled(name)) {
             match standing {
                 Standing::Built(plugin) => admission.plugins.push(*plugin),
@@ -70,6 +80,12 @@ impl Admission {
             }
         }
         admission
+    }
+
+    #[must_use]
+    pub fn with_review(mut self, review: Arc<dyn Review>) -> Admission {
+        self.reviews.push(review);
+        self
     }
 
     /// The plugins that kube-apiserver would run with these settings, and towtank does not.
@@ -83,8 +99,14 @@ impl Admission {
     }
 
     /// Runs last, on the tree that is to be stored or deleted.
-    pub(crate) fn validate(&self, attributes: &Attributes, tree: &Value) -> Result<(), ApiError> {
-        self.plugins.iter().try_for_each(|plugin| plugin.validate(attributes, tree))
+    pub(crate) fn validate(
+        &self,
+        attributes: &Attributes,
+        tree: &Value,
+        annotations: &mut Annotations,
+    ) -> Result<(), ApiError> {
+        self.plugins.iter().try_for_each(|plugin| plugin.validate(attributes, tree))?;
+        self.reviews.iter().try_for_each(|review| review.review(attributes.key, tree, annotations))
     }
 }
 

@@ -1,10 +1,11 @@
 //! Components' writes, which take the clients' path without HTTP.
 
-use towtank_model::{ApiError, Object, Part, Write, value};
+use towtank_model::{ApiError, Object, Part, Value, Write, value};
 use towtank_store::{CommitError, Operation};
 
 use super::candidate::Intent;
 use super::commit::commit_error;
+use crate::audit::Asked;
 use crate::{Api, DeleteOptions, Request, Target};
 
 impl Api {
@@ -30,7 +31,13 @@ impl Api {
             }
             Write::Bind { pod, node } => {
                 let binding = value!({"metadata": {"uid": &pod.meta().0["uid"]}, "target": {"name": node}});
-                self.bind(request, &self.target(pod.key().clone())?, &binding).await
+                let target = self.target(pod.key().clone())?.with_subresource("binding");
+                let trail = self.begin_write(request, &target, || Asked::Create(binding.clone())).await?;
+                let outcome = self.bind(request, &target, &binding).await;
+                if let Some(trail) = trail {
+                    trail.end_write(request, outcome.as_ref().map(|_| (201, Value::Null))).await;
+                }
+                outcome
             }
             Write::Delete { key, uid, grace_seconds, propagation } => {
                 let options = DeleteOptions {

@@ -24,7 +24,11 @@ impl Api {
     }
 
     /// Does nothing unless `deleted` is a CRD.
-    pub(super) async fn empty_leaving_definition(&self, request: &Request, deleted: &Object) -> Result<(), ApiError> {
+    pub(super) async fn empty_leaving_definition(
+        &self,
+        request: &mut Request,
+        deleted: &Object,
+    ) -> Result<(), ApiError> {
         if *deleted.resource() != Resource::CUSTOM_RESOURCE_DEFINITIONS || request.is_dry_run {
             return Ok(());
         }

@@ -1,7 +1,10 @@
 //! Deletion: grace periods, finalizers and propagation.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use futures_util::future::join_all;
 use towtank_model::views::Meta;
-use towtank_model::{ApiError, Duration, Object, Propagation, Revision, Str, Timestamp, Value, time};
+use towtank_model::{ApiError, Duration, Object, Propagation, Revision, Str, Timestamp, Value, time, value};
 use towtank_store::{CommitError, Operation};
 
 use super::commit::commit_error;
@@ -9,6 +12,7 @@ use super::prepare::raise_generation;
 use super::save::MOST_ATTEMPTS;
 use super::{ListOptions, Page};
 use crate::admission::{Action, Attributes};
+use crate::audit::Asked;
 use crate::catalog::Served;
 use crate::{Api, Request, Target};
 
@@ -19,6 +23,19 @@ pub struct DeleteOptions {
     /// Preconditions.
     pub uid: Option<Str>,
     pub revision: Option<Revision>,
+}
+
+impl DeleteOptions {
+    fn to_value(&self) -> Value {
+        let mut options = value!({});
+        options.set("gracePeriodSeconds", self.grace_seconds);
+        options.set("propagationPolicy", self.propagation.map(|policy| format!("{policy:?}")));
+        options.edit("preconditions", |preconditions| {
+            preconditions.set("uid", self.uid.clone());
+            preconditions.set("resourceVersion", self.revision.map(|revision| revision.to_string()));
+        });
+        options
+    }
 }
 
 #[derive(Debug)]
@@ -35,12 +52,20 @@ impl Api {
         target: &Target,
         options: &DeleteOptions,
     ) -> Result<Deleted, ApiError> {
-        let deleted = self.delete_object(request, target, options).await?;
-        self.empty_leaving_definition(request, &deleted.object).await?;
-        Ok(deleted)
+        let trail = self.begin_write(request, target, || Asked::Delete(options.to_value())).await?;
+        let outcome = async {
+            let deleted = self.delete_object(request, target, options).await?;
+            self.empty_leaving_definition(request, &deleted.object).await?;
+            Ok(deleted)
+        }
+        .await;
+        if let Some(trail) = trail {
+            trail.end_write(request, outcome.as_ref().map(|deleted| (200, deleted.object.to_value()))).await;
+        }
+        outcome
     }
 
-    /// Returns the objects as they were listed. The first refusal ends it.
+    /// Returns the objects as they were listed. A refusal stops only the worker that met it, and becomes the reply.
     pub async fn delete_collection(
         &self,
         request: &mut Request,
@@ -49,16 +74,39 @@ impl Api {
         options: &DeleteOptions,
     ) -> Result<Page, ApiError> {
         let page = self.list(target, list).await?;
-        for object in &page.objects {
-            let target = Target { key: object.key().clone(), ..target.clone() };
-            ignore_missing(self.delete(request, &target, options).await)?;
+        // The workers take turns on one task; the counter is atomic only so that the task may change threads.
+        let taken = AtomicUsize::new(0);
+        let take_next = || page.objects.get(taken.fetch_add(1, Ordering::Relaxed));
+        let count = self.config.delete_collection_workers.get().min(page.objects.len());
+        let workers = (0..count).map(|_| self.delete_each(request.worker(), target, options, take_next));
+        let mut outcome = Ok(());
+        for (worker, its_outcome) in join_all(workers).await {
+            request.absorb(worker);
+            outcome = outcome.and(its_outcome);
         }
-        Ok(page)
+        outcome.map(|()| page)
+    }
+
+    /// One worker. It returns its request, with what admission left there.
+    async fn delete_each<'a>(
+        &self,
+        mut worker: Request,
+        collection: &Target,
+        options: &DeleteOptions,
+        take_next: impl Fn() -> Option<&'a Object>,
+    ) -> (Request, Result<(), ApiError>) {
+        while let Some(object) = take_next() {
+            let target = Target { key: object.key().clone(), ..collection.clone() };
+            if let Err(refusal) = ignore_missing(self.delete(&mut worker, &target, options).await) {
+                return (worker, Err(refusal));
+            }
+        }
+        (worker, Ok(()))
     }
 
     pub(super) async fn delete_object(
         &self,
-        request: &Request,
+        request: &mut Request,
         target: &Target,
         options: &DeleteOptions,
     ) -> Result<Deleted, ApiError> {
@@ -75,7 +123,7 @@ impl Api {
 
     async fn try_delete(
         &self,
-        request: &Request,
+        request: &mut Request,
         target: &Target,
         options: &DeleteOptions,
     ) -> Result<Result<Deleted, CommitError>, ApiError> {
@@ -84,7 +132,7 @@ impl Api {
         check_preconditions(served, &object, options)?;
         let surroundings = self.surroundings(request.seed);
         let attributes = Attributes { key: &target.key, action: Action::Delete, surroundings: &surroundings };
-        self.config.admission.validate(&attributes, object.tree())?;
+        self.config.admission.validate(&attributes, object.tree(), &mut request.annotations)?;
 
         let tree = marked(served, object.tree(), options, surroundings.now);
         let stays = !tree["metadata"]["deletionTimestamp"].is_null() && !is_free_to_go(served, &tree);

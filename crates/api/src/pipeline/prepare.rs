@@ -114,7 +114,7 @@ impl Api {
                 )]);
             }
         }
-        self.config.admission.validate(attributes, tree)
+        self.config.admission.validate(attributes, tree, &mut request.annotations)
     }
 }
 

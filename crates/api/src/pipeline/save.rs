@@ -7,6 +7,7 @@ use super::candidate::{Intent, candidate};
 use super::commit::commit_error;
 use super::delete::is_free_to_go;
 use super::{Patch, scale};
+use crate::audit::Asked;
 use crate::{Api, Request, Target};
 
 /// Only a run of bad luck in drawing names, or a storm of writers to one object, needs more than a few.
@@ -45,6 +46,21 @@ impl Api {
     }
 
     pub(super) async fn save(&self, request: &mut Request, target: &Target, intent: Intent) -> Result<Saved, ApiError> {
+        let trail = self.begin_write(request, target, || intent.as_asked()).await?;
+        let outcome = self.save_until_committed(request, target, intent).await;
+        if let Some(trail) = trail {
+            let reply = |saved: &Saved| (if saved.is_new { 201 } else { 200 }, saved.object.to_value());
+            trail.end_write(request, outcome.as_ref().map(reply)).await;
+        }
+        outcome
+    }
+
+    async fn save_until_committed(
+        &self,
+        request: &mut Request,
+        target: &Target,
+        intent: Intent,
+    ) -> Result<Saved, ApiError> {
         let earlier_warnings = request.warnings.len();
         let mut attempt = 0;
         loop {
@@ -108,7 +124,29 @@ impl Api {
     }
 }
 
+impl Patch {
+    pub(crate) fn into_body(self) -> Value {
+        let (Patch::Json(body) | Patch::Merge(body) | Patch::Strategic(body) | Patch::Apply { config: body, .. }) =
+            self;
+        body
+    }
+}
+
 impl Intent {
+    fn as_asked(&self) -> Asked {
+        match self {
+            Intent::Create(tree) => Asked::Create(tree.clone()),
+            Intent::Replace { tree, revision } => {
+                let mut tree = tree.clone();
+                if let Some(revision) = revision {
+                    tree["metadata"].set("resourceVersion", revision.to_string());
+                }
+                Asked::Update(tree)
+            }
+            Intent::Patch(patch) => Asked::Patch(patch.clone().into_body()),
+        }
+    }
+
     fn is_worth_repeating(&self, lost: &CommitError) -> bool {
         match (lost, self) {
             (CommitError::Unavailable(_), _) => false,

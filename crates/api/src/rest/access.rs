@@ -4,6 +4,7 @@ use http::request::Parts;
 use towtank_model::{ApiError, Reason, Resource};
 
 use super::route::Route;
+use crate::audit::UserInfo;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum User {
@@ -11,6 +12,22 @@ pub enum User {
     Anonymous,
     /// A member of `system:masters`.
     Admin,
+    /// Sent credentials that are wrong.
+    Rejected,
+}
+
+impl User {
+    pub(crate) fn info(&self) -> UserInfo {
+        match self {
+            User::Anonymous => UserInfo {
+                name: "system:anonymous".into(),
+                groups: vec!["system:unauthenticated".into()],
+                ..UserInfo::default()
+            },
+            User::Admin => UserInfo { uid: "admin".into(), ..UserInfo::authenticated("admin", &["system:masters"]) },
+            User::Rejected => UserInfo::default(),
+        }
+    }
 }
 
 pub(super) fn is_health_check(path: &str) -> bool {
@@ -23,6 +40,7 @@ pub(super) fn authorize(user: &User, head: &Parts, route: Option<&Route>) -> Res
     let is_public =
         head.method == http::Method::GET && (is_health_check(path) || matches!(path, "/version" | "/version/"));
     match (user, route) {
+        (User::Rejected, _) => Err(ApiError::new(Reason::Unauthorized, "Unauthorized")),
         // Acting as another user must not quietly keep the admin's rights.
         (User::Admin, _) if head.headers.contains_key("impersonate-user") => {
             Err(ApiError::new(Reason::Forbidden, "towtank does not support impersonation"))

@@ -1,6 +1,7 @@
 //! The API over HTTP, without the sockets: a request's bytes come in, and a reply's go out.
 
 mod access;
+mod audit;
 mod body;
 mod cache;
 pub(crate) mod media;
@@ -11,7 +12,11 @@ mod route;
 mod verbs;
 mod watch;
 
+use std::net::IpAddr;
+use std::panic::AssertUnwindSafe;
+
 use bytes::Bytes;
+use futures_util::FutureExt;
 use http::request::Parts;
 use towtank_model::{ApiError, Seed};
 
@@ -21,7 +26,8 @@ pub(crate) use reply::encode_value;
 pub use reply::{Body, Reply};
 pub use watch::Watch;
 
-use crate::{Api, Pending, discovery, openapi};
+use crate::audit::{Level, Trail};
+use crate::{Api, Pending, Request, discovery, openapi};
 use options::Query;
 use route::Route;
 
@@ -31,6 +37,8 @@ pub const LARGEST_BODY_BYTES: usize = 3 << 20;
 /// What the driver knows about a request beside its bytes.
 pub struct Caller<'a> {
     pub user: User,
+    /// The other end of the connection.
+    pub address: Option<IpAddr>,
     /// Fresh for each request.
     pub seed: Seed,
     pub other_paths: &'a dyn OtherPaths,
@@ -49,19 +57,69 @@ impl OtherPaths for () {
     }
 }
 
+/// A request's body, which may still be on its way.
+pub trait ArrivingBody: Future<Output = Result<Bytes, ApiError>> {}
+
+impl<T: Future<Output = Result<Bytes, ApiError>>> ArrivingBody for T {}
+
+/// A request, as far as its head tells.
+struct Exchange<'a> {
+    head: &'a Parts,
+    query: &'a Query<'a>,
+    route: Option<&'a Route<'a>>,
+    caller: &'a Caller<'a>,
+}
+
 impl Api {
-    pub async fn handle(&self, head: &Parts, body: Bytes, caller: &Caller<'_>) -> Reply {
+    /// `body` is not awaited unless the request is allowed. A panic becomes a 500.
+    pub async fn handle(&self, head: &Parts, body: impl ArrivingBody, caller: &Caller<'_>) -> Reply {
         let query = Query::read(head.uri.query().unwrap_or_default());
         let route = Route::read(head, &query);
-        if let Err(refusal) = access::authorize(&caller.user, head, route.as_ref()) {
-            return refuse(head, &refusal);
+        let id = audit::audit_id(head, caller.seed);
+        let mut trail = self.trail_of(head, &query, route.as_ref(), caller, &id);
+        let mut request = options::new_request(head, caller.seed);
+        let exchange = Exchange { head, query: &query, route: route.as_ref(), caller };
+        let outcome =
+            AssertUnwindSafe(self.answer(exchange, body, &mut request, trail.as_deref_mut())).catch_unwind().await;
+        if let Some(trail) = &mut trail {
+            trail.note_annotations(request.annotations);
         }
-        match route {
-            Some(route) => {
-                self.respond(&verbs::Call { head, query: &query, route: &route, body: &body }, caller.seed).await
+        let mut reply = match outcome {
+            Ok(outcome) => outcome.unwrap_or_else(|refusal| refuse(head, &refusal)),
+            Err(panic) => {
+                if let Some(trail) = trail.take() {
+                    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+                    trail.panicked(formatted.or(panic.downcast_ref().copied()).unwrap_or_default()).await;
+                }
+                refuse(head, &ApiError::internal("towtank panicked; its log says where"))
             }
-            None => self.respond_outside_resources(head, caller).await.unwrap_or_else(reply::page_not_found),
+        };
+        if let Some(trail) = trail {
+            audit::conclude(trail, route.as_ref(), &caller.user, &mut reply).await;
         }
+        reply.headers_mut().insert(audit::AUDIT_ID, id);
+        reply
+    }
+
+    async fn answer(
+        &self,
+        Exchange { head, query, route, caller }: Exchange<'_>,
+        body: impl ArrivingBody,
+        request: &mut Request,
+        mut trail: Option<&mut Trail>,
+    ) -> Result<Reply, ApiError> {
+        let decision = access::authorize(&caller.user, head, route);
+        if let Some(trail) = trail.as_mut().filter(|_| caller.user != User::Rejected) {
+            trail.received().await?;
+            trail.note_decision(decision.is_ok());
+        }
+        decision?;
+        let body = body.await?;
+        let Some(route) = route else {
+            return Ok(self.respond_outside_resources(head, caller).await.unwrap_or_else(reply::page_not_found));
+        };
+        let logs_reply = trail.as_ref().is_some_and(|trail| trail.level() == Level::RequestResponse);
+        Ok(self.respond(&verbs::Call { head, query, route, body: &body, logs_reply }, request, trail).await)
     }
 
     async fn respond_outside_resources(&self, head: &Parts, caller: &Caller<'_>) -> Option<Reply> {

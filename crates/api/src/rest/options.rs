@@ -6,6 +6,7 @@ use http::request::Parts;
 use towtank_model::selector::SelectorError;
 use towtank_model::{ApiError, Cause, Propagation, Revision, Seed, Value, value};
 
+use crate::audit::Writer;
 use crate::{DeleteOptions, FieldValidation, ListOptions, Request, Selection};
 
 const LONGEST_MANAGER: usize = 128;
@@ -161,7 +162,7 @@ impl<'a> Query<'a> {
 pub(super) fn new_request(head: &Parts, seed: Seed) -> Request {
     let agent = head.headers.get(http::header::USER_AGENT).and_then(|agent| agent.to_str().ok()).unwrap_or_default();
     let program = agent.split('/').next().unwrap_or_default();
-    Request::new(&program[..program.len().min(LONGEST_MANAGER)], seed)
+    Request { writer: Writer::Audited, ..Request::new(&program[..program.len().min(LONGEST_MANAGER)], seed) }
 }
 
 pub(super) fn read_delete_options(body: &Value, request: &mut Request) -> Result<DeleteOptions, ApiError> {

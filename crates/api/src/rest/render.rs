@@ -6,6 +6,7 @@ use towtank_model::schema::{Type, facts};
 use towtank_model::{ApiError, Object, Timestamp, Value, value};
 
 use super::EncodedCache;
+use super::audit::Content;
 use super::media::{self, Encoding, Shape};
 use super::reply::{self, Body, Reply, encode_value};
 use super::verbs::Call;
@@ -28,6 +29,7 @@ pub(super) struct Renderer {
     shape: Shape,
     embedded: Embedded,
     cache: EncodedCache,
+    is_logged: bool,
 }
 
 impl Renderer {
@@ -43,13 +45,25 @@ impl Renderer {
                 )));
             }
         };
-        Ok(Renderer { target: target.clone(), encoding, shape, embedded, cache: api.encoded.clone() })
+        Ok(Renderer {
+            target: target.clone(),
+            encoding,
+            shape,
+            embedded,
+            cache: api.encoded.clone(),
+            is_logged: call.logs_reply,
+        })
     }
 
     pub fn object_reply(&self, code: u16, object: &Object, now: Timestamp) -> Reply {
         let mut bytes = Vec::with_capacity(object.tree().weight() + 256);
         self.object(object, now, true, &mut bytes);
-        reply::with_body(code, self.encoding.media_type(), Body::Whole(bytes.into()))
+        let reply = reply::with_body(code, self.encoding.media_type(), Body::Whole(bytes.into()));
+        let document = self.is_logged.then(|| match self.shape {
+            Shape::Table(version) => self.table_of_one(version, &self.presented(object), now, true),
+            _ => self.item(object, now),
+        });
+        with_document(reply, document)
     }
 
     /// One whole document. Only a Table looks at `now` and `with_columns`.
@@ -68,10 +82,7 @@ impl Renderer {
                 encode_value(self.encoding, &metadata_of(version, object), &meta_type("PartialObjectMetadata"), into)
             }
             (Shape::Table(version), _) => {
-                let metadata = value!({"resourceVersion": object.revision().to_string()});
-                let mut table = self.table(version, metadata, with_columns);
-                table.set("rows", value!([self.row(version, object, now)]));
-                encode_value(self.encoding, &table, &Type::Any, into);
+                encode_value(self.encoding, &self.table_of_one(version, object, now, with_columns), &Type::Any, into);
             }
         }
     }
@@ -119,10 +130,12 @@ impl Renderer {
             }
             Shape::Table(version) => (self.table(version, page.metadata, true), "rows", Type::Any),
         };
+        let document = self.is_logged.then(|| self.logged_list(&list, items_key, &page.objects, now));
         let mut bytes = Vec::new();
         match (self.encoding, self.shape) {
             (Encoding::Json, _) => {
-                return reply::with_body(200, media_type, self.json_list(&list, items_key, page.objects, now));
+                let body = self.json_list(&list, items_key, page.objects, now);
+                return with_document(reply::with_body(200, media_type, body), document);
             }
             (Encoding::Protobuf, Shape::Object) => {
                 let (mut message, mut item) = (Vec::new(), Vec::new());
@@ -139,7 +152,7 @@ impl Renderer {
                 encode_value(self.encoding, &list, &ty, &mut bytes);
             }
         }
-        reply::with_body(200, media_type, Body::Whole(bytes.into()))
+        with_document(reply::with_body(200, media_type, Body::Whole(bytes.into())), document)
     }
 
     fn json_list(self, list: &Value, items_key: &str, objects: Vec<Object>, now: Timestamp) -> Body {
@@ -221,6 +234,23 @@ impl Renderer {
         value!({"apiVersion": version, "kind": "Table", "metadata": metadata, "columnDefinitions": columns})
     }
 
+    fn table_of_one(&self, version: &str, object: &Object, now: Timestamp, with_columns: bool) -> Value {
+        let mut table = self.table(version, value!({"resourceVersion": object.revision().to_string()}), with_columns);
+        table.set("rows", value!([self.row(version, object, now)]));
+        table
+    }
+
+    /// As in JSON, where the items of a built-in list go without their type.
+    fn logged_list(&self, list: &Value, items_key: &str, objects: &[Object], now: Timestamp) -> Value {
+        let mut items: Value = objects.iter().map(|object| self.item(object, now)).collect();
+        if matches!(self.shape, Shape::Object) && self.target.served.custom.is_none() {
+            items.edit_items(|item| drop((item.remove("apiVersion"), item.remove("kind"))));
+        }
+        let mut list = list.clone();
+        list.set(items_key, items);
+        list
+    }
+
     fn row(&self, version: &str, object: &Object, now: Timestamp) -> Value {
         let mut row = self.target.served.rules.row(object.tree(), now);
         row["object"] = match self.embedded {
@@ -230,6 +260,13 @@ impl Renderer {
         };
         row
     }
+}
+
+fn with_document(mut reply: Reply, document: Option<Value>) -> Reply {
+    if let Some(document) = document {
+        reply.extensions_mut().insert(Content::Document(document));
+    }
+    reply
 }
 
 fn metadata_of(version: &str, object: &Object) -> Value {

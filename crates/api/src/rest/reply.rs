@@ -8,6 +8,7 @@ use towtank_model::codec::{json, protobuf, yaml};
 use towtank_model::schema::{Type, facts};
 
 use super::Watch;
+use super::audit::Content;
 use super::media::Encoding;
 
 pub type Reply = Response<Body>;
@@ -41,7 +42,9 @@ pub(super) fn page_not_found() -> Reply {
 pub(super) fn status(encoding: Encoding, code: u16, status: &Value) -> Reply {
     let mut bytes = Vec::new();
     encode_status(encoding, status, &mut bytes);
-    with_body(code, encoding.media_type(), Body::Whole(bytes.into()))
+    let mut reply = with_body(code, encoding.media_type(), Body::Whole(bytes.into()));
+    reply.extensions_mut().insert(Content::Status(status.clone()));
+    reply
 }
 
 pub(super) fn encode_status(encoding: Encoding, status: &Value, into: &mut Vec<u8>) {

@@ -92,6 +92,10 @@ impl<'a> Route<'a> {
         split_api_version(self.api_version).0
     }
 
+    pub fn is_long_running(&self) -> bool {
+        self.verb == Verb::Watch || matches!(&*self.subresource, "attach" | "exec" | "log" | "portforward" | "proxy")
+    }
+
     pub fn target(&self, catalog: &Catalog) -> Result<Target, ApiError> {
         let mut resources = catalog.resources(self.api_version).iter();
         let served = resources.find(|served| served.resource.plural() == self.resource).ok_or_else(unknown_resource)?;

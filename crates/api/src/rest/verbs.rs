@@ -2,12 +2,13 @@
 
 use http::request::Parts;
 use towtank_model::schema::{conform, facts};
-use towtank_model::{ApiError, Reason, Resource, Seed, Value, value};
+use towtank_model::{ApiError, Reason, Resource, Value, value};
 
 use super::options::{self, Query};
 use super::render::Renderer;
 use super::reply::{self, Reply};
 use super::route::{Route, Verb};
+use crate::audit::Trail;
 use crate::catalog::split_api_version;
 use crate::pipeline::undecodable;
 use crate::{Api, Deleted, Request, Saved, Target};
@@ -18,20 +19,24 @@ pub(super) struct Call<'a> {
     pub query: &'a Query<'a>,
     pub route: &'a Route<'a>,
     pub body: &'a [u8],
+    /// Whether the audit log wants the reply's content.
+    pub logs_reply: bool,
 }
 
 impl Api {
-    pub(super) async fn respond(&self, call: &Call<'_>, seed: Seed) -> Reply {
+    pub(super) async fn respond(&self, call: &Call<'_>, request: &mut Request, trail: Option<&mut Trail>) -> Reply {
         let catalog = self.catalog();
         let group = call.route.group();
         let is_built_in = || facts().group_versions.iter().any(|known| split_api_version(known.api_version).0 == group);
         if catalog.resources(call.route.api_version).is_empty() && !is_built_in() {
             return reply::page_not_found();
         }
-        let mut request = options::new_request(call.head, seed);
         let outcome = match call.route.target(&catalog) {
             Ok(target) => {
-                self.dispatch(call, &mut request, &target).await.map_err(|error| target.served.in_own_name(error))
+                if let Some(trail) = trail {
+                    call.note_body(&target, trail);
+                }
+                self.dispatch(call, request, &target).await.map_err(|error| target.served.in_own_name(error))
             }
             Err(refusal) => Err(refusal),
         };

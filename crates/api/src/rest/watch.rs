@@ -14,6 +14,7 @@ use super::options::forbidden_option;
 use super::render::{CHUNK_BYTES, Renderer};
 use super::reply::{self, Body, Reply};
 use super::verbs::Call;
+use crate::audit::Trail;
 use crate::pipeline::read_error;
 use crate::{Api, Effects, Selection};
 
@@ -32,6 +33,8 @@ pub struct Watch {
     /// A Table's columns go with the first event only.
     has_sent_columns: bool,
     timeout: Duration,
+    /// Logs its last stage when the watch is dropped.
+    pub(super) trail: Option<Box<Trail>>,
 }
 
 enum Stage {
@@ -87,6 +90,7 @@ impl Api {
             effects: self.effects.clone(),
             allows_bookmarks,
             has_sent_columns: false,
+            trail: None,
             timeout: query
                 .number("timeoutSeconds")?
                 .filter(|seconds| *seconds > 0)

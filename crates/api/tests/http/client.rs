@@ -36,7 +36,11 @@ impl Client {
 
     pub fn over(effects: Arc<dyn Effects>) -> Client {
         let admission = Admission::without(&["ServiceAccount".into(), "TaintNodesByCondition".into()]).unwrap();
-        let api = finish(Api::start(effects, Config { admission, ..Config::default() }, Seed(1))).unwrap();
+        Client::configured(effects, Config { admission, ..Config::default() })
+    }
+
+    pub fn configured(effects: Arc<dyn Effects>, config: Config) -> Client {
+        let api = finish(Api::start(effects, config, Seed(1))).unwrap();
         Client { api, user: User::Admin, requests_sent: Cell::new(0) }
     }
 
@@ -64,7 +68,11 @@ impl Client {
         let seed = Seed(self.requests_sent.replace(self.requests_sent.get() + 1));
         let (head, ()) = request.body(()).unwrap().into_parts();
         self.api
-            .handle(&head, body.to_owned().into(), &Caller { user: self.user.clone(), seed, other_paths: &() })
+            .handle(
+                &head,
+                async { Ok(body.to_owned().into()) },
+                &Caller { user: self.user.clone(), address: None, seed, other_paths: &() },
+            )
             .await
     }
 

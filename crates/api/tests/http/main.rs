@@ -1,5 +1,6 @@
 //! The API as an HTTP client sees it.
 
+mod audit;
 mod client;
 mod races;
 mod transcripts;

@@ -3,7 +3,7 @@
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::{Context, Poll, Waker};
 
 use towtank_api::{Effects, InMemory, Pending};
@@ -12,9 +12,10 @@ use towtank_store::{CommitError, HistoryLimit, Store, Transaction};
 
 use crate::client::{Client, document, finish, in_memory};
 
-struct Slow {
-    inner: InMemory<fn() -> Timestamp>,
-    delays_next_commit: AtomicBool,
+pub struct Slow {
+    pub inner: InMemory<fn() -> Timestamp>,
+    /// How many of the next commits wait for one poll.
+    pub delays: AtomicUsize,
 }
 
 impl Effects for Slow {
@@ -28,8 +29,11 @@ impl Effects for Slow {
 
     fn commit(&self, transaction: Transaction) -> Pending<'_, Result<Vec<Object>, CommitError>> {
         Box::pin(async {
-            poll_fn(|_| {
-                if self.delays_next_commit.swap(false, Ordering::Relaxed) { Poll::Pending } else { Poll::Ready(()) }
+            let mut waits =
+                self.delays.try_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_ok();
+            poll_fn(|context| {
+                context.waker().wake_by_ref();
+                if std::mem::take(&mut waits) { Poll::Pending } else { Poll::Ready(()) }
             })
             .await;
             self.inner.commit(transaction).await
@@ -43,11 +47,10 @@ impl Effects for Slow {
 
 /// The reply to `slow`, whose commit is overtaken by the whole of `quick`.
 fn overtaken(first: &[&str], slow: &str, quick: &str) -> Value {
-    let effects =
-        Arc::new(Slow { inner: in_memory(HistoryLimit::default()), delays_next_commit: AtomicBool::new(false) });
+    let effects = Arc::new(Slow { inner: in_memory(HistoryLimit::default()), delays: 0.into() });
     let client = Client::over(effects.clone());
     first.iter().for_each(|line| drop(client.succeed(line)));
-    effects.delays_next_commit.store(true, Ordering::Relaxed);
+    effects.delays.store(1, Ordering::Relaxed);
     let mut waiting = pin!(client.begin(slow));
     assert!(waiting.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
     client.succeed(quick);

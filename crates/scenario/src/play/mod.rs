@@ -7,6 +7,7 @@ use std::path::Path;
 
 use record::Recorder;
 use towtank_api::Config;
+use towtank_api::audit::Audit;
 use towtank_engine::{Selection, Simulation, finish_now};
 use towtank_model::{Timestamp, time};
 
@@ -20,6 +21,8 @@ pub struct Outputs<'a> {
     pub journal: Option<&'a Path>,
     /// The final state, as a `List` that loads again.
     pub dump: Option<&'a Path>,
+    /// Its sink must never make a request wait.
+    pub audit: Option<&'a Audit>,
 }
 
 impl Variant {
@@ -27,8 +30,8 @@ impl Variant {
     pub fn play(self, outputs: Outputs) -> Result<Outcome, Problem> {
         let Variant { name, seed, start, duration, load, node_groups, steps, mut notices } = self;
         let mut recorder = Recorder::new(outputs.journal)?;
-        let mut simulation =
-            Simulation::new(start, seed, Config::default(), &Selection::default()).map_err(Problem::new)?;
+        let config = Config { audit: outputs.audit.cloned(), ..Config::default() };
+        let mut simulation = Simulation::new(start, seed, config, &Selection::default()).map_err(Problem::new)?;
         let api = simulation.api().clone();
         let import = load.map(|files| finish_now(files.load_seeded(&api, seed.with("load"), "default"))).transpose()?;
         notices.extend(finish_now(nodes::create_seeded(&node_groups, &api, seed))?);

@@ -1,6 +1,7 @@
 //! The suites that need real programs. Run them with `tools/real-programs test`.
 
 mod application;
+mod audit;
 mod custom_resources;
 mod deletion;
 mod editing;

@@ -1,3 +1,4 @@
+mod audit;
 pub mod run;
 pub mod up;
 pub mod why;

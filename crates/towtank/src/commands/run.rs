@@ -4,11 +4,14 @@ use std::io::{self, BufWriter, Write};
 use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::thread;
 
 use anyhow::{Context, bail};
+use towtank_api::audit::Audit;
 use towtank_model::{STACK_BYTES, Seed};
-use towtank_scenario::{Outcome, Outputs, Report, Variant, read_scenario};
+use towtank_scenario::{Outcome, Outputs, Report, Variant, read_audit_policy, read_scenario};
+use towtank_server::audit::ImmediateLog;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,6 +33,14 @@ pub struct Arguments {
     /// Write the final state to this file, as a List that -f and `load` read again
     #[arg(long, value_name = "FILE")]
     dump: Option<PathBuf>,
+
+    /// An audit.k8s.io/v1 Policy, which says which writes are audited
+    #[arg(long, value_name = "FILE", requires = "audit_log_path")]
+    audit_policy_file: Option<PathBuf>,
+
+    /// Write the audit log to this file, or to standard output for -
+    #[arg(long, value_name = "PATH", requires = "audit_policy_file")]
+    audit_log_path: Option<PathBuf>,
 
     /// The form of the report
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
@@ -53,14 +64,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 
 fn play(arguments: &Arguments) -> anyhow::Result<Report> {
     let mut variants = read_scenario(&arguments.scenario, arguments.variant.as_deref())?;
-    let outputs = Outputs { journal: arguments.journal.as_deref(), dump: arguments.dump.as_deref() };
-    if variants.len() > 1 && outputs.journal.or(outputs.dump).is_some() {
-        let names: Vec<&str> = variants.iter().filter_map(|variant| variant.name.as_deref()).collect();
-        bail!("--journal and --dump take one variant: choose it with --variant, from {}", names.join(", "));
-    }
-    if outputs.journal.is_some() && outputs.journal == outputs.dump {
-        bail!("--journal and --dump name the same file");
-    }
+    check_outputs(arguments, &variants)?;
+    let policy = arguments.audit_policy_file.as_deref().map(read_audit_policy).transpose()?;
+    let log = arguments.audit_log_path.as_deref().map(ImmediateLog::create).transpose()?.map(Arc::new);
+    let audit = policy.zip(log.clone()).map(|(policy, sink)| Audit { policy: Arc::new(policy), sink });
+    let outputs =
+        Outputs { journal: arguments.journal.as_deref(), dump: arguments.dump.as_deref(), audit: audit.as_ref() };
     for variant in &mut variants {
         variant.seed = arguments.seed.map_or(variant.seed, Seed);
     }
@@ -69,7 +78,23 @@ fn play(arguments: &Arguments) -> anyhow::Result<Report> {
     while !variants.is_empty() {
         outcomes.extend(play_at_once(variants.drain(..cores.min(variants.len())), outputs)?);
     }
+    log.map(|log| log.finish()).transpose()?;
     Ok(Report { variants: outcomes })
+}
+
+fn check_outputs(arguments: &Arguments, variants: &[Variant]) -> anyhow::Result<()> {
+    let Arguments { journal, dump, audit_log_path, .. } = arguments;
+    let outputs = [("--journal", journal), ("--dump", dump), ("--audit-log-path", audit_log_path)];
+    for (index, (flag, path)) in outputs.iter().enumerate().filter(|(_, (_, path))| path.is_some()) {
+        if variants.len() > 1 {
+            let names: Vec<&str> = variants.iter().filter_map(|variant| variant.name.as_deref()).collect();
+            bail!("{flag} takes one variant: choose it with --variant, from {}", names.join(", "));
+        }
+        if let Some((earlier, _)) = outputs[..index].iter().find(|(_, other)| other == path) {
+            bail!("{earlier} and {flag} name the same file");
+        }
+    }
+    Ok(())
 }
 
 fn play_at_once(variants: impl Iterator<Item = Variant>, outputs: Outputs) -> anyhow::Result<Vec<Outcome>> {

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::net::{IpAddr, SocketAddr};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -13,6 +14,7 @@ use towtank_api::kinds::ServiceRanges;
 use towtank_engine::Selection;
 use towtank_server::{Options, Server};
 
+use super::audit;
 use crate::kubeconfig::KubeconfigFile;
 
 #[derive(clap::Args)]
@@ -47,6 +49,11 @@ pub struct Arguments {
     /// The range of Services' addresses [default: 10.96.0.0/16]
     #[arg(long, value_name = "CIDR")]
     service_cluster_ip_range: Option<ServiceRanges>,
+    /// How many objects one delete-collection works on at once
+    #[arg(long, value_name = "N", default_value = "1")]
+    delete_collection_workers: NonZeroUsize,
+    #[command(flatten)]
+    audit: audit::Arguments,
 }
 
 impl Arguments {
@@ -61,6 +68,7 @@ impl Arguments {
         let config = Config {
             admission: Admission::without(&self.disable_admission_plugins).map_err(|cause| anyhow!(cause))?,
             service_ranges: self.service_cluster_ip_range.clone().unwrap_or_default(),
+            delete_collection_workers: self.delete_collection_workers,
             ..Config::default()
         };
         Ok(Options { address: SocketAddr::new(self.bind_address, self.secure_port), config, selection })
@@ -69,14 +77,25 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let runtime = towtank_server::runtime()?;
-    let outcome = runtime.block_on(serve(arguments));
+    let outcome = runtime.block_on(serve_audited(arguments));
     // Freeing a large cluster object by object would only delay the exit.
     std::mem::forget(runtime);
     outcome.map(|()| ExitCode::SUCCESS)
 }
 
-async fn serve(arguments: Arguments) -> anyhow::Result<()> {
-    let options = arguments.options()?;
+/// The audit log is flushed however the cluster ends.
+async fn serve_audited(arguments: Arguments) -> anyhow::Result<()> {
+    let mut options = arguments.options()?;
+    let backends;
+    (options.config.audit, backends) = arguments.audit.start().await?.unzip();
+    let outcome = serve(arguments, options).await;
+    if let Some(backends) = backends {
+        backends.close().await;
+    }
+    outcome
+}
+
+async fn serve(arguments: Arguments, options: Options) -> anyhow::Result<()> {
     let mut notices = options.selection.notices();
     let file = KubeconfigFile::prepare(arguments.kubeconfig.clone())?;
     let import = (!arguments.files.is_empty()).then(|| towtank_scenario::read(&arguments.files)).transpose()?;
