@@ -1,6 +1,6 @@
 //! An answer to `towtank why`.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use serde::Serialize;
 
@@ -29,4 +29,12 @@ impl Explanation {
         self.fields.extend(more.fields);
         self
     }
+}
+
+/// Writes the first few lines, indented.
+pub fn write_some(formatter: &mut fmt::Formatter, lines: impl ExactSizeIterator<Item = String>) -> fmt::Result {
+    const MOST_LINES: usize = 10;
+    let left_out = lines.len().saturating_sub(MOST_LINES);
+    let rest = (left_out > 0).then(|| format!("and {left_out} more, which -o json lists"));
+    lines.take(MOST_LINES).chain(rest).try_for_each(|line| writeln!(formatter, "  {line}"))
 }

@@ -4,18 +4,21 @@
 //! it could not rebuild from the store; it is stepped only for a change or at a time that it asked for.
 
 mod controller;
+mod daemon_set;
 mod deployment;
 mod edit;
 mod endpoints;
 mod event;
 mod explanation;
 mod garbage_collector;
+mod history;
 mod namespace;
 mod nodes;
 pub mod recorder;
 mod refusals;
 mod replica_set;
 mod service_account;
+mod stateful_set;
 mod workload;
 
 pub use controller::{Context, Controller, Step};
@@ -35,6 +38,8 @@ pub fn controllers() -> Vec<Box<dyn Controller>> {
         Box::<endpoints::EndpointSlices>::default(),
         Box::<endpoints::Endpoints>::default(),
         Box::<endpoints::Mirroring>::default(),
+        Box::<daemon_set::DaemonSets>::default(),
+        Box::<stateful_set::StatefulSets>::default(),
         Box::<namespace::Namespaces>::default(),
     ]
 }

@@ -3,7 +3,7 @@
 use towtank_model::views::Read;
 use towtank_model::{ApiError, Part, Timestamp, Value};
 
-use super::check::{Field, formats};
+use super::check::Field;
 use super::defaults::Defaults;
 use super::{Column, Rules, Surroundings, replicated};
 
@@ -18,7 +18,7 @@ impl Rules for Deployments {
         tree.edit("spec", |spec| {
             spec.fill("revisionHistoryLimit", 10);
             spec.fill("progressDeadlineSeconds", 600);
-            spec.edit("strategy", default_strategy);
+            spec.edit("strategy", |strategy| replicated::default_strategy(strategy, "25%".into(), "25%".into()));
         });
     }
 
@@ -59,10 +59,7 @@ impl Rules for Deployments {
         let status = object.at("status");
         status.at("observedGeneration").not_negative();
         replicated::check_counts(status, "updatedReplicas", &["unavailableReplicas", "collisionCount"]);
-        let collisions = status.at("collisionCount");
-        collisions
-            .or_zero()
-            .must(collisions.as_int() >= old["status"]["collisionCount"].as_int(), "cannot be decremented");
+        replicated::check_collisions(status, old);
     }
 
     fn warn(&self, object: Field, old: &Value) {
@@ -82,34 +79,16 @@ impl Rules for Deployments {
     }
 }
 
-fn default_strategy(strategy: &mut Value) {
-    strategy.fill("type", "RollingUpdate");
-    if strategy["type"] == "RollingUpdate" {
-        let mut rolling = strategy["rollingUpdate"].clone();
-        rolling.fill("maxUnavailable", "25%");
-        rolling.fill("maxSurge", "25%");
-        strategy.set("rollingUpdate", rolling);
-    }
-}
-
 fn check_strategy(strategy: Field) {
     let rolling = strategy.at("rollingUpdate");
     match strategy["type"].text() {
         "Recreate" => rolling.forbid("may not be specified when strategy `type` is 'Recreate'"),
         "RollingUpdate" => {
             let unavailable = rolling.at("maxUnavailable");
-            let amounts = [unavailable, rolling.at("maxSurge")].map(count_or_percentage);
+            let amounts = [unavailable, rolling.at("maxSurge")].map(replicated::count_or_percentage);
             unavailable.must(amounts != [0, 0], "may not be 0 when `maxSurge` is 0");
-            unavailable.must(amounts[0] <= 100 || !unavailable.text().ends_with('%'), "must not be greater than 100%");
+            replicated::at_most_all(unavailable, amounts[0]);
         }
         _ => strategy.unsupported(&["Recreate", "RollingUpdate"]),
-    }
-}
-
-/// Checks the field, and returns its figure.
-fn count_or_percentage(amount: Field) -> i64 {
-    match amount.as_int() {
-        Some(_) => amount.not_negative().number(),
-        None => amount.must_be(formats::percentage).text().trim_end_matches('%').parse().unwrap_or(0),
     }
 }

@@ -2,7 +2,9 @@
 
 mod check;
 mod config_map;
+mod controller_revision;
 mod custom;
+mod daemon_set;
 mod defaults;
 mod definition;
 mod deployment;
@@ -21,6 +23,7 @@ mod rules;
 mod secret;
 mod service;
 mod service_account;
+mod stateful_set;
 mod table;
 
 pub(crate) use defaults::Defaults;
@@ -36,6 +39,8 @@ use towtank_model::Resource;
 pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
     match resource.as_str() {
         "configmaps" => &config_map::ConfigMaps,
+        "controllerrevisions.apps" => &controller_revision::ControllerRevisions,
+        "daemonsets.apps" => &daemon_set::DaemonSets,
         "customresourcedefinitions.apiextensions.k8s.io" => &definition::Definitions,
         "events" => &event::Events::Core,
         "events.events.k8s.io" => &event::Events::Newer,
@@ -47,6 +52,7 @@ pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
         "secrets" => &secret::Secrets,
         "serviceaccounts" => &service_account::ServiceAccounts,
         "services" => &service::Services,
+        "statefulsets.apps" => &stateful_set::StatefulSets,
         _ => partial::rules(resource),
     }
 }

@@ -15,6 +15,11 @@ pub trait Member: Sized {
     /// `None` for a dependent that is neither counted nor claimed.
     fn read(object: &Object) -> Option<Self>;
     fn object(&self) -> &Object;
+
+    /// Whether it may belong to an owner whose selector matches it.
+    fn suits(&self, _owner: &Object) -> bool {
+        true
+    }
 }
 
 impl Member for Object {
@@ -82,9 +87,11 @@ impl<M: Member> Claims<M> {
             return Vec::new();
         }
         let selector = self.namespaces.get(owner.namespace()).and_then(|scope| scope.selectors.get(owner.name()));
-        let is_selected = |object: &&Object| selector.is_some_and(|selector| selector.matches(object.meta().labels()));
-        let strays = self.members(owner).map(M::object).filter(|member| !is_selected(member));
-        let orphans = self.controlled_by(owner.namespace(), None).map(M::object).filter(is_selected);
+        let is_selected = |member: &&M| {
+            member.suits(owner) && selector.is_some_and(|selector| selector.matches(member.object().meta().labels()))
+        };
+        let strays = self.members(owner).filter(|member| !is_selected(member)).map(M::object);
+        let orphans = self.controlled_by(owner.namespace(), None).filter(is_selected).map(M::object);
         let releases =
             strays.map(|stray| Write::update(stray, Part::Main, |tree| remove_owners(tree, |uid| uid == owner.uid())));
         let adoptions = orphans.filter(|orphan| !orphan.meta().is_deleting()).map(|orphan| adopt(orphan, owner));

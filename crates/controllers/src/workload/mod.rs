@@ -7,7 +7,7 @@ mod template;
 
 pub use claims::{Claims, Member};
 pub use events::announce_pod;
-pub use replica::{Replica, first_to_delete};
+pub use replica::{Replica, available_at, first_to_delete, ready_since};
 pub use template::{controller_reference, create_pod, template_hash};
 use towtank_model::Value;
 

@@ -36,15 +36,13 @@ impl Member for Replica {
             Phase::Unknown => 1,
             Phase::Running => 2,
         };
-        let ready = Condition::of(pod.0, "Ready").filter(|ready| ready.is_true());
         let sidecars = pod.spec().init_containers().zip(pod.init_container_statuses());
         let sidecars = sidecars.filter_map(|(container, status)| container.is_sidecar().then_some(status));
         let cost = meta.annotations().text(DELETION_COST_ANNOTATION).and_then(|cost| cost.parse().ok());
         Some(Replica {
             pod: object.clone(),
             labels: meta.labels().clone(),
-            // Without a time it never becomes available, and counts as the youngest.
-            ready_since: ready.map(|ready| ready.changed_at().unwrap_or(Timestamp::MAX)),
+            ready_since: ready_since(pod),
             uid: meta.0["uid"].to_str(),
             node: pod.0["spec"]["nodeName"].to_str(),
             progress,
@@ -66,9 +64,19 @@ fn most_restarts<'a>(statuses: impl Iterator<Item = ContainerStatus<'a>>) -> i64
 impl Replica {
     /// `None` unless it is ready.
     pub fn available_at(&self, min_ready_seconds: i64) -> Option<Timestamp> {
-        let wait = Duration::from_secs(min_ready_seconds);
-        self.ready_since.map(|since| if wait.is_zero() { Timestamp::MIN } else { time::after(since, wait) })
+        self.ready_since.map(|since| available_at(since, min_ready_seconds))
     }
+}
+
+/// A Pod that is ready without a time never becomes available, and counts as the youngest.
+pub fn ready_since(pod: Pod) -> Option<Timestamp> {
+    let ready = Condition::of(pod.0, "Ready").filter(|ready| ready.is_true())?;
+    Some(ready.changed_at().unwrap_or(Timestamp::MAX))
+}
+
+pub fn available_at(ready_since: Timestamp, min_ready_seconds: i64) -> Timestamp {
+    let wait = Duration::from_secs(min_ready_seconds);
+    if wait.is_zero() { Timestamp::MIN } else { time::after(ready_since, wait) }
 }
 
 /// The `count` Pods that are missed least. A Node that holds more of `related` loses its Pods sooner.

@@ -104,7 +104,7 @@ impl Diagnosis {
 
 impl Obstacle {
     /// Where some of a resource is free, the message names a node already.
-    fn with_examples(&self) -> String {
+    pub fn with_examples(&self) -> String {
         if self.shortage.as_ref().is_some_and(|shortage| shortage.most_free > 0) {
             return self.message.clone();
         }

@@ -12,3 +12,4 @@ mod reading;
 mod rollouts;
 mod shell;
 mod why;
+mod workload_rollouts;

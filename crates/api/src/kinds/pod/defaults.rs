@@ -145,10 +145,12 @@ fn default_volume_source(kind: &str, source: &mut Value) {
             projection.edit("downwardAPI", |files| files.edit_each("items", default_downward_source));
             projection.edit("serviceAccountToken", |token| token.fill("expirationSeconds", 3600));
         }),
-        "ephemeral" => source.edit_at(&["volumeClaimTemplate", "spec"], |claim| {
-            claim.fill("volumeMode", "Filesystem");
-            claim.edit("resources", round_requirements);
-        }),
+        "ephemeral" => source.edit_at(&["volumeClaimTemplate", "spec"], default_claim_spec),
         _ => {}
     }
+}
+
+pub(crate) fn default_claim_spec(spec: &mut Value) {
+    spec.fill("volumeMode", "Filesystem");
+    spec.edit("resources", round_requirements);
 }

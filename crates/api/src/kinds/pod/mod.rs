@@ -10,12 +10,12 @@ mod warnings;
 
 use std::borrow::Cow;
 
-pub(super) use defaults::default_template;
+pub(super) use defaults::{default_claim_spec, default_template};
 pub(super) use gated::drop_gated_fields;
 use towtank_model::views::Pod;
 use towtank_model::{ApiError, Part, Timestamp, Value};
 pub(super) use validation::check_template;
-pub(super) use warnings::{warn_of_name, warn_of_template};
+pub(super) use warnings::{warn_of_claim_spec, warn_of_name, warn_of_template};
 
 use super::check::Field;
 use super::defaults::Defaults;

@@ -10,6 +10,7 @@ use super::prepare::{APP_ARMOR_PREFIX, app_armor_profile};
 use super::validation::{SECCOMP_CONTAINER_PREFIX, SECCOMP_POD, each_container};
 use crate::kinds::check::{Field, Seen};
 use crate::kinds::resource_names::is_whole;
+pub(crate) use volumes::warn_of_claim_spec;
 
 /// An item is compared with at most this many before it, so that a huge list does not cost its square.
 const MOST_COMPARED: usize = 128;

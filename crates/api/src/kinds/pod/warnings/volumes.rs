@@ -27,12 +27,14 @@ pub(super) fn warn(volumes: Field) {
                 volume.at(source).warn(format_args!("deprecated in {fate}"));
             }
         }
-        volume.with("ephemeral", |source| {
-            let resources = source.down("volumeClaimTemplate.spec.resources");
-            ["requests", "limits"].iter().for_each(|side| warn_of_fraction(resources.at(side).key("storage")));
-        });
+        volume.with("ephemeral", |source| warn_of_claim_spec(source.down("volumeClaimTemplate.spec")));
     }
     volumes.each_item().for_each(|volume| warn_of_overlaps(volume.unplaced()));
+}
+
+pub(crate) fn warn_of_claim_spec(spec: Field) {
+    let resources = spec.at("resources");
+    ["requests", "limits"].iter().for_each(|side| warn_of_fraction(resources.at(side).key("storage")));
 }
 
 /// Something that puts files in a volume.
