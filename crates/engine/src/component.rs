@@ -54,12 +54,14 @@ pub(crate) trait Component: Send {
     fn wake_at(&self) -> Option<Timestamp>;
 }
 
+pub const SCHEDULER_NAME: &str = "default-scheduler";
+
 /// The scheduler's longest turn.
 const DECISIONS_A_TURN: usize = 1_000;
 
 impl Component for Scheduler {
     fn name(&self) -> &'static str {
-        "default-scheduler"
+        SCHEDULER_NAME
     }
 
     fn manager(&self) -> &'static str {

@@ -8,14 +8,14 @@ use futures_util::stream::FuturesUnordered;
 use rustc_hash::FxHashMap;
 use towtank_api::{Api, Pending, Request};
 use towtank_controllers::{Context, Explanation};
-use towtank_model::{Key, Object, Reason, Resource, Seed, Timestamp, Write};
+use towtank_model::{Key, Object, Resource, Seed, Timestamp, Write};
 use towtank_scheduler::{PodExplanation, Scheduler};
 use towtank_store::{Change, Feed, Mirror};
 
 use crate::component::{Attempt, Component, Work};
 use crate::events::Events;
 use crate::queue::Queued;
-use crate::{EventCounts, Selection};
+use crate::{Activity, EventCounts, Selection};
 
 /// After this many writes and steps [`Engine::poll`] returns, so that a live driver can do something else.
 const EFFORT_A_POLL: u64 = 128;
@@ -26,6 +26,8 @@ pub struct Engine {
     feed: Feed,
     mirror: Mirror,
     components: Components,
+    /// One for each component.
+    activities: Vec<Activity>,
     events: Events,
     in_flight: FuturesUnordered<Pending<'static, Ended>>,
     /// Whose turn it is, and how many steps are left of it.
@@ -100,16 +102,18 @@ impl Engine {
     }
 
     pub(crate) fn following(feed: Feed, api: Arc<Api>, selection: &Selection, seed: Seed) -> Engine {
+        let mut components = Components {
+            controllers: selection.controllers().into_iter().map(Queued::new).collect(),
+            scheduler: selection.has_scheduler().then(|| Scheduler::new(seed)),
+        };
         Engine {
             feed,
             events: Events::new(api.clone(), seed),
             api,
             seed,
             mirror: Mirror::default(),
-            components: Components {
-                controllers: selection.controllers().into_iter().map(Queued::new).collect(),
-                scheduler: selection.has_scheduler().then(|| Scheduler::new(seed)),
-            },
+            activities: components.iter().map(|component| Activity::start(component.name())).collect(),
+            components,
             in_flight: FuturesUnordered::new(),
             turn: (0, 0),
             creating_steps: CreatingSteps::default(),
@@ -125,6 +129,16 @@ impl Engine {
     /// Steps taken plus writes tried, since the start: a measure of work that no clock disturbs.
     pub fn effort(&self) -> u64 {
         self.effort
+    }
+
+    /// What each component has done since the start.
+    pub fn activities(&self) -> Vec<Activity> {
+        let depth = |index| self.components.controllers.get(index).map_or(0, Queued::depth);
+        self.activities
+            .iter()
+            .enumerate()
+            .map(|(index, activity)| Activity { depth: depth(index), ..activity.clone() })
+            .collect()
     }
 
     /// What became of the Events that components have recorded since the start.
@@ -193,14 +207,8 @@ impl Engine {
             self.components.iter().for_each(|component| component.notice(&change, &self.mirror, now));
         }
         for Ended { component, key, attempts } in ended {
-            let component = self.components.at(component);
-            match attempts.last().and_then(Attempt::refusal) {
-                Some(refusal) if refusal.reason == Reason::Conflict => {
-                    tracing::debug!(logger = component.name(), object = %key, "{refusal}")
-                }
-                Some(refusal) => tracing::info!(logger = component.name(), object = %key, "{refusal}"),
-                None => {}
-            }
+            let (activity, component) = (&mut self.activities[component], self.components.at(component));
+            attempts.iter().for_each(|attempt| activity.note_attempt(&key, attempt));
             let announced = attempts.iter().filter_map(|attempt| component.announce(&key, attempt, &self.mirror));
             self.events.record(announced, now);
             component.finish(&key, &attempts, now);
@@ -218,6 +226,7 @@ impl Engine {
             return false;
         };
         self.turn.1 -= 1;
+        self.activities[index].note_step(&work.key, work.writes.len());
         self.events.record(work.events.drain(..), now);
         self.effort += 1 + work.writes.len() as u64;
         let component = self.components.at(index);

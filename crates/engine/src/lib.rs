@@ -3,6 +3,7 @@
 //! Invariants: no I/O, clock or thread; the [`Engine`] alone owns the components and their mirror of the store, and
 //! whoever wants to know what they think asks it; the same changes at the same times give the same writes.
 
+mod activity;
 mod component;
 mod engine;
 mod events;
@@ -11,6 +12,8 @@ mod scheduling_events;
 mod selection;
 mod simulation;
 
+pub use activity::Activity;
+pub use component::SCHEDULER_NAME;
 pub use engine::{Engine, Progress};
 pub use selection::{Selection, SelectionError};
 pub use simulation::{Simulation, Unsettled, finish_now};

@@ -54,6 +54,10 @@ impl Queued {
         }
     }
 
+    pub fn depth(&self) -> usize {
+        self.due.len()
+    }
+
     fn make_due(&mut self, key: Key) {
         let entry = self.entries.entry(key.clone()).or_default();
         entry.stage = match entry.stage {

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -21,6 +21,7 @@ use towtank_api::rest::{Caller, LARGEST_BODY_BYTES};
 use towtank_model::{ApiError, Reason, Seed};
 
 use crate::credentials::Credentials;
+use crate::metrics::Metrics;
 use crate::reply_body::{self, ReplyBody};
 use crate::server::Stop;
 use crate::why::Why;
@@ -38,6 +39,7 @@ const MOST_DISCARDED_BYTES: usize = 64 << 20;
 pub(crate) struct Front {
     pub api: Arc<Api>,
     pub credentials: Credentials,
+    pub metrics: Metrics,
     pub why: Why,
     pub seed: Seed,
     pub requests_seen: AtomicU64,
@@ -74,15 +76,15 @@ impl Front {
         request: http::Request<Incoming>,
         peer: SocketAddr,
     ) -> Result<http::Response<ReplyBody>, Infallible> {
+        let started = Instant::now();
         let (head, body) = request.into_parts();
         let user = self.credentials.authenticate(&head.headers);
         let seed = self.seed.with_number(self.requests_seen.fetch_add(1, Ordering::Relaxed));
         let too_slow = |_| ApiError::new(Reason::Timeout, "Timeout: the request's body did not arrive in time");
         let body = async { timeout(BODY_TIMEOUT, read_body(body)).await.map_err(too_slow)? };
-        let reply = self
-            .api
-            .handle(&head, body, &Caller { user, address: Some(peer.ip()), seed, other_paths: &self.why })
-            .await;
+        let reply =
+            self.api.handle(&head, body, &Caller { user, address: Some(peer.ip()), seed, other_paths: &*self }).await;
+        self.metrics.count_request(&self.api.labels_of(&head), reply.status(), started.elapsed());
         tracing::debug!(logger = "server", method = %head.method, uri = %head.uri, status = reply.status().as_u16());
         Ok(reply.map(|body| reply_body::convert(body, &self.stop)))
     }

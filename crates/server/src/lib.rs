@@ -7,6 +7,7 @@ pub mod audit;
 mod components;
 mod connection;
 mod credentials;
+mod metrics;
 mod reply_body;
 mod server;
 mod why;

@@ -18,6 +18,7 @@ use towtank_store::{HistoryLimit, Store};
 use crate::components::Components;
 use crate::connection::Front;
 use crate::credentials::{Credentials, random_bytes};
+use crate::metrics::Metrics;
 use crate::why::Why;
 
 /// The components' first round makes what clients count on, such as the `default` ServiceAccount. After a large load
@@ -43,6 +44,8 @@ pub enum ServerError {
     Listen { address: SocketAddr, cause: io::Error },
     #[error("the system gave no random bytes")]
     Randomness,
+    #[error("cannot set up the metrics: {0}")]
+    Metrics(#[from] prometheus::Error),
     #[error("cannot make a certificate: {0}")]
     Certificate(#[from] rcgen::Error),
     #[error("cannot set up TLS: {0}")]
@@ -64,6 +67,7 @@ pub struct Server {
     /// As a client on this machine reaches it.
     address: SocketAddr,
     credentials: Credentials,
+    metrics: Metrics,
     api: Arc<Api>,
     selection: Selection,
     seed: Seed,
@@ -98,7 +102,15 @@ impl Server {
         let effects = InMemory { store: Arc::new(Store::new(HistoryLimit::default())), clock: Timestamp::now };
         let api = Api::start(Arc::new(effects), Config { secure_port: address.port(), ..options.config }, seed).await?;
         let credentials = Credentials::generate(address.ip())?;
-        Ok(Server { listener, address, credentials, api: Arc::new(api), selection: options.selection, seed })
+        Ok(Server {
+            listener,
+            address,
+            credentials,
+            metrics: Metrics::new()?,
+            api: Arc::new(api),
+            selection: options.selection,
+            seed,
+        })
     }
 
     pub fn api(&self) -> &Arc<Api> {
@@ -125,9 +137,9 @@ impl Server {
         let _ = timeout(LONGEST_FIRST_ROUND, first_round).await;
 
         let (stop, stop_asked) = watch::channel(());
-        let Server { api, credentials, seed, listener, .. } = self;
+        let Server { api, credentials, metrics, seed, listener, .. } = self;
         let why = Why { api: api.clone(), components };
-        let front = Front { api, credentials, why, seed, requests_seen: 0.into(), stop: Stop(stop_asked) };
+        let front = Front { api, credentials, metrics, why, seed, requests_seen: 0.into(), stop: Stop(stop_asked) };
         tasks.spawn(accept(listener, Arc::new(front)));
         Running { tasks, stop }
     }

@@ -16,6 +16,10 @@ impl Snapshot {
         self.objects.get(key)
     }
 
+    pub fn count(&self) -> usize {
+        self.objects.len()
+    }
+
     /// The objects of one namespace, or of all if it is empty, in the order in which Kubernetes lists them.
     pub fn list<'a>(&'a self, namespace: &'a str) -> impl Iterator<Item = &'a Object> {
         self.list_after(namespace, None)

@@ -2,12 +2,12 @@
 
 mod commands;
 mod kubeconfig;
+mod logging;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use towtank_model::STACK_BYTES;
-use tracing::Level;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -21,9 +21,8 @@ const TROUBLE: u8 = 2;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
-    /// How much to log to standard error: 2 adds components' refused writes, 4 every request
-    #[arg(short, long = "v", global = true, default_value_t = 0, value_name = "LEVEL")]
-    verbosity: u8,
+    #[command(flatten)]
+    logging: logging::Flags,
 }
 
 #[derive(Subcommand)]
@@ -37,13 +36,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, verbosity } = Arguments::parse();
-    let level = match verbosity {
-        0..2 => Level::WARN,
-        2..4 => Level::INFO,
-        _ => Level::DEBUG,
-    };
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).with_target(false).init();
+    let Arguments { command, logging } = Arguments::parse();
+    logging.start();
 
     // The main thread's stack is too small for the deepest object that a file may hold.
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| match command {

@@ -94,6 +94,47 @@ async fn a_deployment_becomes_available_and_why_names_its_pods_node() {
 }
 
 #[tokio::test]
+async fn metrics_count_requests_objects_and_the_schedulers_attempts() {
+    let cluster = Cluster::up(&[]);
+    let client = cluster.client().await;
+    let pod = r#"{"metadata":{"name":"web"},"spec":{"containers":[{"name":"web","image":"web:1"}]}}"#;
+    assert_eq!(status_of(&client, "POST", "/api/v1/namespaces/default/pods", pod).await, 201);
+    assert_eq!(status_of(&client, "GET", "/api/v1/no-such-things", "").await, 404);
+    let mut changes =
+        Api::<Pod>::all(client.clone()).watch(&WatchParams::default().timeout(60), "1").await.unwrap().boxed();
+    while !matches!(changes.try_next().await.unwrap().expect("a condition"), WatchEvent::Modified(_)) {}
+
+    let page = client.request_text(http::Request::get("/metrics").body(Vec::new()).unwrap()).await.unwrap();
+    for line in [
+        r#"apiserver_request_total{code="201",group="",resource="pods",scope="resource",subresource="",verb="POST",version="v1"} 1"#,
+        r#"apiserver_storage_objects{resource="pods"} 1"#,
+        r#"scheduler_pending_pods{queue="unschedulable"} 1"#,
+        r#"scheduler_schedule_attempts_total{profile="default-scheduler",result="unschedulable"} 1"#,
+        r#"workqueue_retries_total{name="replicaset-controller"} 0"#,
+    ] {
+        assert!(page.lines().any(|served| served == line), "{line} is not in:\n{page}");
+    }
+    assert!(!page.contains("no-such-things"));
+}
+
+#[test]
+fn every_log_line_names_its_component_and_the_object_in_hand() {
+    let scenario = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/shop/scenario.yaml");
+    let log = stderr(&towtank(&["run", scenario, "-v", "4", "--logging-format", "json"]).output().unwrap());
+    let lines: Vec<serde_json::Value> = log.lines().map(|line| line.parse().unwrap()).collect();
+    assert!(
+        lines
+            .iter()
+            .all(|line| line["logger"].is_string() && (line["object"].is_string() || line["message"] == "Started"))
+    );
+    let creates_pod =
+        |line: &&serde_json::Value| line["message"].as_str().unwrap().starts_with("Created pods/default/web-");
+    let creation = lines.iter().find(creates_pod).unwrap();
+    assert_eq!(creation["logger"], "replicaset-controller");
+    assert!(creation["object"].as_str().unwrap().starts_with("replicasets.apps/default/web-"));
+}
+
+#[tokio::test]
 async fn a_signal_ends_open_watches_and_the_process_cleanly() {
     for signal in ["-INT", "-TERM"] {
         let mut cluster = Cluster::up(&[]);
@@ -119,7 +160,7 @@ async fn a_missing_or_wrong_token_gets_nothing() {
         let mut config = cluster.config().await;
         config.auth_info.token = token.map(Into::into);
         let client = Client::try_from(config).unwrap();
-        for path in ["/api/v1/secrets", "/apis", "/towtank/v1/why/namespaces/default/pods/web"] {
+        for path in ["/api/v1/secrets", "/apis", "/metrics", "/towtank/v1/why/namespaces/default/pods/web"] {
             assert_eq!(status_of(&client, "GET", path, "").await, refusal, "{path}");
         }
         assert_eq!(status_of(&client, "GET", "/readyz", "").await == 200, token.is_none());

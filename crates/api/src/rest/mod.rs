@@ -4,6 +4,7 @@ mod access;
 mod audit;
 mod body;
 mod cache;
+mod labels;
 pub(crate) mod media;
 mod options;
 mod render;
@@ -22,6 +23,7 @@ use towtank_model::{ApiError, Seed};
 
 pub use access::User;
 pub(crate) use cache::EncodedCache;
+pub use labels::RequestLabels;
 pub(crate) use reply::encode_value;
 pub use reply::{Body, Reply};
 pub use watch::Watch;
