@@ -127,3 +127,30 @@ fn what_is_compacted_is_gone() {
     let rest = client.succeed(&format!("GET {MAPS}?continue={}", expired["metadata"]["continue"].text()));
     assert_eq!(rest["items"].items().len(), 4);
 }
+
+#[test]
+fn the_newer_event_api_watches_and_lists_what_the_older_one_writes() {
+    const OLDER: &str = "/api/v1/namespaces/default/events";
+    const NEWER: &str = "/apis/events.k8s.io/v1/namespaces/default/events";
+    let client = Client::new();
+    let reply = client.send(&format!("GET {NEWER}?watch=1&fieldSelector=regarding.name%3Dweb"));
+    let Body::Watch(mut watch) = reply.into_body() else { panic!("the watch was refused") };
+    for name in ["web", "other"] {
+        let event =
+            format!(r#"{{"metadata":{{"name":"{name}"}},"involvedObject":{{"name":"{name}"}},"message":"one"}}"#);
+        client.succeed(&format!("POST {OLDER} {event}"));
+    }
+    let listed = client.succeed(&format!("GET {NEWER}?limit=1"));
+    let rest = client.succeed(&format!("GET {NEWER}?continue={}", listed["metadata"]["continue"].text()));
+    assert_eq!([&listed, &rest].map(|page| page["items"][0]["regarding"]["name"].text()), ["other", "web"]);
+    client.succeed(&format!("DELETE {NEWER}"));
+
+    let seen = events(&mut watch);
+    let seen = seen
+        .iter()
+        .map(|line| [&line["type"], &line["object"]["apiVersion"], &line["object"]["note"]].map(Value::text));
+    assert_eq!(
+        seen.collect::<Vec<_>>(),
+        [["ADDED", "events.k8s.io/v1", "one"], ["DELETED", "events.k8s.io/v1", "one"]]
+    );
+}
