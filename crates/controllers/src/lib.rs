@@ -4,6 +4,7 @@
 //! it could not rebuild from the store; it is stepped only for a change or at a time that it asked for.
 
 mod controller;
+mod cron_job;
 mod daemon_set;
 mod deployment;
 mod edit;
@@ -12,6 +13,7 @@ mod event;
 mod explanation;
 mod garbage_collector;
 mod history;
+mod job;
 mod namespace;
 mod nodes;
 pub mod recorder;
@@ -40,6 +42,9 @@ pub fn controllers() -> Vec<Box<dyn Controller>> {
         Box::<endpoints::Mirroring>::default(),
         Box::<daemon_set::DaemonSets>::default(),
         Box::<stateful_set::StatefulSets>::default(),
+        Box::<cron_job::CronJobs>::default(),
+        Box::<job::Jobs>::default(),
+        Box::new(job::FinishedJobs),
         Box::<namespace::Namespaces>::default(),
     ]
 }

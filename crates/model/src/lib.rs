@@ -4,7 +4,9 @@
 //! Invariants: no I/O and no clock; a [`Value`] never changes under someone who holds it; maps iterate in key order.
 
 pub mod codec;
+pub mod cron;
 mod error;
+mod indexes;
 pub mod names;
 mod object;
 pub mod ownership;
@@ -19,6 +21,7 @@ pub mod views;
 mod write;
 
 pub use error::{ApiError, Cause, Reason};
+pub use indexes::Indexes;
 pub use object::{Key, Object, Resource, Revision};
 pub use quantity::{Quantity, QuantityError};
 pub use random::Seed;

@@ -3,6 +3,7 @@
 mod check;
 mod config_map;
 mod controller_revision;
+mod cron_job;
 mod custom;
 mod daemon_set;
 mod defaults;
@@ -10,6 +11,7 @@ mod definition;
 mod deployment;
 mod event;
 mod initial;
+mod job;
 mod metadata;
 mod namespace;
 mod node;
@@ -41,10 +43,12 @@ pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
         "configmaps" => &config_map::ConfigMaps,
         "controllerrevisions.apps" => &controller_revision::ControllerRevisions,
         "daemonsets.apps" => &daemon_set::DaemonSets,
+        "cronjobs.batch" => &cron_job::CronJobs,
         "customresourcedefinitions.apiextensions.k8s.io" => &definition::Definitions,
         "events" => &event::Events::Core,
         "events.events.k8s.io" => &event::Events::Newer,
         "deployments.apps" => &deployment::Deployments,
+        "jobs.batch" => &job::Jobs,
         "namespaces" => &namespace::Namespaces,
         "nodes" => &node::Nodes,
         "pods" => &pod::Pods,

@@ -134,7 +134,9 @@ pub(super) fn wide_cells(tree: &Value) -> [String; 3] {
     let containers = tree["spec"]["template"]["spec"]["containers"].items();
     let [names, images] =
         ["name", "image"].map(|field| table::joined(containers.iter().map(|each| each[field].text())));
-    let selector = LabelSelector::from_value(&tree["spec"]["selector"])
-        .map_or("<invalid>".into(), |selector| selector.to_string());
+    let selector = match &tree["spec"]["selector"] {
+        Value::Null => "<none>".into(),
+        selector => LabelSelector::from_value(selector).map_or("<invalid>".into(), |selector| selector.to_string()),
+    };
     [names, images, selector]
 }

@@ -41,6 +41,17 @@ pub fn summary(object: &Object) -> String {
         "Pod" => pod(object.view()),
         "Event" => event(object.tree()),
         "EndpointSlice" => slice(object.tree()),
+        "Job" => {
+            let fields = ["active", "succeeded", "failed", "terminating", "completedIndexes", "failedIndexes"];
+            let set = fields.into_iter().filter(|field| !status[*field].is_zero());
+            let types = status["conditions"].items().iter().filter(|condition| condition["status"] == "True");
+            let types = types.map(|condition| condition["type"].text().to_owned());
+            set.map(|field| format!("{field}={}", status[field])).chain(types).chain(reasons.rev().take(1)).collect()
+        }
+        "CronJob" => {
+            let active = status["active"].items().iter().map(|job| format!("active={}", job["name"].text()));
+            status["lastScheduleTime"].as_str().map(|time| format!("last={time}")).into_iter().chain(active).collect()
+        }
         "Node" => node(object.view()),
         "Namespace" => vec![status["phase"].text().into()],
         "Deployment" | "ReplicaSet" => {

@@ -2,12 +2,14 @@
 //!
 //! A view never fails: what is absent reads as Go's zero, or as `None` where the accessor is an `Option`.
 
+mod job;
 mod meta;
 mod node;
 mod pod;
 
 use std::marker::PhantomData;
 
+pub use job::{Job, JobSpec};
 pub use meta::{ABSENT_OWNERS_ANNOTATION, Condition, Meta, OwnerReference};
 pub use node::{HOSTNAME_LABEL, Node, Taint, ZONE_LABEL};
 pub use pod::{Container, ContainerStatus, Phase, Pod, PodSpec, Toleration};

@@ -35,6 +35,22 @@ impl Field<'_, '_> {
         self.fault("FieldValueInvalid", format_args!("Invalid value: {}", self.value), detail);
     }
 
+    /// For a value too large to repeat.
+    pub fn invalid_unshown(&self, detail: impl Display) {
+        self.fault("FieldValueInvalid", "Invalid value", detail);
+    }
+
+    pub fn at_most_items(&self, most: usize) {
+        let count = self.items().len();
+        if count > most {
+            self.fault(
+                "FieldValueTooMany",
+                format_args!("Too many: {count}"),
+                format_args!("must have at most {most} items"),
+            );
+        }
+    }
+
     pub fn required(&self, detail: impl Display) {
         self.fault("FieldValueRequired", "Required value", detail);
     }
