@@ -9,6 +9,8 @@ mod daemon_set;
 mod defaults;
 mod definition;
 mod deployment;
+mod endpoint_slice;
+mod endpoints;
 mod event;
 mod initial;
 mod job;
@@ -47,6 +49,8 @@ pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
         "customresourcedefinitions.apiextensions.k8s.io" => &definition::Definitions,
         "events" => &event::Events::Core,
         "events.events.k8s.io" => &event::Events::Newer,
+        "endpoints" => &endpoints::Endpoints,
+        "endpointslices.discovery.k8s.io" => &endpoint_slice::EndpointSlices,
         "deployments.apps" => &deployment::Deployments,
         "jobs.batch" => &job::Jobs,
         "namespaces" => &namespace::Namespaces,

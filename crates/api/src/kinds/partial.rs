@@ -31,8 +31,6 @@ const KINDS: &[Partial] = &[
     Partial("csinodes", names::dns_subdomain, &[Conditional, ReturnedOnDelete]),
     Partial("csistoragecapacities", names::dns_subdomain, &[Conditional]),
     Partial("deviceclasses", names::dns_subdomain, &[Generation, ReturnedOnDelete]),
-    Partial("endpoints", names::dns_subdomain, &[CreatedByPut]),
-    Partial("endpointslices", names::dns_subdomain, &[Generation]),
     Partial("flowschemas", names::dns_subdomain, &[Generation]),
     Partial("ingressclasses", names::dns_subdomain, &[Generation]),
     Partial("ingresses", names::dns_subdomain, &[Generation]),

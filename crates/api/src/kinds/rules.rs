@@ -47,6 +47,11 @@ pub(crate) trait Rules: Sync {
         tree.clone()
     }
 
+    /// The warning that answers every request for the kind.
+    fn deprecation(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Runs on every write, before field ownership is recorded and again after admission has changed something.
     fn set_defaults(&self, _tree: &mut Value, _old: Option<&Value>) {}
 

@@ -46,6 +46,7 @@ impl Api {
     }
 
     async fn dispatch(&self, call: &Call<'_>, request: &mut Request, target: &Target) -> Result<Reply, ApiError> {
+        request.warnings.extend(target.served.rules.deprecation().map(String::from));
         let is_binding = target.body_type().1 == "Binding" && target.served.custom.is_none();
         if !is_binding {
             check_supported(call.route.verb, target)?;

@@ -50,7 +50,8 @@ impl Variant {
         outputs.dump.map(|path| record::dump(simulation.engine().mirror(), path)).transpose()?;
         let work = Work { changes: recorder.changes, effort: simulation.engine().effort() };
         let state = report::state(&simulation, recorder.waits, &mut notices);
-        Ok(Outcome { name, seed: seed.0, start, end, import, steps: played, state, work, notices })
+        let timeline = recorder.timeline.finish(simulation.engine().mirror());
+        Ok(Outcome { name, seed: seed.0, start, end, import, steps: played, timeline, state, work, notices })
     }
 }
 

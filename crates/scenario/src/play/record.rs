@@ -9,10 +9,11 @@ use towtank_model::{Object, Timestamp};
 use towtank_store::{Change, Mirror};
 
 use crate::Problem;
-use crate::report::Waits;
+use crate::report::{Timeline, Waits};
 
 pub struct Recorder<'a> {
     pub waits: Waits,
+    pub timeline: Timeline,
     pub changes: u64,
     journal: Option<Journal<'a>>,
 }
@@ -34,12 +35,18 @@ struct Line<'a> {
 impl<'a> Recorder<'a> {
     pub fn new(journal: Option<&'a Path>) -> Result<Recorder<'a>, Problem> {
         let open = |path| Ok(Journal { path, file: create(path).map_err(unwritable(path))?, outcome: Ok(()) });
-        Ok(Recorder { waits: Waits::default(), changes: 0, journal: journal.map(open).transpose()? })
+        Ok(Recorder {
+            waits: Waits::default(),
+            timeline: Timeline::default(),
+            changes: 0,
+            journal: journal.map(open).transpose()?,
+        })
     }
 
     pub fn notice(&mut self, time: Timestamp, change: &Change) {
         self.changes += 1;
         self.waits.notice(change, time);
+        self.timeline.notice(change, time);
         if let Some(Journal { file, outcome: outcome @ Ok(()), .. }) = &mut self.journal {
             let line = Line { time, r#type: change.event_type(), object: change.object() };
             *outcome = serde_json::to_writer(&mut *file, &line).map_err(io::Error::from).and_then(|()| writeln!(file));

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use towtank_controllers::Clients;
 use towtank_engine::Simulation;
 use towtank_model::views::{Condition, Node, Phase, Pod, ZONE_LABEL};
 use towtank_model::{Object, Resource, Value};
@@ -38,6 +39,7 @@ pub fn state(simulation: &Simulation, waits: Waits, notices: &mut Vec<String>) -
         waiting: waits.statistics(),
         resources,
         nodes,
+        services: Clients::of(cluster).traffic(cluster),
     }
 }
 
@@ -109,7 +111,7 @@ fn ask_alike(one: Pod, other: Pod) -> bool {
 }
 
 /// What a user would call the object's workload: a Deployment and not its ReplicaSet, a CronJob and not its Job.
-fn workload(object: &Object, cluster: &Mirror) -> String {
+pub(super) fn workload(object: &Object, cluster: &Mirror) -> String {
     let is_go_between = |kind: &str| matches!(kind, "ReplicaSet" | "Job");
     let own_kind = object.tree()["kind"].text();
     let owner = object

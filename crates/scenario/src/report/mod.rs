@@ -1,12 +1,16 @@
 //! What came of a scenario. These types are the JSON of `towtank run`, a stable format: add to it, never rename.
 
 mod build;
+mod outage;
 mod table;
 mod text;
+mod timeline;
 mod waiting;
 
 pub(crate) use build::state;
 use serde::Serialize;
+pub(crate) use timeline::Timeline;
+use towtank_controllers::Traffic;
 use towtank_model::Timestamp;
 use towtank_scheduler::explain::Situation;
 pub(crate) use waiting::Waits;
@@ -30,6 +34,7 @@ pub struct Outcome {
     pub(crate) end: Timestamp,
     pub(crate) import: Option<Summary>,
     pub(crate) steps: Vec<PlayedStep>,
+    pub(crate) timeline: Vec<timeline::Entry>,
     #[serde(flatten)]
     pub(crate) state: State,
     pub(crate) work: Work,
@@ -68,6 +73,7 @@ pub(crate) struct State {
     waiting: Waiting,
     resources: Vec<Usage>,
     nodes: Vec<NodeUsage>,
+    services: Vec<Traffic>,
 }
 
 #[derive(Default, Serialize)]

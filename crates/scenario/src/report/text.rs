@@ -8,7 +8,7 @@ use towtank_model::{Duration, time};
 use towtank_scheduler::format_amount;
 
 use super::table::{self, MOST_ROWS};
-use super::{NodeUsage, Outcome, PodCounts, Report, State, Usage, Waiting};
+use super::{NodeUsage, Outcome, PodCounts, Report, State, Usage, Waiting, outage};
 use crate::wording::count;
 
 /// A workload's line names this many of its Nodes.
@@ -53,6 +53,7 @@ impl Display for Outcome {
         writeln!(out, "{subject} {duration} from {} with seed {}.", time::format(self.start), self.seed)?;
         self.import.iter().try_for_each(|summary| writeln!(out, "{summary}"))?;
         self.write_steps(out)?;
+        outage::write_timeline(out, &self.timeline, self.start)?;
         let state = &self.state;
         writeln!(out, "\nAt the end: {} on {}.", state.pods, count(state.nodes.len(), "Node"))?;
         write!(out, "{}", state.waiting)?;
@@ -63,6 +64,7 @@ impl Display for Outcome {
         table::write(out, "Cannot create Pods", &["NAMESPACE", "WORKLOAD", "REASON"], blocked.collect())?;
         state.write_placed(out)?;
         state.write_nodes(out)?;
+        outage::write_services(out, &state.services)?;
         table::write(out, "Notices", &[], self.notices.iter().map(|notice| vec![notice.clone()]).collect())
     }
 }

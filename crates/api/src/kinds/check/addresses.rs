@@ -48,6 +48,19 @@ impl Field<'_, '_> {
         self.must(parse_address(self.text()).is_some(), ADDRESS_RULE)
     }
 
+    /// An address at which others could reach something.
+    pub fn routable_address(self) {
+        let Some(address) = parse_address(self.text()) else { return };
+        let (is_link_local, is_local_multicast) = match address {
+            IpAddr::V4(four) => (four.is_link_local(), four.octets()[..3] == [224, 0, 0]),
+            IpAddr::V6(six) => (six.is_unicast_link_local(), six.segments()[0] & 0xff0f == 0xff02),
+        };
+        self.must(!address.is_unspecified(), format_args!("may not be unspecified ({})", self.text()))
+            .must(!address.is_loopback(), "may not be in the loopback range (127.0.0.0/8, ::1/128)")
+            .must(!is_link_local, "may not be in the link-local range (169.254.0.0/16, fe80::/10)")
+            .must(!is_local_multicast, "may not be in the link-local multicast range (224.0.0.0/24, ff02::/10)");
+    }
+
     pub fn ip_network(self) -> Self {
         let rule = "must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)";
         self.must(parse_network(self.text()).is_some(), rule)

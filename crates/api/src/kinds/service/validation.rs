@@ -1,12 +1,10 @@
 //! What a Service must satisfy once it has its addresses and node ports.
 
-use std::net::IpAddr;
-
 use rustc_hash::FxHashSet;
 use towtank_model::{Value, names};
 
 use super::{Spec, load_balancer};
-use crate::kinds::check::{Field, Seen, parse_address};
+use crate::kinds::check::{Field, Seen};
 
 pub(super) const TOPOLOGY_HINTS: &str = "service.kubernetes.io/topology-aware-hints";
 pub(super) const TOPOLOGY_MODE: &str = "service.kubernetes.io/topology-mode";
@@ -24,7 +22,10 @@ pub(super) fn check(service: Field, old: &Value) {
         let timeout = spec.down("sessionAffinityConfig.clientIP.timeoutSeconds");
         timeout.must((1..=86_400).contains(&timeout.number()), "must be greater than 0 and less than 86400");
     }
-    spec.at("externalIPs").if_changed(&old["spec"]["externalIPs"]).each_item().for_each(check_external_address);
+    spec.at("externalIPs")
+        .if_changed(&old["spec"]["externalIPs"])
+        .each_item()
+        .for_each(|address| address.ip_address().routable_address());
     spec.at("type").one_of(&["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"]);
     check_port_clashes(spec);
     load_balancer::check(service, old);
@@ -73,19 +74,6 @@ fn check_port_clashes(spec: Field) {
             }
         });
     }
-}
-
-fn check_external_address(field: Field) {
-    let Some(address) = parse_address(field.ip_address().text()) else { return };
-    let (is_link_local, is_local_multicast) = match address {
-        IpAddr::V4(four) => (four.is_link_local(), four.octets()[..3] == [224, 0, 0]),
-        IpAddr::V6(six) => (six.is_unicast_link_local(), six.segments()[0] & 0xff0f == 0xff02),
-    };
-    field
-        .must(!address.is_unspecified(), format_args!("may not be unspecified ({})", field.text()))
-        .must(!address.is_loopback(), "may not be in the loopback range (127.0.0.0/8, ::1/128)")
-        .must(!is_link_local, "may not be in the link-local range (169.254.0.0/16, fe80::/10)")
-        .must(!is_local_multicast, "may not be in the link-local multicast range (224.0.0.0/24, ff02::/10)");
 }
 
 fn check_traffic_policies(spec: Field) {
