@@ -54,6 +54,7 @@ impl Controller for Mirroring {
             let drafts = subsets.iter().filter_map(|subset| draft(subset, family, &mut spare)).collect();
             step.writes.extend(heading.writes(family, drafts, spare));
         }
+        step.events.extend(report_invalid(endpoints, &subsets));
         step.events.extend(report_excess(endpoints, &subsets).filter(|_| !step.writes.is_empty()));
         step
     }
@@ -95,7 +96,7 @@ fn draft<'a>(subset: &Subset, family: &str, spare: &mut Vec<&'a Slice>) -> Optio
 }
 
 fn endpoint(address: &Value, is_ready: bool, family: &str) -> Option<Value> {
-    let (_, ip) = Some(read_address(&address["ip"])).filter(|(found, _)| *found == family)?;
+    let (_, ip) = read_address(&address["ip"]).filter(|(found, _)| *found == family)?;
     let mut endpoint = value!({"addresses": [ip], "conditions": {"ready": is_ready}});
     ["hostname", "nodeName", "targetRef"].into_iter().for_each(|field| endpoint.set(field, &address[field]));
     Some(endpoint)
@@ -109,4 +110,11 @@ fn report_excess(endpoints: &Object, subsets: &[Subset]) -> Option<Event> {
          {skipped} addresses were skipped"
     );
     Some(Event::warning(endpoints, "TooManyAddressesToMirror", message))
+}
+
+fn report_invalid(endpoints: &Object, subsets: &[Subset]) -> Option<Event> {
+    let addresses = subsets.iter().flat_map(|subset| subset.ready.iter().chain(&subset.unready));
+    let skipped = addresses.filter(|address| read_address(&address["ip"]).is_none()).count();
+    let message = || format!("Skipped {skipped} invalid IP addresses when mirroring to EndpointSlices");
+    (skipped > 0).then(|| Event::warning(endpoints, "InvalidIPAddress", message()))
 }

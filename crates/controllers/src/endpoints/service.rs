@@ -1,9 +1,9 @@
 //! What a Service asks of the Pods that it selects.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 
 use towtank_model::views::{Items, Meta, Pod};
-use towtank_model::{Map, Object, Value, value, view};
+use towtank_model::{Map, Object, Seed, Value, value, view};
 
 const HEADLESS_LABEL: &str = "service.kubernetes.io/headless";
 pub const TRIGGER_TIME_ANNOTATION: &str = "endpoints.kubernetes.io/last-change-trigger-time";
@@ -81,19 +81,26 @@ pub fn port_rank(port: &Value) -> (&str, Option<i64>, &str, &str) {
     (port["name"].text(), port["port"].as_int(), port["protocol"].text(), port["appProtocol"].text())
 }
 
-/// An address's family, and the address as slices spell it.
-pub fn read_address(address: &Value) -> (&'static str, Value) {
-    let parsed = address.text().contains(':').then(|| address.text().parse::<IpAddr>().ok()).flatten();
-    match parsed.map(|parsed| parsed.to_canonical()) {
-        Some(parsed) => (if parsed.is_ipv6() { "IPv6" } else { "IPv4" }, parsed.to_string().into()),
-        None => ("IPv4", address.clone()),
+/// An address's family, and the address as slices spell it. `None` for what an export has redacted.
+pub fn read_address(address: &Value) -> Option<(&'static str, Value)> {
+    if address.text().split('.').map(str::parse::<u8>).map(|octet| octet.is_ok()).eq([true; 4]) {
+        return Some(("IPv4", address.clone()));
     }
+    let parsed = address.text().parse::<IpAddr>().ok()?.to_canonical();
+    Some((if parsed.is_ipv6() { "IPv6" } else { "IPv4" }, parsed.to_string().into()))
 }
 
 /// `None` also for a Pod that has ended.
 pub fn address_of(pod: Pod, family: &str) -> Option<Value> {
-    let mut addresses = pod.0["status"]["podIPs"].items().iter().map(|entry| read_address(&entry["ip"]));
+    let read = |entry: &Value| read_address(&entry["ip"]).unwrap_or_else(|| ("IPv4", stand_in_address(pod)));
+    let mut addresses = pod.0["status"]["podIPs"].items().iter().map(read);
     addresses.find(|(found, _)| *found == family && !pod.is_terminal()).map(|(_, address)| address)
+}
+
+/// Keeps a Pod with a redacted address behind its Services. No real Pod has one in the reserved 240.0.0.0/4.
+fn stand_in_address(pod: Pod) -> Value {
+    let host = Seed(0).with(pod.meta().uid()).below(1 << 28) as u32;
+    Ipv4Addr::from_bits(0xf000_0000 | host).to_string().into()
 }
 
 pub fn reference_to(pod: &Object) -> Value {
