@@ -7,6 +7,7 @@ mod controller;
 mod cron_job;
 mod daemon_set;
 mod deployment;
+mod disruption;
 mod edit;
 mod endpoints;
 mod event;
@@ -19,8 +20,12 @@ mod nodes;
 pub mod recorder;
 mod refusals;
 mod replica_set;
+mod resource_quota;
+mod role_aggregation;
+mod root_certificate;
 mod service_account;
 mod stateful_set;
+mod volumes;
 mod workload;
 
 pub use controller::{Context, Controller, Step};
@@ -29,8 +34,9 @@ pub use event::Event;
 pub use explanation::Explanation;
 pub use nodes::ready_node;
 
-/// Every controller that `--controllers` can name, in the order in which they take turns.
-pub fn controllers() -> Vec<Box<dyn Controller>> {
+/// Every controller that `--controllers` can name, in the order in which they take turns. `certificate` is
+/// the PEM of the authority behind the API server, if there is a server.
+pub fn controllers(certificate: Option<towtank_model::Str>) -> Vec<Box<dyn Controller>> {
     vec![
         // First, since admission refuses a Pod until its ServiceAccount exists.
         Box::new(service_account::ServiceAccounts),
@@ -46,10 +52,23 @@ pub fn controllers() -> Vec<Box<dyn Controller>> {
         Box::<job::Jobs>::default(),
         Box::new(job::FinishedJobs),
         Box::<namespace::Namespaces>::default(),
+        Box::new(replica_set::ReplicaSets::new(towtank_model::Resource::REPLICATION_CONTROLLERS)),
+        Box::<disruption::Disruptions>::default(),
+        Box::<resource_quota::ResourceQuotas>::default(),
+        Box::new(root_certificate::RootCertificates { certificate }),
+        Box::<role_aggregation::RoleAggregation>::default(),
+        Box::<volumes::Binder>::default(),
+        Box::<volumes::ClaimProtection>::default(),
+        Box::new(volumes::VolumeProtection),
     ]
 }
 
 /// What `--components nodes` runs: the kubelets' side of the cluster.
 pub fn simulated_nodes() -> Vec<Box<dyn Controller>> {
-    vec![Box::<nodes::Registrar>::default(), Box::new(nodes::NodeTaints), Box::<nodes::Kubelet>::default()]
+    vec![
+        Box::<nodes::Registrar>::default(),
+        Box::new(nodes::NodeTaints),
+        Box::<nodes::Kubelet>::default(),
+        Box::new(volumes::Provisioner),
+    ]
 }

@@ -1,4 +1,4 @@
-//! Keeps as many Pods as each ReplicaSet asks for.
+//! Keeps as many Pods as each ReplicaSet or ReplicationController asks for.
 
 use std::cmp::Ordering;
 
@@ -31,19 +31,24 @@ view! {
 }
 
 pub struct ReplicaSets {
+    is_legacy: bool,
     claims: Claims<Replica>,
     refusals: Refusals,
 }
 
 impl Default for ReplicaSets {
     fn default() -> Self {
-        ReplicaSets { claims: Claims::new(Resource::REPLICA_SETS, Resource::PODS), refusals: Refusals::default() }
+        ReplicaSets::new(Resource::REPLICA_SETS)
     }
 }
 
 impl Controller for ReplicaSets {
     fn name(&self) -> &'static str {
-        "replicaset-controller"
+        if self.is_legacy { "replicationcontroller-controller" } else { "replicaset-controller" }
+    }
+
+    fn event_source(&self) -> &'static str {
+        if self.is_legacy { "replication-controller" } else { self.name() }
     }
 
     fn notice(&mut self, change: &Change, _: &Mirror, due: &mut Vec<Key>) {
@@ -90,6 +95,11 @@ impl Controller for ReplicaSets {
 }
 
 impl ReplicaSets {
+    pub fn new(resource: Resource) -> Self {
+        let is_legacy = resource == Resource::REPLICATION_CONTROLLERS;
+        ReplicaSets { is_legacy, claims: Claims::new(resource, Resource::PODS), refusals: Refusals::default() }
+    }
+
     fn resize(&self, set: &Object, active: usize, context: &Context) -> Vec<Write> {
         let view: ReplicaSet = set.view();
         let wanted = usize::try_from(view.size()).unwrap_or_default();

@@ -14,7 +14,7 @@ struct Bench {
 
 impl Bench {
     fn new(name: &str, objects: &[(Resource, Value)]) -> Bench {
-        let mut controller = controllers().into_iter().find(|controller| controller.name() == name).unwrap();
+        let mut controller = controllers(None).into_iter().find(|controller| controller.name() == name).unwrap();
         let mut cluster = Mirror::default();
         for (resource, tree) in objects {
             let change = Change::Added(Object::new(resource.key_of(tree), 1, tree.clone()));

@@ -21,6 +21,7 @@ const REAL_CONTROLLERS: &str = "bootstrap-signer certificatesigningrequest-appro
 pub struct Selection {
     components: Option<Vec<String>>,
     controllers: Option<Vec<String>>,
+    root_certificate: Option<towtank_model::Str>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -59,6 +60,12 @@ impl Selection {
         Ok(Selection { controllers: Some(names), ..self })
     }
 
+    /// What kube-controller-manager's `--root-ca-file` holds.
+    #[must_use]
+    pub fn with_root_certificate(self, pem: &str) -> Selection {
+        Selection { root_certificate: Some(pem.into()), ..self }
+    }
+
     /// What was asked for by name and will not run, a sentence each.
     pub fn notices(&self) -> Vec<String> {
         let mut notices = Vec::new();
@@ -68,7 +75,7 @@ impl Selection {
         if self.controllers.is_some() && !self.has_component("controllers") {
             notices.push("--controllers has no effect, as the component \"controllers\" is off".to_owned());
         }
-        let built = towtank_controllers::controllers();
+        let built = towtank_controllers::controllers(None);
         let is_missing =
             |name: &&String| !name.starts_with(['*', '-']) && built.iter().all(|controller| controller.name() != *name);
         notices
@@ -99,7 +106,7 @@ impl Selection {
     }
 
     pub(crate) fn controllers(&self) -> Vec<Box<dyn Controller>> {
-        let mut chosen = towtank_controllers::controllers();
+        let mut chosen = towtank_controllers::controllers(self.root_certificate.clone());
         chosen.retain(|controller| self.has_component("controllers") && self.has_controller(controller.name()));
         if self.has_component("nodes") {
             chosen.extend(towtank_controllers::simulated_nodes());

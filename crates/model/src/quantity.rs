@@ -233,6 +233,14 @@ impl std::ops::Add for Quantity {
     }
 }
 
+impl std::ops::Sub for Quantity {
+    type Output = Quantity;
+
+    fn sub(self, other: Quantity) -> Quantity {
+        self + Quantity { nanos: -other.nanos, ..other }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

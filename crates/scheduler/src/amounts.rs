@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use towtank_model::views::Read;
+use towtank_model::resources::quantities;
 use towtank_model::{Map, Quantity, Str, intern};
 
 /// A resource's name, resolved once so that looking it up on each node compares no text for the common ones.
@@ -105,10 +105,6 @@ impl Amounts {
     pub(crate) fn is_saturated(&self) -> bool {
         self.iter().any(|(_, amount)| amount == i64::MAX)
     }
-}
-
-pub(crate) fn quantities(list: &Map) -> impl Iterator<Item = (&str, Quantity)> {
-    list.iter().map(|(name, quantity)| (name.as_str(), Quantity::read(quantity)))
 }
 
 impl<'a> FromIterator<(&'a str, Quantity)> for Amounts {

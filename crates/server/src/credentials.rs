@@ -17,7 +17,7 @@ use towtank_model::{Value, value};
 use crate::ServerError;
 
 pub(crate) struct Credentials {
-    authority_pem: String,
+    pub authority_pem: String,
     token: String,
     /// Comparing digests tells a guesser nothing by its timing.
     token_digest: Digest,

@@ -102,15 +102,8 @@ impl Server {
         let effects = InMemory { store: Arc::new(Store::new(HistoryLimit::default())), clock: Timestamp::now };
         let api = Api::start(Arc::new(effects), Config { secure_port: address.port(), ..options.config }, seed).await?;
         let credentials = Credentials::generate(address.ip())?;
-        Ok(Server {
-            listener,
-            address,
-            credentials,
-            metrics: Metrics::new()?,
-            api: Arc::new(api),
-            selection: options.selection,
-            seed,
-        })
+        let selection = options.selection.with_root_certificate(&credentials.authority_pem);
+        Ok(Server { listener, address, credentials, metrics: Metrics::new()?, api: Arc::new(api), selection, seed })
     }
 
     pub fn api(&self) -> &Arc<Api> {

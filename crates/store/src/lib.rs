@@ -13,7 +13,7 @@ mod transaction;
 
 pub use change::Change;
 pub use follow::{Cursor, Feed};
-pub use mirror::Mirror;
+pub use mirror::{Index, Mirror};
 pub use snapshot::Snapshot;
 pub use store::{ReadError, Store};
 pub use table::HistoryLimit;

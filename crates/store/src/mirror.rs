@@ -21,14 +21,15 @@ pub struct Mirror {
 
 /// Holds the objects themselves, since a controller walks all of one owner's at each step.
 #[derive(Default)]
-struct Index(FxHashMap<Str, BTreeMap<Key, Object>>);
+pub struct Index(FxHashMap<Str, BTreeMap<Key, Object>>);
 
 impl Index {
-    fn get(&self, name: &str) -> impl Iterator<Item = &Object> + use<'_> {
+    pub fn get(&self, name: &str) -> impl Iterator<Item = &Object> + use<'_> {
         self.0.get(name).into_iter().flat_map(BTreeMap::values)
     }
 
-    fn apply(&mut self, change: &Change, names: impl Fn(&Object) -> Vec<Str>) {
+    /// Files the changed object under each of its `names`, and nowhere else.
+    pub fn apply(&mut self, change: &Change, names: impl Fn(&Object) -> Vec<Str>) {
         let current = change.after().map(&names).unwrap_or_default();
         for name in change.before().map(&names).unwrap_or_default().iter().filter(|name| !current.contains(name)) {
             let is_emptied =

@@ -5,6 +5,7 @@ mod not_ready;
 mod priority;
 mod registry;
 mod service_account;
+mod storage;
 
 use std::sync::Arc;
 

@@ -7,6 +7,7 @@ use super::namespace_lifecycle::NamespaceLifecycle;
 use super::not_ready::{DefaultTolerationSeconds, TaintNodesByCondition};
 use super::priority::Priority;
 use super::service_account::ServiceAccount;
+use super::storage::{DefaultStorageClass, PersistentVolumeClaimResize, StorageObjectInUseProtection};
 
 pub(super) enum Standing {
     Built(&'static dyn Plugin),
@@ -36,10 +37,10 @@ pub(super) const PLUGINS: &[(&str, Standing)] = &[
     ("PodTolerationRestriction", Off),
     ("EventRateLimit", Off),
     ("ExtendedResourceToleration", Off),
-    ("DefaultStorageClass", NotModelled),
-    ("StorageObjectInUseProtection", NotModelled),
+    ("DefaultStorageClass", Built(&DefaultStorageClass)),
+    ("StorageObjectInUseProtection", Built(&StorageObjectInUseProtection)),
     ("OwnerReferencesPermissionEnforcement", Off),
-    ("PersistentVolumeClaimResize", NotModelled),
+    ("PersistentVolumeClaimResize", Built(&PersistentVolumeClaimResize)),
     ("RuntimeClass", NotModelled),
     ("CertificateApproval", NotModelled),
     ("CertificateSigning", NotModelled),

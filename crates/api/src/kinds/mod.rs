@@ -1,6 +1,7 @@
 //! What is particular to each kind: defaults, validation, columns. One file holds one kind or family.
 
 mod check;
+mod cluster_role;
 mod config_map;
 mod controller_revision;
 mod cron_job;
@@ -9,6 +10,7 @@ mod daemon_set;
 mod defaults;
 mod definition;
 mod deployment;
+mod disruption_budget;
 mod endpoint_slice;
 mod endpoints;
 mod event;
@@ -18,16 +20,20 @@ mod metadata;
 mod namespace;
 mod node;
 mod partial;
+mod persistent_volume;
 mod persistent_volume_claim;
 mod pod;
 mod replica_set;
 mod replicated;
+mod replication_controller;
 mod resource_names;
+mod resource_quota;
 mod rules;
 mod secret;
 mod service;
 mod service_account;
 mod stateful_set;
+mod storage_class;
 mod table;
 
 pub(crate) use defaults::Defaults;
@@ -42,6 +48,7 @@ use towtank_model::Resource;
 
 pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
     match resource.as_str() {
+        "clusterroles.rbac.authorization.k8s.io" => &cluster_role::ClusterRoles,
         "configmaps" => &config_map::ConfigMaps,
         "controllerrevisions.apps" => &controller_revision::ControllerRevisions,
         "daemonsets.apps" => &daemon_set::DaemonSets,
@@ -55,12 +62,18 @@ pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
         "jobs.batch" => &job::Jobs,
         "namespaces" => &namespace::Namespaces,
         "nodes" => &node::Nodes,
+        "persistentvolumeclaims" => &persistent_volume_claim::PersistentVolumeClaims,
+        "persistentvolumes" => &persistent_volume::PersistentVolumes,
+        "poddisruptionbudgets.policy" => &disruption_budget::DisruptionBudgets,
         "pods" => &pod::Pods,
         "replicasets.apps" => &replica_set::ReplicaSets,
+        "replicationcontrollers" => &replication_controller::ReplicationControllers,
+        "resourcequotas" => &resource_quota::ResourceQuotas,
         "secrets" => &secret::Secrets,
         "serviceaccounts" => &service_account::ServiceAccounts,
         "services" => &service::Services,
         "statefulsets.apps" => &stateful_set::StatefulSets,
+        "storageclasses.storage.k8s.io" => &storage_class::StorageClasses,
         _ => partial::rules(resource),
     }
 }

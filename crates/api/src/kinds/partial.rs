@@ -1,10 +1,10 @@
 //! The built-in kinds whose own defaults and validation are not written yet: only their metadata is checked.
 
-use towtank_model::{Propagation, Resource, Value, names};
+use towtank_model::{Resource, Value, names};
 
 use super::Rules;
 use super::check::formats::broken;
-use Trait::{Conditional, CreatedByPut, Generation, Orphans, ReturnedOnDelete};
+use Trait::{Conditional, CreatedByPut, Generation, ReturnedOnDelete};
 
 #[derive(PartialEq)]
 enum Trait {
@@ -12,8 +12,6 @@ enum Trait {
     /// An update must name the `resourceVersion`.
     Conditional,
     CreatedByPut,
-    /// A deletion leaves the dependents unless it says otherwise.
-    Orphans,
     ReturnedOnDelete,
 }
 
@@ -26,7 +24,6 @@ const KINDS: &[Partial] = &[
     Partial("apiservices", names::path_segment, &[Conditional]),
     Partial("certificatesigningrequests", names::path_segment, &[]),
     Partial("clusterrolebindings", names::path_segment, &[CreatedByPut]),
-    Partial("clusterroles", names::path_segment, &[CreatedByPut]),
     Partial("csidrivers", names::dns_subdomain, &[Conditional, ReturnedOnDelete]),
     Partial("csinodes", names::dns_subdomain, &[Conditional, ReturnedOnDelete]),
     Partial("csistoragecapacities", names::dns_subdomain, &[Conditional]),
@@ -39,21 +36,15 @@ const KINDS: &[Partial] = &[
     Partial("limitranges", names::dns_subdomain, &[CreatedByPut]),
     Partial("mutatingwebhookconfigurations", names::dns_subdomain, &[Generation, Conditional]),
     Partial("networkpolicies", names::dns_subdomain, &[Generation]),
-    Partial("persistentvolumeclaims", names::dns_subdomain, &[ReturnedOnDelete]),
-    Partial("persistentvolumes", names::dns_subdomain, &[ReturnedOnDelete]),
-    Partial("poddisruptionbudgets", names::path_segment, &[Generation, Conditional]),
     Partial("podtemplates", names::dns_subdomain, &[Generation, ReturnedOnDelete]),
     Partial("priorityclasses", names::dns_subdomain, &[Generation]),
     Partial("prioritylevelconfigurations", names::dns_subdomain, &[Generation]),
-    Partial("replicationcontrollers", names::dns_subdomain, &[Generation, Orphans]),
     Partial("resourceclaims", names::dns_subdomain, &[ReturnedOnDelete]),
     Partial("resourceclaimtemplates", names::dns_subdomain, &[ReturnedOnDelete]),
-    Partial("resourcequotas", names::dns_subdomain, &[ReturnedOnDelete]),
     Partial("resourceslices", names::dns_subdomain, &[Generation, ReturnedOnDelete]),
     Partial("rolebindings", names::path_segment, &[CreatedByPut]),
     Partial("roles", names::path_segment, &[CreatedByPut]),
     Partial("runtimeclasses", names::dns_subdomain, &[Conditional, CreatedByPut]),
-    Partial("storageclasses", names::dns_subdomain, &[ReturnedOnDelete]),
     Partial("validatingadmissionpolicies", names::dns_subdomain, &[Generation, Conditional]),
     Partial("validatingadmissionpolicybindings", names::dns_subdomain, &[Generation, Conditional]),
     Partial("validatingwebhookconfigurations", names::dns_subdomain, &[Generation, Conditional]),
@@ -96,10 +87,6 @@ impl Rules for Partial {
 
     fn allows_create_on_update(&self) -> bool {
         self.2.contains(&CreatedByPut)
-    }
-
-    fn default_propagation(&self) -> Propagation {
-        if self.2.contains(&Orphans) { Propagation::Orphan } else { Propagation::Background }
     }
 
     fn returns_deleted_object(&self) -> bool {

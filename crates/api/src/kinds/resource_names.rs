@@ -1,19 +1,8 @@
 //! The classes of compute resource, told apart by name.
 
+pub(super) use towtank_model::resources::{is_extended, is_huge_pages, is_native};
+
 use super::check::Field;
-
-pub(super) fn is_huge_pages(name: &str) -> bool {
-    name.starts_with("hugepages-")
-}
-
-pub(super) fn is_native(name: &str) -> bool {
-    !name.contains('/') || name.contains("kubernetes.io/")
-}
-
-/// A device plugin's resource, such as `example.com/gpu`.
-pub(super) fn is_extended(name: &str) -> bool {
-    !is_native(name) && !name.starts_with("requests.") && towtank_model::names::qualified_name(name).is_empty()
-}
 
 /// The counts of objects that a quota can limit.
 fn is_object_count(name: &str) -> bool {

@@ -132,7 +132,7 @@ pub(crate) fn report_stray_fields(request: &mut Request, fault: &str, paths: &[S
 }
 
 /// Makes the body's type, namespace and name those of the URL, where it leaves them out; refuses any that differ.
-pub(super) fn check_identity(target: &Target, tree: &mut Value, names_itself: bool) -> Result<(), ApiError> {
+pub(crate) fn check_identity(target: &Target, tree: &mut Value, names_itself: bool) -> Result<(), ApiError> {
     let (api_version, kind, _) = target.body_type();
     if tree.as_map().is_none() {
         return Err(undecodable(target, "the body is not an object"));

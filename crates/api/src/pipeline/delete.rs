@@ -180,7 +180,7 @@ pub(super) fn is_free_to_go(served: &Served, tree: &Value) -> bool {
         && !served.rules.is_held(tree)
 }
 
-fn check_preconditions(served: &Served, object: &Object, options: &DeleteOptions) -> Result<(), ApiError> {
+pub(super) fn check_preconditions(served: &Served, object: &Object, options: &DeleteOptions) -> Result<(), ApiError> {
     let (field, wanted, found, guess) = match (&options.uid, options.revision) {
         (Some(uid), _) if uid != object.uid() => {
             ("UID", uid.to_string(), object.uid().to_owned(), "deleted and then recreated")
@@ -200,7 +200,7 @@ fn check_preconditions(served: &Served, object: &Object, options: &DeleteOptions
 }
 
 /// The tree with its deletion marked on it. A kind without a grace period that nothing holds gets no mark.
-fn marked(served: &Served, old: &Value, options: &DeleteOptions, now: Timestamp) -> Value {
+pub(super) fn marked(served: &Served, old: &Value, options: &DeleteOptions, now: Timestamp) -> Value {
     let meta = Meta(&old["metadata"]);
     let mut tree = old.clone();
     let requested = options.grace_seconds.map(|seconds| if seconds < 0 { 1 } else { seconds });

@@ -8,6 +8,7 @@ mod commit;
 mod component;
 mod definitions;
 mod delete;
+mod evict;
 mod prepare;
 mod read;
 mod restore;
@@ -15,7 +16,7 @@ mod save;
 mod scale;
 
 pub use candidate::Patch;
-pub(crate) use candidate::{report_stray_fields, undecodable};
+pub(crate) use candidate::{check_identity, report_stray_fields, undecodable};
 pub use delete::{DeleteOptions, Deleted};
 pub(crate) use read::read_error;
 pub use read::{ListOptions, Page, Selection};

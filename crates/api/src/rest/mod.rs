@@ -4,6 +4,7 @@ mod access;
 mod audit;
 mod body;
 mod cache;
+mod eviction;
 mod labels;
 pub(crate) mod media;
 mod options;
@@ -138,7 +139,11 @@ impl Api {
 
 /// An error as a `Status`, in the encoding that the request accepts.
 pub fn refuse(head: &Parts, error: &ApiError) -> Reply {
-    reply::status(media::encoding_for_status(head), error.reason.code(), &error.to_status())
+    let mut reply = reply::status(media::encoding_for_status(head), error.reason.code(), &error.to_status());
+    if let Some(seconds) = error.details["retryAfterSeconds"].as_int() {
+        reply.headers_mut().insert(http::header::RETRY_AFTER, seconds.into());
+    }
+    reply
 }
 
 /// A JSON document, for a driver's own paths.

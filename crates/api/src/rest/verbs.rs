@@ -65,6 +65,10 @@ impl Api {
                     self.post_binding(request, target, tree).await?;
                     return Ok(reply::status(renderer.encoding, 201, &success("code", 201.into())));
                 }
+                if target.subresource == "eviction" {
+                    self.post_eviction(request, target, tree).await?;
+                    return Ok(reply::status(renderer.encoding, 201, &success("code", 201.into())));
+                }
                 Saved { object: self.create(request, target, tree).await?, is_new: true }
             }
             Verb::Update => {
@@ -126,7 +130,7 @@ fn check_supported(verb: Verb, target: &Target) -> Result<(), ApiError> {
         "" if verb == Verb::Create && !target.served.is_stored() => {
             Err(ApiError::new(Reason::MethodNotAllowed, format!("towtank does not answer {resource}")))
         }
-        "" | "status" | "scale" | "finalize" => Ok(()),
+        "" | "status" | "scale" | "finalize" | "eviction" => Ok(()),
         name @ ("log" | "exec" | "attach" | "portforward" | "proxy") => {
             Err(ApiError::bad_request(format!("towtank runs no containers, so {resource}/{name} has nothing to reach")))
         }

@@ -93,3 +93,59 @@ fn two_services_never_share_an_address() {
     let refusal = overtaken(&[], &service("slow"), &service("quick"));
     assert!(refusal["message"].text().ends_with("provided IP is already allocated"), "{refusal}");
 }
+
+/// Two ready Pods under a budget that allows this many disruptions.
+fn pods_under_budget(allowed: u32) -> Vec<String> {
+    const BUDGETS: &str = "/apis/policy/v1/namespaces/default/poddisruptionbudgets";
+    const MERGE: &str = "type:application/merge-patch+json";
+    let mut lines = vec![
+        format!(r#"POST {BUDGETS} {{"metadata":{{"name":"all"}},"spec":{{"selector":{{}}}}}}"#),
+        format!(
+            r#"PATCH {BUDGETS}/all/status {MERGE} {{"status":{{"observedGeneration":1,"disruptionsAllowed":{allowed}}}}}"#
+        ),
+    ];
+    for name in ["a", "b"] {
+        let spec = r#"{"nodeName":"n","containers":[{"name":"c","image":"i"}]}"#;
+        let status = r#"{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}"#;
+        lines.push(format!(r#"POST /api/v1/namespaces/default/pods {{"metadata":{{"name":"{name}"}},"spec":{spec}}}"#));
+        lines.push(format!(r#"PATCH /api/v1/namespaces/default/pods/{name}/status {MERGE} {{"status":{status}}}"#));
+    }
+    lines
+}
+
+fn eviction(name: &str) -> String {
+    format!(r#"POST /api/v1/namespaces/default/pods/{name}/eviction {{"metadata":{{"name":"{name}"}}}}"#)
+}
+
+#[test]
+fn racing_evictions_never_overdraw_a_budget() {
+    for (allowed, slow_pod, code) in [(1, "a", 429), (2, "a", 201), (1, "b", 201)] {
+        let first = pods_under_budget(allowed);
+        let first: Vec<&str> = first.iter().map(String::as_str).collect();
+        let reply = overtaken(&first, &eviction(slow_pod), &eviction("b"));
+        assert_eq!(reply["code"], Value::Int(code), "{allowed} allowed, {slow_pod} overtaken by b: {reply}");
+    }
+}
+
+#[test]
+fn an_eviction_that_deletes_nothing_costs_nothing() {
+    let client = Client::new();
+    pods_under_budget(1).iter().for_each(|line| drop(client.succeed(line)));
+    client.succeed(&eviction("a").replace("/eviction", "/eviction?dryRun=All"));
+    let of_another = eviction("a").replace("}}", r#"},"deleteOptions":{"preconditions":{"uid":"other"}}}"#);
+    assert_eq!(client.send(&of_another).status(), 409);
+    assert!(client.succeed("GET /api/v1/namespaces/default/pods/a")["metadata"]["deletionTimestamp"].is_null());
+    client.succeed(&eviction("b"));
+    assert_eq!(client.send(&eviction("a")).status(), 429);
+}
+
+#[test]
+fn an_eviction_waits_for_a_changed_budget_to_be_worked_out() {
+    let client = Client::new();
+    pods_under_budget(1).iter().for_each(|line| drop(client.succeed(line)));
+    client.succeed(
+        r#"PATCH /apis/policy/v1/namespaces/default/poddisruptionbudgets/all type:application/merge-patch+json {"spec":{"minAvailable":2}}"#,
+    );
+    let reply = client.send(&eviction("a"));
+    assert_eq!((reply.status().as_u16(), reply.headers()["retry-after"].as_bytes()), (429, &b"10"[..]));
+}

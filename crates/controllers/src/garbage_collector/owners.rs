@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use towtank_model::schema::facts;
-use towtank_model::views::{ABSENT_OWNERS_ANNOTATION, Condition, OwnerReference};
+use towtank_model::views::{Condition, OwnerReference};
 use towtank_model::{Object, Propagation, Resource, Str, Value};
 use towtank_store::Mirror;
 
@@ -32,8 +32,7 @@ impl Owner {
         if departed.contains(reference.uid()) {
             return Owner::Gone;
         }
-        let left_out = dependent.meta().annotations().text(ABSENT_OWNERS_ANNOTATION);
-        if left_out.is_some_and(|uids| uids.split(',').any(|uid| uid == reference.uid())) {
+        if dependent.meta().lacks_owner_by_import(reference.uid()) {
             return Owner::Present;
         }
         match is_namespaced(reference, cluster) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use towtank_model::selector::LabelSelector;
-use towtank_model::{Key, Object, Part, Resource, Str, Write};
+use towtank_model::{Key, Object, Part, Resource, Str, Value, Write};
 use towtank_store::Change;
 
 use super::controller_reference;
@@ -118,7 +118,7 @@ impl<M: Member> Scope<M> {
     fn record_owner(&mut self, change: &Change) -> bool {
         let [before, after] = [change.before(), change.after()].map(|owner| Some(&owner?.tree()["spec"]["selector"]));
         if before != after {
-            match after.and_then(LabelSelector::from_value) {
+            match after.and_then(|selector| read_selector(&change.key().resource, selector)) {
                 Some(selector) => self.selectors.insert(change.key().name.clone(), selector),
                 None => self.selectors.remove(&change.key().name),
             };
@@ -153,6 +153,13 @@ impl<M: Member> Scope<M> {
             }
         }
     }
+}
+
+fn read_selector(owners: &Resource, selector: &Value) -> Option<LabelSelector> {
+    if *owners == Resource::REPLICATION_CONTROLLERS {
+        return Some(LabelSelector::from_labels(selector.entries())).filter(|selector| !selector.is_empty());
+    }
+    LabelSelector::from_value(selector)
 }
 
 fn controller_uid(object: &Object) -> Option<Str> {

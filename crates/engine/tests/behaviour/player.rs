@@ -15,6 +15,7 @@
 //! | `patch KIND/NAME[/status] YAML` | A merge patch |
 //! | `scale KIND/NAME N`, `image KIND/NAME IMAGE` | As kubectl does |
 //! | `delete KIND/NAME [foreground\|orphan]` | Deletes in the background, unless told otherwise |
+//! | `evict pod/NAME` | Evicts, and writes down a refusal |
 //! | `advance DURATION` | Lets time pass |
 //! | `get KIND` | Writes down a line for each object |
 //! | `why KIND/NAME` | Writes down what `towtank why` says |
@@ -101,6 +102,7 @@ impl Player {
                 self.patch(subject, Patch::Strategic(patch))?;
             }
             "delete" => self.delete(subject, rest)?,
+            "evict" => self.evict(subject),
             "advance" => self.advance(time::parse_duration(subject).unwrap()),
             "get" => self.get(subject),
             "why" => self.why(subject),
@@ -169,6 +171,14 @@ impl Player {
         let (target, mut request) = (self.target(path), self.request());
         let options = DeleteOptions { propagation, ..DeleteOptions::default() };
         finish_now(self.simulation.api().delete(&mut request, &target, &options)).map(drop)
+    }
+
+    fn evict(&mut self, path: &str) {
+        let (target, request) = (self.target(path), self.request());
+        if let Err(refusal) = finish_now(self.simulation.api().evict(&request, &target, &DeleteOptions::default())) {
+            let cause = refusal.details["causes"][0]["message"].as_str().unwrap_or(&refusal.message);
+            self.transcript.push(format!("    {} {cause}", refusal.reason.code()));
+        }
     }
 
     fn advance(&mut self, duration: Duration) {

@@ -53,6 +53,17 @@ pub fn summary(object: &Object) -> String {
             status["lastScheduleTime"].as_str().map(|time| format!("last={time}")).into_iter().chain(active).collect()
         }
         "Node" => node(object.view()),
+        "PodDisruptionBudget" => {
+            let counts = ["expectedPods", "desiredHealthy", "currentHealthy", "disruptionsAllowed"];
+            counts.iter().map(|field| format!("{field}={}", count(field))).chain(reasons).collect()
+        }
+        "PersistentVolumeClaim" => {
+            [&status["phase"], &spec["storageClassName"], &spec["volumeName"]].map(|word| word.text().into()).into()
+        }
+        "PersistentVolume" => [&status["phase"], &spec["claimRef"]["name"]].map(|word| word.text().into()).into(),
+        "ResourceQuota" => {
+            status["used"].entries().iter().map(|(name, used)| format!("{name}={}", used.text())).collect()
+        }
         "Namespace" => vec![status["phase"].text().into()],
         "Deployment" | "ReplicaSet" => {
             let image = spec["template"]["spec"]["containers"][0]["image"].text().to_owned();

@@ -51,6 +51,13 @@ impl<'a> Meta<'a> {
         self.owners().find(|owner| owner.is_controller())
     }
 
+    /// Whether the export that the object came from left out its owner of this UID.
+    pub fn lacks_owner_by_import(self, uid: &str) -> bool {
+        self.annotations()
+            .text(ABSENT_OWNERS_ANNOTATION)
+            .is_some_and(|uids| uids.split(',').any(|absent| absent == uid))
+    }
+
     pub fn has_finalizer(self, name: &str) -> bool {
         self.finalizers().any(|finalizer| finalizer == name)
     }

@@ -2,13 +2,16 @@
 //!
 //! A view never fails: what is absent reads as Go's zero, or as `None` where the accessor is an `Option`.
 
+mod budget;
 mod job;
 mod meta;
 mod node;
 mod pod;
+pub mod storage;
 
 use std::marker::PhantomData;
 
+pub use budget::{Budget, DISRUPTION_TARGET};
 pub use job::{Job, JobSpec};
 pub use meta::{ABSENT_OWNERS_ANNOTATION, Condition, Meta, OwnerReference};
 pub use node::{HOSTNAME_LABEL, Node, Taint, ZONE_LABEL};

@@ -158,7 +158,7 @@ fn compare(requested: &Amounts, allocatable: &Amounts) -> Vec<Usage> {
 
 fn blocked_workloads(cluster: &Mirror, notices: &mut Vec<String>) -> Vec<Blocked> {
     let controllers: BTreeSet<&str> =
-        towtank_controllers::controllers().iter().map(|controller| controller.name()).collect();
+        towtank_controllers::controllers(None).iter().map(|controller| controller.name()).collect();
     let mut blocked = BTreeMap::new();
     for (plural, group, controller) in WORKLOADS {
         let objects: Vec<&Object> = cluster.list(&Resource::new(plural, group), "").collect();

@@ -4,6 +4,7 @@ mod application;
 mod audit;
 mod custom_resources;
 mod deletion;
+mod drain;
 mod editing;
 mod facts;
 mod helm;

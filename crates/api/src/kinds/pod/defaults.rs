@@ -123,7 +123,7 @@ fn default_volume(volume: &mut Value) {
     }
 }
 
-fn default_volume_source(kind: &str, source: &mut Value) {
+pub(crate) fn default_volume_source(kind: &str, source: &mut Value) {
     let texts: &[(&str, &str)] = match kind {
         "hostPath" => &[("type", "")],
         "iscsi" => &[("iscsiInterface", "default")],

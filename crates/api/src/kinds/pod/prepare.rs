@@ -1,11 +1,11 @@
 //! What the server decides about a Pod.
 
+use towtank_model::resources::quality_of_service;
 use towtank_model::views::Condition;
 use towtank_model::{Map, Timestamp, Value, value};
 
 use super::defaults::CONTAINER_LISTS;
 use super::gated::{drop_gated_fields, drop_gated_status};
-use super::resources::quality_of_service;
 use crate::kinds::defaults::Defaults;
 
 pub(super) const APP_ARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";

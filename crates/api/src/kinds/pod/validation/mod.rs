@@ -10,14 +10,17 @@ mod probes;
 mod requirements;
 mod security;
 mod status;
-mod storage_drivers;
+pub(crate) mod storage_drivers;
 mod update;
 mod volumes;
 mod windows;
 
 pub(super) use annotations::{SECCOMP_CONTAINER_PREFIX, SECCOMP_POD};
+pub(crate) use placement::check_node_selector;
+pub(crate) use requirements::check_resource;
 pub(super) use status::check_status;
 use towtank_model::{Value, names};
+pub(crate) use volumes::volume_source_check;
 
 use super::MIRROR_POD_ANNOTATION;
 use super::defaults::CONTAINER_LISTS;

@@ -9,10 +9,7 @@ use crate::kinds::pod::prepare::{PREFERRED, REQUIRED};
 
 pub(super) fn check_affinity(affinity: Field) {
     let nodes = affinity.at("nodeAffinity");
-    nodes.with(REQUIRED, |selector| {
-        let terms = selector.at("nodeSelectorTerms").require_because("must have at least one node selector term");
-        terms.each_item().for_each(|term| check_node_term(term, true));
-    });
+    nodes.with(REQUIRED, check_node_selector);
     nodes.each(PREFERRED, |weighted| {
         check_weight(weighted);
         check_node_term(weighted.at("preference"), false);
@@ -24,6 +21,11 @@ pub(super) fn check_affinity(affinity: Field) {
             check_pod_term(weighted.at("podAffinityTerm"));
         });
     }
+}
+
+pub(crate) fn check_node_selector(selector: Field) {
+    let terms = selector.at("nodeSelectorTerms").require_because("must have at least one node selector term");
+    terms.each_item().for_each(|term| check_node_term(term, true));
 }
 
 fn check_weight(weighted: Field) {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use towtank_model::resources::{containers_total, is_pod_level};
 use towtank_model::{Quantity, Str, names, value};
 
 use crate::kinds::check::{Field, Seen};
-use crate::kinds::pod::resources::{containers_total, is_pod_level};
 use crate::kinds::resource_names::{
     check_amount, is_extended, is_for_containers, is_huge_pages, is_native, is_standard,
 };
@@ -51,7 +51,7 @@ pub(super) fn check_pod_level(spec: Field, claims: &Seen) {
 }
 
 /// Says whether it passed.
-fn check_resource(name: Field) -> bool {
+pub(crate) fn check_resource(name: Field) -> bool {
     let faults_before = name.fault_count();
     name.must_be(names::qualified_name);
     if name.fault_count() == faults_before {

@@ -4,7 +4,7 @@ use towtank_model::names;
 
 use crate::kinds::check::{Field, formats};
 
-pub(super) fn check_disk(disk: Field, name: &str) {
+pub(crate) fn check_disk(disk: Field, name: &str) {
     disk.at(name).require();
     disk.at("partition").between(1, 255);
 }
@@ -122,13 +122,16 @@ pub(super) fn check_storage_os(source: Field) {
     check_secret_reference(source);
 }
 
-pub(super) fn check_csi(source: Field) {
-    let driver = source.at("driver");
+pub(crate) fn check_driver_name(driver: Field) {
     driver.require();
     if driver.text().len() > 63 {
         driver.too_long(63);
     }
     driver.must_be(|name| names::dns_subdomain(&name.to_lowercase()));
+}
+
+pub(super) fn check_csi(source: Field) {
+    check_driver_name(source.at("driver"));
     source.with("nodePublishSecretRef", |reference| {
         source.at("name").holding(&reference.at("name").require()).must_be(names::dns_subdomain);
     });

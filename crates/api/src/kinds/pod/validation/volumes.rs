@@ -78,6 +78,11 @@ pub(super) fn check<'v>(volumes: Field<'v, '_>, pod_name: &str) -> Volumes<'v> {
     valid
 }
 
+/// The check of a source that a PersistentVolume can have too.
+pub(crate) fn volume_source_check(name: &str) -> Option<fn(Field)> {
+    SOURCES.iter().find(|(source, _)| *source == name).map(|(_, check)| *check)
+}
+
 fn check_source(volume: Field) {
     volume.exactly_one("volume", SOURCES);
     // Kubernetes reports this one under another name.

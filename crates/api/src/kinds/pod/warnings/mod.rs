@@ -4,13 +4,14 @@ mod containers;
 mod placement;
 mod volumes;
 
+pub(crate) use placement::{label_deprecation, warn_of_node_term};
 use towtank_model::names;
+pub(crate) use volumes::{warn_of_claim_spec, warn_of_retired_sources};
 
 use super::prepare::{APP_ARMOR_PREFIX, app_armor_profile};
 use super::validation::{SECCOMP_CONTAINER_PREFIX, SECCOMP_POD, each_container};
 use crate::kinds::check::{Field, Seen};
 use crate::kinds::resource_names::is_whole;
-pub(crate) use volumes::warn_of_claim_spec;
 
 /// An item is compared with at most this many before it, so that a huge list does not cost its square.
 const MOST_COMPARED: usize = 128;

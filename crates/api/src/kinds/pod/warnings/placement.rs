@@ -5,7 +5,7 @@ use towtank_model::names;
 use crate::kinds::check::Field;
 use crate::kinds::pod::prepare::{PREFERRED, REQUIRED};
 
-fn deprecation(label: &str) -> Option<&'static str> {
+pub(crate) fn label_deprecation(label: &str) -> Option<&'static str> {
     Some(match label {
         "beta.kubernetes.io/arch" => r#"deprecated since v1.14; use "kubernetes.io/arch" instead"#,
         "beta.kubernetes.io/os" => r#"deprecated since v1.14; use "kubernetes.io/os" instead"#,
@@ -27,7 +27,7 @@ fn deprecation(label: &str) -> Option<&'static str> {
 
 pub(super) fn warn_of_node_labels(spec: Field) {
     for (key, label) in spec.at("nodeSelector").each_entry() {
-        if let Some(advice) = deprecation(key) {
+        if let Some(advice) = label_deprecation(key) {
             label.warn(advice);
         }
     }
@@ -47,7 +47,7 @@ pub(super) fn warn_of_pod_affinity(affinity: Field) {
     }
 }
 
-fn warn_of_node_term(term: Field) {
+pub(crate) fn warn_of_node_term(term: Field) {
     term.each("matchExpressions", |requirement| {
         warn_of_key(requirement.at("key"));
         requirement.each("values", |value| {
@@ -59,7 +59,7 @@ fn warn_of_node_term(term: Field) {
 }
 
 fn warn_of_key(key: Field) {
-    if let Some(advice) = deprecation(key.text()) {
+    if let Some(advice) = label_deprecation(key.text()) {
         key.warn(format_args!("{} is {advice}", key.text()));
     }
 }

@@ -1,0 +1,54 @@
+//! How many Pods the workloads behind a budget's Pods ask for.
+
+use std::collections::BTreeMap;
+
+use towtank_model::views::OwnerReference;
+use towtank_model::{Object, Resource, Str, Value};
+use towtank_store::Mirror;
+
+use super::coverage::Covered;
+
+/// The sum of their sizes, or why there is none. `consulted` gains the UID of each owner that the answer rests on.
+pub fn expected_pods(covered: &Covered, cluster: &Mirror, consulted: &mut Vec<Str>) -> Result<i64, String> {
+    let mut sizes = BTreeMap::new();
+    for (uid, pods) in &covered.by_controller {
+        let Some(pod) = pods.values().next() else { continue };
+        let Some(reference) = pod.meta().controller() else { continue };
+        consulted.push(uid.clone());
+        match find(reference, pod, cluster) {
+            Some(owner) => {
+                let workload = deployment_of(owner, cluster, consulted).unwrap_or(owner);
+                sizes.insert(workload.uid(), size(workload, cluster)?);
+            }
+            // An export that left the owner out is taken to hold all of its Pods.
+            None if pod.meta().lacks_owner_by_import(uid) => _ = sizes.insert(uid, pods.values().map(|_| 1).sum()),
+            None => return Err(format!("found no controllers for pod {:?}", pod.name())),
+        }
+    }
+    Ok(sizes.into_values().fold(0, i64::saturating_add).clamp(0, i32::MAX.into()))
+}
+
+fn find<'a>(reference: OwnerReference, dependent: &Object, cluster: &'a Mirror) -> Option<&'a Object> {
+    cluster.with_uid(reference.uid()).filter(|owner| owner.namespace() == dependent.namespace())
+}
+
+fn deployment_of<'a>(owner: &Object, cluster: &'a Mirror, consulted: &mut Vec<Str>) -> Option<&'a Object> {
+    let reference = owner.meta().controller().filter(|_| *owner.resource() == Resource::REPLICA_SETS)?;
+    consulted.push(reference.0["uid"].to_str());
+    find(reference, owner, cluster).filter(|parent| *parent.resource() == Resource::DEPLOYMENTS)
+}
+
+fn size(workload: &Object, cluster: &Mirror) -> Result<i64, String> {
+    const SCALABLE: [Resource; 4] =
+        [Resource::DEPLOYMENTS, Resource::REPLICA_SETS, Resource::REPLICATION_CONTROLLERS, Resource::STATEFUL_SETS];
+    let resource = workload.resource();
+    let path = if { SCALABLE }.contains(resource) { Some(".spec.replicas") } else { custom_path(resource, cluster) };
+    let path = path.ok_or_else(|| format!("{resource} does not implement the scale subresource"))?;
+    Ok(path.split('.').skip(1).fold(workload.tree(), |value, field| &value[field]).as_int().unwrap_or_default())
+}
+
+fn custom_path<'a>(resource: &Resource, cluster: &'a Mirror) -> Option<&'a str> {
+    let definition = cluster.get(&Resource::CUSTOM_RESOURCE_DEFINITIONS.key("", resource.as_str()))?;
+    let versions: &[Value] = definition.tree()["spec"]["versions"].items();
+    versions.iter().find_map(|version| version["subresources"]["scale"]["specReplicasPath"].as_str())
+}

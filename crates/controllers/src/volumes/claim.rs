@@ -1,0 +1,249 @@
+//! Where a claim stands, and the binder's next write for it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+use towtank_model::views::Pod;
+use towtank_model::views::storage::{Claim, StorageClass, Volume, default_class};
+use towtank_model::{Object, Part, Resource, Value, Write};
+use towtank_store::Mirror;
+
+use super::matching::{best, is_meant_for, mismatch};
+use super::users::path;
+use super::{
+    BIND_COMPLETED, BOUND_BY_CONTROLLER, BUILT_IN, Binder, PROVISIONER, SELECTED_NODE, annotation, claim_reference,
+    find_class, volume_key,
+};
+use crate::edit::update_if_changed;
+use crate::{Event, Explanation, Step};
+
+/// The drivers that have taken over from the built-in provisioners.
+const SUCCESSORS: [(&str, &str); 7] = [
+    ("aws-ebs", "ebs.csi.aws.com"),
+    ("azure-disk", "disk.csi.azure.com"),
+    ("azure-file", "file.csi.azure.com"),
+    ("cinder", "cinder.csi.openstack.org"),
+    ("gce-pd", "pd.csi.storage.gke.io"),
+    ("portworx-volume", "pxd.portworx.com"),
+    ("vsphere-volume", "csi.vsphere.vmware.com"),
+];
+
+pub enum Standing<'a> {
+    /// Bound to this volume, or about to be.
+    Bound(&'a Object),
+    /// Imported as Bound, without its volume.
+    LeftOut,
+    /// It names a volume that does not exist yet.
+    AwaitsVolume,
+    /// It is about to get the default class, or the Node to be provisioned for.
+    TakesClass(&'a str),
+    TakesNode(&'a str),
+    AwaitsProvisioner(&'a str),
+    Pending(Event),
+    Lost(Event),
+}
+
+impl Binder {
+    pub(super) fn standing<'a>(&'a self, object: &'a Object, cluster: &'a Mirror) -> Standing<'a> {
+        let claim: Claim = object.view();
+        let lost = |reason, message| Standing::Lost(Event::warning(object, reason, message));
+        let was_bound = annotation(object, BIND_COMPLETED).is_some();
+        let Some(volume) = cluster.get(&volume_key(claim.volume_name())) else {
+            return match (was_bound, claim.volume_name()) {
+                (false, "") => self.search(object, cluster),
+                (true, "") => {
+                    lost("ClaimLost", "Bound claim has lost reference to PersistentVolume. Data on the volume is lost!")
+                }
+                _ if self.imported.contains(object.key()) => Standing::LeftOut,
+                (true, _) => {
+                    lost("ClaimLost", "Bound claim has lost its PersistentVolume. Data on the volume is lost!")
+                }
+                (false, _) => Standing::AwaitsVolume,
+            };
+        };
+        let (view, name) = (volume.view::<Volume>(), volume.name());
+        let refuse = |reason, message: String| Standing::Pending(Event::warning(object, reason, message));
+        match (view.claim(), mismatch(view, claim).filter(|_| !was_bound)) {
+            (None, Some(cause)) => {
+                refuse("VolumeMismatch", format!("Cannot bind to requested volume {name:?}: {cause}"))
+            }
+            (None, None) => Standing::Bound(volume),
+            _ if is_meant_for(view, object) => Standing::Bound(volume),
+            _ if was_bound => {
+                lost("ClaimMisbound", "Two claims are bound to the same volume, this one is bound incorrectly")
+            }
+            _ => refuse("FailedBinding", format!("volume {name:?} already bound to a different claim.")),
+        }
+    }
+
+    /// For a claim that names no volume.
+    fn search<'a>(&'a self, object: &'a Object, cluster: &'a Mirror) -> Standing<'a> {
+        let claim: Claim = object.view();
+        let class = find_class(claim.class(), cluster).map(Object::view::<StorageClass>);
+        let is_delayed = class.is_some_and(|class| class.binding_mode() == "WaitForFirstConsumer");
+        let has_node = annotation(object, SELECTED_NODE).is_some();
+        // The Node of a Pod that uses the claim stands for the choice that kube-scheduler would have made.
+        let nodes = self.users.of(object.key()).map(|pod| pod.view::<Pod>().node_name());
+        let node =
+            nodes.filter(|_| is_delayed && !has_node).find_map(|name| cluster.get(&Resource::NODES.key("", name)));
+        let fits = |volume: &&Object| is_meant_for(volume.view(), object) && mismatch(volume.view(), claim).is_none();
+        let free = self.free.get(claim.class()).take_while(|_| !is_delayed || node.is_some());
+        let reserved = self.reserved.get(&path(object.key())).find(fits);
+        if let Some(volume) = reserved.or_else(|| best(free, claim, node.map(|node| node.meta().labels()))) {
+            return Standing::Bound(volume);
+        }
+        let default =
+            default_class(cluster.list(&Resource::STORAGE_CLASSES, "")).filter(|_| claim.takes_default_class());
+        let fail = |message: String| Standing::Pending(Event::warning(object, "ProvisioningFailed", message));
+        match (class, default, node) {
+            (_, Some(default), _) => Standing::TakesClass(default.name()),
+            (_, _, Some(node)) => Standing::TakesNode(node.name()),
+            _ if is_delayed && !has_node => Standing::Pending(self.await_consumer(object)),
+            (Some(class), ..) => match driver(class.provisioner()) {
+                Some(driver) => Standing::AwaitsProvisioner(driver),
+                None => fail(format!("no volume plugin matched name: {}", class.provisioner())),
+            },
+            _ if claim.class().is_empty() => {
+                let message = "no persistent volumes available for this claim and no storage class is set";
+                Standing::Pending(Event::normal(object, "FailedBinding", message))
+            }
+            _ => fail(format!("storageclass.storage.k8s.io {:?} not found", claim.class())),
+        }
+    }
+
+    fn await_consumer(&self, claim: &Object) -> Event {
+        let pods = self.users.of(claim.key()).map(Object::view::<Pod>);
+        let names: Vec<&str> =
+            pods.filter(|pod| pod.node_name().is_empty() && !pod.is_terminal()).map(|pod| pod.meta().name()).collect();
+        if names.is_empty() {
+            return Event::normal(
+                claim,
+                "WaitForFirstConsumer",
+                "waiting for first consumer to be created before binding",
+            );
+        }
+        let noun = if names.len() == 1 { "pod" } else { "pods" };
+        Event::normal(claim, "WaitForPodScheduled", format!("waiting for {noun} {} to be scheduled", names.join(",")))
+    }
+
+    pub(super) fn explain_claim(&self, object: &Object, cluster: &Mirror) -> Explanation {
+        let claim: Claim = object.view();
+        let (state, cause) = match self.standing(object, cluster) {
+            Standing::Bound(volume) => ("Bound", format!("its volume is {}", volume.name())),
+            Standing::LeftOut => ("Bound", format!("its volume {} was not imported", claim.volume_name())),
+            Standing::AwaitsVolume => ("Pending", format!("the volume {} does not exist", claim.volume_name())),
+            Standing::TakesClass(class) => ("Pending", format!("it is getting the default class {class}")),
+            Standing::TakesNode(node) => ("Pending", format!("it is getting a volume for {node}")),
+            Standing::AwaitsProvisioner(driver) => ("Pending", format!("waiting for the provisioner {driver}")),
+            Standing::Pending(event) => ("Pending", event.message),
+            Standing::Lost(event) => ("Lost", event.message),
+        };
+        let unfit = |volume: &Object| {
+            let is_unselected =
+                || best([volume].into_iter(), claim, None).is_none().then(|| "selector does not match".into());
+            Some((volume.name().to_string(), mismatch(volume.view(), claim).or_else(is_unselected)?))
+        };
+        let candidates = self.free.get(claim.class()).filter(|_| claim.volume_name().is_empty());
+        let used_by = self.users.of(object.key()).map(|pod| pod.name().to_string()).collect();
+        Explanation::of(&Account { state, cause, unfit_volumes: candidates.filter_map(unfit).collect(), used_by })
+    }
+}
+
+fn driver(provisioner: &str) -> Option<&str> {
+    let Some(built_in) = provisioner.strip_prefix(BUILT_IN) else { return Some(provisioner) };
+    SUCCESSORS.into_iter().find(|(old, _)| *old == built_in).map(|(_, driver)| driver)
+}
+
+impl Standing<'_> {
+    pub fn step(self, claim: &Object) -> Step {
+        let edit = |edit: &dyn Fn(&mut Value)| {
+            let mut tree = claim.tree().clone();
+            edit(&mut tree);
+            Step::write_all(update_if_changed(claim, Part::Main, tree))
+        };
+        match self {
+            Standing::Bound(volume) => Step::write_all(next_in_binding(volume, claim)),
+            Standing::LeftOut => Step::idle(),
+            Standing::AwaitsVolume => Step::write_all(report_unbound(claim, "Pending")),
+            Standing::TakesClass(class) => edit(&|tree| tree["spec"].set("storageClassName", class)),
+            Standing::TakesNode(node) => edit(&|tree| tree["metadata"]["annotations"].set(SELECTED_NODE, node)),
+            Standing::AwaitsProvisioner(driver) => {
+                let message = format!(
+                    "Waiting for a volume to be created either by the external provisioner '{driver}' or manually by \
+                     the system administrator. If volume creation is delayed, please verify that the provisioner is \
+                     running and correctly registered."
+                );
+                let keys = [PROVISIONER, "volume.beta.kubernetes.io/storage-provisioner"];
+                let step = edit(&|tree| keys.iter().for_each(|key| tree["metadata"]["annotations"].set(key, driver)));
+                Step { events: vec![Event::normal(claim, "ExternalProvisioning", message)], ..step }
+            }
+            Standing::Pending(event) => {
+                Step { events: vec![event], ..Step::write_all(report_unbound(claim, "Pending")) }
+            }
+            Standing::Lost(event) => match report_unbound(claim, "Lost") {
+                Some(write) => Step { events: vec![event], ..Step::write(write) },
+                None => Step::idle(),
+            },
+        }
+    }
+}
+
+fn report_unbound(claim: &Object, phase: &str) -> Option<Write> {
+    let mut tree = claim.tree().clone();
+    tree["status"].set("phase", phase);
+    for field in ["accessModes", "capacity", "currentVolumeAttributesClassName"] {
+        tree["status"].remove(field);
+    }
+    update_if_changed(claim, Part::Status, tree)
+}
+
+/// The volume is taken first, so that of two claims only one can have it.
+fn next_in_binding(volume: &Object, claim: &Object) -> Option<Write> {
+    let (offered, mut tree) = (&volume.tree()["spec"], claim.tree().clone());
+    if volume.view::<Volume>().claim_uid() != claim.uid() {
+        return Some(Write::update(volume, Part::Main, |tree| {
+            if offered["claimRef"].is_null() {
+                tree["metadata"]["annotations"].set(BOUND_BY_CONTROLLER, "yes");
+            }
+            tree["spec"].set("claimRef", claim_reference(claim));
+        }));
+    }
+    if annotation(claim, BIND_COMPLETED).is_none() {
+        return Some(Write::update(claim, Part::Main, |tree| {
+            if tree["spec"]["volumeName"].is_null() {
+                tree["metadata"]["annotations"].set(BOUND_BY_CONTROLLER, "yes");
+            }
+            tree["metadata"]["annotations"].set(BIND_COMPLETED, "yes");
+            tree["spec"].set("volumeName", volume.name());
+        }));
+    }
+    let status = &mut tree["status"];
+    status.set("accessModes", &offered["accessModes"]);
+    if status["phase"] != "Bound" {
+        status.set("phase", "Bound");
+        status.set("capacity", &offered["capacity"]);
+        status.set("currentVolumeAttributesClassName", &offered["volumeAttributesClassName"]);
+    }
+    update_if_changed(claim, Part::Status, tree)
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Account {
+    state: &'static str,
+    cause: String,
+    /// The free volumes of its class that will not do, and why.
+    unfit_volumes: BTreeMap<String, String>,
+    used_by: Vec<String>,
+}
+
+impl fmt::Display for Account {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(formatter, "{}: {}", self.state, self.cause)?;
+        for (volume, cause) in &self.unfit_volumes {
+            writeln!(formatter, "  not {volume}: {cause}")?;
+        }
+        if self.used_by.is_empty() { Ok(()) } else { writeln!(formatter, "Used by {}", self.used_by.join(", ")) }
+    }
+}

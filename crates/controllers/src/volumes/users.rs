@@ -1,0 +1,40 @@
+//! The Pods that use each claim.
+
+use towtank_model::views::Pod;
+use towtank_model::{Key, Object, Resource, Str};
+use towtank_store::{Change, Index};
+
+#[derive(Default)]
+pub struct Users(Index);
+
+/// What indexes know a claim by.
+pub fn path(claim: &Key) -> Str {
+    format!("{}/{}", claim.namespace, claim.name).into()
+}
+
+fn claims_of(pod: &Object) -> impl Iterator<Item = Key> {
+    pod.view::<Pod>().spec().volumes().iter().filter_map(|volume| {
+        let key = |name: &str| Resource::PERSISTENT_VOLUME_CLAIMS.key(pod.namespace(), name);
+        let generated = || volume.get("ephemeral").map(|_| key(&format!("{}-{}", pod.name(), volume["name"].text())));
+        volume["persistentVolumeClaim"]["claimName"].as_str().map(key).or_else(generated)
+    })
+}
+
+impl Users {
+    /// Makes due the claims of a Pod that came, went, got its Node or was deleted.
+    pub fn notice(&mut self, change: &Change, due: &mut Vec<Key>) {
+        if change.key().resource != Resource::PODS || claims_of(change.object()).next().is_none() {
+            return;
+        }
+        self.0.apply(change, |pod| claims_of(pod).map(|claim| path(&claim)).collect());
+        let [before, after] = [change.before(), change.after()]
+            .map(|pod| pod.map(|pod| (pod.view::<Pod>().node_name(), pod.meta().deletion_grace_seconds())));
+        if before != after {
+            due.extend(claims_of(change.object()));
+        }
+    }
+
+    pub fn of(&self, claim: &Key) -> impl Iterator<Item = &Object> + use<'_> {
+        self.0.get(&path(claim))
+    }
+}
