@@ -1,6 +1,7 @@
 //! Edits that leave a tree as the API would store it, so that comparing trees tells whether a write is needed.
 
-use towtank_model::{Object, Part, Value, Write};
+use towtank_model::views::{Condition, Pod};
+use towtank_model::{Object, Part, Timestamp, Value, Write, value};
 
 pub fn update_if_changed(current: &Object, part: Part, tree: Value) -> Option<Write> {
     (tree != *current.tree()).then(|| Write::Update { current: current.clone(), part, tree })
@@ -25,6 +26,13 @@ pub fn remove_items(parent: &mut Value, key: &str, is_unwanted: impl Fn(&Value) 
 
 pub fn remove_condition(tree: &mut Value, condition_type: &str) {
     tree.edit("status", |status| remove_items(status, "conditions", |condition| condition["type"] == condition_type));
+}
+
+/// Says on a Pod why it is about to be deleted.
+pub fn mark_disrupted(pod: &mut Value, reason: &str, message: &str, now: Timestamp) {
+    let mut condition = value!({"type": "DisruptionTarget", "status": "True", "reason": reason, "message": message});
+    set_or_omit(&mut condition, "observedGeneration", Pod(pod).meta().generation());
+    Condition::set(pod, condition, now);
 }
 
 pub fn remove_owners(tree: &mut Value, is_unwanted: impl Fn(&str) -> bool) {

@@ -1,5 +1,7 @@
 //! What a component tells users about an object, before a recorder makes an Event of it.
 
+use std::borrow::Cow;
+
 use towtank_model::{Object, Str, Value, intern, value};
 
 use crate::recorder::{Occurrence, Style};
@@ -8,7 +10,7 @@ use crate::recorder::{Occurrence, Style};
 pub struct Event {
     pub object: Object,
     pub is_warning: bool,
-    pub reason: &'static str,
+    pub reason: Cow<'static, str>,
     pub message: String,
     /// The part of the object that is meant, such as `spec.containers{web}`.
     pub field_path: Option<Str>,
@@ -17,12 +19,12 @@ pub struct Event {
 }
 
 impl Event {
-    pub fn normal(object: &Object, reason: &'static str, message: impl Into<String>) -> Event {
-        let (object, message) = (object.clone(), message.into());
+    pub fn normal(object: &Object, reason: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Event {
+        let (object, reason, message) = (object.clone(), reason.into(), message.into());
         Event { object, is_warning: false, reason, message, field_path: None, host: None }
     }
 
-    pub fn warning(object: &Object, reason: &'static str, message: impl Into<String>) -> Event {
+    pub fn warning(object: &Object, reason: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Event {
         Event { is_warning: true, ..Event::normal(object, reason, message) }
     }
 
@@ -44,7 +46,7 @@ impl Event {
             instance: self.host.unwrap_or_default(),
             regarding,
             is_warning: self.is_warning,
-            reason: intern(self.reason),
+            reason: intern(&self.reason),
             message: self.message,
         }
     }

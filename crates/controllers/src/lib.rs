@@ -17,6 +17,7 @@ mod history;
 mod job;
 mod namespace;
 mod nodes;
+mod pod_garbage_collector;
 pub mod recorder;
 mod refusals;
 mod replica_set;
@@ -25,6 +26,7 @@ mod role_aggregation;
 mod root_certificate;
 mod service_account;
 mod stateful_set;
+mod taint_eviction;
 mod volumes;
 mod workload;
 
@@ -32,7 +34,8 @@ pub use controller::{Context, Controller, Step};
 pub use endpoints::{Clients, Traffic};
 pub use event::Event;
 pub use explanation::Explanation;
-pub use nodes::ready_node;
+pub use nodes::{Outage, mark_if_unready, ready_node};
+pub use pod_garbage_collector::ABSENT_NODE_ANNOTATION;
 
 /// Every controller that `--controllers` can name, in the order in which they take turns. `certificate` is
 /// the PEM of the authority behind the API server, if there is a server.
@@ -51,6 +54,8 @@ pub fn controllers(certificate: Option<towtank_model::Str>) -> Vec<Box<dyn Contr
         Box::<cron_job::CronJobs>::default(),
         Box::<job::Jobs>::default(),
         Box::new(job::FinishedJobs),
+        Box::<taint_eviction::TaintEviction>::default(),
+        Box::<pod_garbage_collector::PodGarbageCollector>::default(),
         Box::<namespace::Namespaces>::default(),
         Box::new(replica_set::ReplicaSets::new(towtank_model::Resource::REPLICATION_CONTROLLERS)),
         Box::<disruption::Disruptions>::default(),
@@ -67,7 +72,7 @@ pub fn controllers(certificate: Option<towtank_model::Str>) -> Vec<Box<dyn Contr
 pub fn simulated_nodes() -> Vec<Box<dyn Controller>> {
     vec![
         Box::<nodes::Registrar>::default(),
-        Box::new(nodes::NodeTaints),
+        Box::<nodes::NodeLifecycle>::default(),
         Box::<nodes::Kubelet>::default(),
         Box::new(volumes::Provisioner),
     ]

@@ -90,7 +90,7 @@ impl Amounts {
         self.combine(more, i64::saturating_add);
     }
 
-    pub(crate) fn subtract(&mut self, part: &Amounts) {
+    pub fn subtract(&mut self, part: &Amounts) {
         self.combine(part, |whole, part| (whole - part).max(0));
     }
 

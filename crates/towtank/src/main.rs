@@ -33,6 +33,10 @@ enum Command {
     Run(commands::run::Arguments),
     /// Explain a decision in a live cluster
     Why(commands::why::Arguments),
+    /// Make a Node or a zone of a live cluster go silent
+    Fail(commands::outage::Arguments),
+    /// Bring back a Node or a zone that has failed
+    Restore(commands::outage::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -44,6 +48,8 @@ fn main() -> ExitCode {
         Command::Up(arguments) => commands::up::run(*arguments),
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Why(arguments) => commands::why::run(arguments),
+        Command::Fail(arguments) => commands::outage::run(arguments, true),
+        Command::Restore(arguments) => commands::outage::run(arguments, false),
     });
     let outcome = thread
         .map_err(anyhow::Error::from)

@@ -93,6 +93,25 @@ async fn a_deployment_becomes_available_and_why_names_its_pods_node() {
     assert_eq!(stderr(&why("pod/absent")), "error: pods \"absent\" not found\n");
 }
 
+#[test]
+fn fail_and_restore_take_a_node_or_a_zone() {
+    let run = |cluster: &Cluster, verb, subject| {
+        let output = towtank(&[verb, subject, "--kubeconfig"]).arg(&cluster.kubeconfig).output().unwrap();
+        String::from_utf8_lossy(&output.stdout).into_owned() + &stderr(&output)
+    };
+    let cluster = Cluster::up(&["--nodes", "4"]);
+    assert_eq!(run(&cluster, "fail", "zone/a"), "node/node-a-1 failed\nnode/node-a-2 failed\n");
+    let comes_to_be =
+        |is_failed| (0..200).any(|_| run(&cluster, "why", "node/node-a-2").contains("It failed") == is_failed);
+    assert!(comes_to_be(true));
+    assert_eq!(run(&cluster, "restore", "node/node-a-2"), "node/node-a-2 restored\n");
+    assert!(comes_to_be(false));
+    assert_eq!(run(&cluster, "fail", "node/nod-a-2"), "error: there is no node/nod-a-2; did you mean \"node-a-2\"?\n");
+    assert_eq!(run(&cluster, "fail", "pod/web"), "error: expected node/NAME or zone/NAME, not \"pod/web\"\n");
+    let without_nodes = Cluster::up(&["--nodes", "1", "--components", "controllers"]);
+    assert!(run(&without_nodes, "fail", "node/node-a-1").contains("runs the component \"nodes\""));
+}
+
 #[tokio::test]
 async fn metrics_count_requests_objects_and_the_schedulers_attempts() {
     let cluster = Cluster::up(&[]);

@@ -46,6 +46,8 @@ impl Verdict {
 pub fn conditions(pod: Pod, phase: Phase, processes: &[Process], now: Timestamp) -> Value {
     let is_ready = |process: &Process| ContainerStatus(&process.status).is_ready();
     let has_begun = processes.iter().any(|process| process.role == Role::Main && process.state() != State::Unstarted);
+    let has_sandbox = matches!(phase, Phase::Pending | Phase::Running)
+        && processes.iter().any(|process| process.state() != State::Unstarted);
     let in_roles = |roles: [Role; 2]| processes.iter().filter(move |process| roles.contains(&process.role));
     let incomplete = in_roles([Role::Init, Role::Sidecar]).filter(|process| !has_begun && !is_ready(process));
     let unready = in_roles([Role::Sidecar, Role::Main]).filter(|process| !is_ready(process));
@@ -59,7 +61,7 @@ pub fn conditions(pod: Pod, phase: Phase, processes: &[Process], now: Timestamp)
         _ => Verdict::unless("ContainersNotReady", "unready", unready),
     };
     let verdicts = [
-        ("PodReadyToStartContainers", Verdict::plain(phase == Phase::Running, "")),
+        ("PodReadyToStartContainers", Verdict::plain(has_sandbox, "")),
         ("Initialized", initialized),
         ("Ready", if containers_ready.is_true { readiness_gates(pod) } else { containers_ready.clone() }),
         ("ContainersReady", containers_ready),
@@ -68,6 +70,10 @@ pub fn conditions(pod: Pod, phase: Phase, processes: &[Process], now: Timestamp)
     let others = pod.0["status"]["conditions"].items().iter();
     let others = others.filter(|other| verdicts.iter().all(|(ours, _)| other["type"] != *ours)).cloned();
     others.chain(verdicts.iter().map(|(condition_type, verdict)| verdict.condition(condition_type, pod, now))).collect()
+}
+
+pub fn are_gates_open(pod: Pod) -> bool {
+    readiness_gates(pod).is_true
 }
 
 fn readiness_gates(pod: Pod) -> Verdict {

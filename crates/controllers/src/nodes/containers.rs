@@ -14,6 +14,9 @@ const LONGEST_BACK_OFF_SECONDS: i64 = 300;
 /// A run this long clears the back-off.
 const HEALTHY_RUN: Duration = Duration::from_mins(10);
 
+/// Begins a message where a real kubelet gives none.
+pub const OWN_MESSAGE: &str = "towtank: ";
+
 /// Each list of statuses, and the roles that it holds.
 pub const STATUS_LISTS: [(&str, &[Role]); 3] = [
     ("initContainerStatuses", &[Role::Init, Role::Sidecar]),
@@ -23,7 +26,7 @@ pub const STATUS_LISTS: [(&str, &[Role]); 3] = [
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// Succeeds at once.
+    /// Has to succeed before the next container starts.
     Init,
     /// Runs as long as the main containers do.
     Sidecar,
@@ -53,10 +56,11 @@ impl State {
     }
 }
 
-/// A container that has yet to start has no ID, but says which annotation holds it back.
+/// A container that has yet to start has no ID, but says what holds it back.
 pub fn is_simulated(status: ContainerStatus) -> bool {
     let message = status.state()["waiting"]["message"].text();
-    status.0["containerID"].text().starts_with(RUNTIME) || ANNOTATIONS.iter().any(|key| message.starts_with(key))
+    status.0["containerID"].text().starts_with(RUNTIME)
+        || ANNOTATIONS.iter().chain([&OWN_MESSAGE]).any(|start| message.starts_with(start))
 }
 
 /// Init containers and sidecars, then main containers, then ephemeral ones.
@@ -111,8 +115,8 @@ impl Process<'_> {
     pub fn is_finished(&self) -> bool {
         let State::Exited { code } = self.state() else { return false };
         match (self.role, self.pod.spec().restart_policy()) {
-            (Role::Init | Role::Ephemeral, _) | (Role::Main, "Never") => true,
-            (Role::Main, "OnFailure") => code == 0,
+            (Role::Ephemeral, _) | (Role::Init | Role::Main, "Never") => true,
+            (Role::Init, _) | (Role::Main, "OnFailure") => code == 0,
             _ => false,
         }
     }
@@ -121,29 +125,48 @@ impl Process<'_> {
     pub fn advance(&mut self, script: Script) -> Option<Timestamp> {
         match self.state() {
             _ if self.is_finished() => return None,
-            State::Unstarted | State::BackingOff if self.role == Role::Init => {
-                self.start();
-                self.exit(0);
-            }
-            State::Running { .. } if self.role == Role::Init => self.exit(0),
             State::Unstarted => self.start(),
             State::Running { .. } if self.has_new_image() => {
                 self.exit(script.exit_code_when_stopped());
                 self.start();
             }
-            State::Running { .. } if self.due(script).is_some_and(|end| end <= self.now) => self.exit(script.exit_code),
+            State::Running { .. } if self.is_due(script) => self.finish_run(script),
             State::Running { .. } => self.report_resources(),
-            _ if self.has_new_image() || self.due(script).is_some_and(|restart| restart <= self.now) => self.start(),
+            _ if self.has_new_image() || self.is_due(script) => self.start(),
             State::Exited { .. } => self.back_off(),
             State::BackingOff => {}
+        }
+        // An init container that takes no time is never seen running.
+        if self.role == Role::Init {
+            self.run_out(script);
         }
         self.due(script).filter(|due| *due > self.now)
     }
 
+    /// Lets a run end in its own time, and starts no other. Returns when it will end.
+    pub fn run_out(&mut self, script: Script) -> Option<Timestamp> {
+        let end = self.due(script).filter(|_| matches!(self.state(), State::Running { .. }))?;
+        if end > self.now {
+            return Some(end);
+        }
+        self.finish_run(script);
+        None
+    }
+
+    fn finish_run(&mut self, script: Script) {
+        self.exit(if self.role == Role::Init { script.init_exit_code } else { script.exit_code });
+    }
+
+    fn is_due(&self, script: Script) -> bool {
+        self.due(script).is_some_and(|due| due <= self.now)
+    }
+
     /// When its run or its back-off ends.
     fn due(&self, script: Script) -> Option<Timestamp> {
-        match self.state() {
-            State::Running { since } => Some(time::after(since, script.run_for.filter(|_| self.role == Role::Main)?)),
+        match (self.state(), self.role) {
+            (State::Running { since }, Role::Init) => Some(time::after(since, script.init_for)),
+            (State::Running { since }, Role::Main) => Some(time::after(since, script.run_for?)),
+            (State::Running { .. }, _) => None,
             _ if self.is_finished() => None,
             _ => Some(time::after(Read::read(&self.last_run()["finishedAt"]), self.delay())),
         }
@@ -168,16 +191,16 @@ impl Process<'_> {
     pub fn hold(&mut self, reason: &str, message: &str) {
         if self.state() == State::Unstarted {
             self.status.set("image", self.container.image());
-            self.enter(value!({"waiting": {"reason": reason, "message": message}}));
+            let mut waiting = value!({"reason": reason});
+            set_or_omit(&mut waiting, "message", message);
+            self.enter(value!({"waiting": waiting}));
         }
     }
 
-    /// Ends it for good.
-    pub fn stop(&mut self, script: Script) {
+    /// Ends it for good. A sidecar always stops cleanly.
+    pub fn stop(&mut self, code: u8) {
         match self.state() {
-            State::Running { .. } => {
-                self.exit(if self.role == Role::Main { script.exit_code_when_stopped() } else { 0 })
-            }
+            State::Running { .. } => self.exit(if matches!(self.role, Role::Main | Role::Init) { code } else { 0 }),
             State::BackingOff => self.enter(value!({"terminated": self.last_run()})),
             State::Unstarted => {
                 let message = "The container could not be located when the pod was terminated";

@@ -3,13 +3,14 @@
 use std::net::{IpAddr, Ipv4Addr};
 
 use towtank_model::schema::facts;
-use towtank_model::views::{Condition, HOSTNAME_LABEL};
-use towtank_model::{Key, Map, Object, Part, Resource, Seed, Timestamp, Value, Write, value};
+use towtank_model::views::{Condition, HOSTNAME_LABEL, Node};
+use towtank_model::{ApiError, Key, Map, Object, Part, Resource, Seed, Timestamp, Value, Write, value};
 use towtank_store::{Change, Mirror};
 
 use super::addresses::{Addresses, Range};
+use super::failure::{self, is_over, is_returning};
 use super::{MANAGER, RUNTIME};
-use crate::{Context, Controller, Step};
+use crate::{Context, Controller, Event, Step};
 
 const NUMBERED_NODES: Range = Range::ipv4(Ipv4Addr::new(172, 16, 0, 0), 13);
 /// For Nodes that come without an address.
@@ -20,7 +21,7 @@ const FIRST_POD_RANGE: Ipv4Addr = Ipv4Addr::new(10, 128, 0, 0);
 const POD_RANGES: usize = 1 << 15;
 
 /// Type, status, reason and message.
-const HEALTHY: [[&str; 4]; 4] = [
+pub const HEALTHY: [[&str; 4]; 4] = [
     ["MemoryPressure", "False", "KubeletHasSufficientMemory", "kubelet has sufficient memory available"],
     ["DiskPressure", "False", "KubeletHasNoDiskPressure", "kubelet has no disk pressure"],
     ["PIDPressure", "False", "KubeletHasSufficientPID", "kubelet has sufficient PID available"],
@@ -65,7 +66,7 @@ pub fn ready_node(
     node
 }
 
-/// Brings a Node that a client created to Ready. One that has a Ready condition, true or not, is left alone.
+/// Brings a Node to Ready when a client creates it or restores it. Otherwise its Ready condition is believed.
 pub struct Registrar(Addresses);
 
 impl Default for Registrar {
@@ -87,30 +88,61 @@ impl Controller for Registrar {
         MANAGER
     }
 
+    fn event_source(&self) -> &'static str {
+        MANAGER
+    }
+
     fn notice(&mut self, change: &Change, _: &Mirror, due: &mut Vec<Key>) {
         if change.key().resource == Resource::NODES {
             self.0.notice(change);
-            due.extend(change.after().filter(is_unregistered).map(|node| node.key().clone()));
+            due.extend(
+                change
+                    .after()
+                    .filter(|node| is_unregistered(node) || is_over(node.view()))
+                    .map(|node| node.key().clone()),
+            );
         }
     }
 
     fn step(&mut self, key: &Key, context: &Context) -> Step {
+        if let Some(node) = context.cluster.get(key).filter(|node| is_over(node.view())) {
+            return Step::write(come_back(node, context.now));
+        }
         Step::write_all(context.cluster.get(key).filter(is_unregistered).map(|node| {
             let is_needed = node.tree()["status"]["addresses"].is_zero();
             let address = is_needed.then(|| self.0.reserve(key, std::iter::empty(), OTHER_NODES).first().copied());
             Write::update(node, Part::Status, |tree| register(tree, address.flatten(), context.now, context.seed))
         }))
     }
+
+    fn announce(&self, _: &Key, write: &Write, outcome: &Result<Object, ApiError>, _: &Mirror) -> Option<Event> {
+        let (Write::Update { current, part: Part::Status, .. }, Ok(node)) = (write, outcome) else { return None };
+        let message = format!("Node {} status is now: NodeReady", node.name());
+        is_returning(current.view())
+            .then(|| Event { host: Some(node.name().clone()), ..Event::normal(node, "NodeReady", message) })
+    }
+}
+
+/// Reports a restored Node healthy, and in a second step clears the record of its failure.
+fn come_back(node: &Object, now: Timestamp) -> Write {
+    if node.view::<Node>().is_ready() {
+        return Write::update(node, Part::Main, failure::forget);
+    }
+    Write::update(node, Part::Status, |tree| HEALTHY.into_iter().for_each(|healthy| report(tree, healthy, now)))
+}
+
+fn report(node: &mut Value, [condition_type, status, reason, message]: [&str; 4], now: Timestamp) {
+    let condition = value!({
+        "type": condition_type, "status": status, "reason": reason, "message": message, "lastHeartbeatTime": now,
+    });
+    Condition::set(node, condition, now);
 }
 
 /// Makes a Node Ready, and completes its status around what it already says.
 fn register(node: &mut Value, address: Option<IpAddr>, now: Timestamp, seed: Seed) {
-    for [condition_type, status, reason, message] in HEALTHY {
+    for healthy @ [condition_type, ..] in HEALTHY {
         if Condition::of(node, condition_type).is_none() {
-            let condition = value!({
-                "type": condition_type, "status": status, "reason": reason, "message": message, "lastHeartbeatTime": now,
-            });
-            Condition::set(node, condition, now);
+            report(node, healthy, now);
         }
     }
     let name = node["metadata"]["name"].to_str();
@@ -157,8 +189,6 @@ fn overlay(mut under: Value, over: &Map) -> Value {
 
 #[cfg(test)]
 mod tests {
-    use towtank_model::views::Node;
-
     use super::*;
 
     #[test]

@@ -54,3 +54,14 @@ fn a_rollout_takes_steps_in_proportion_to_its_size() {
     let (small, large) = (effort_to_roll(20), effort_to_roll(200));
     assert!(large < small * 11, "{small} for 20 replicas, but {large} for 200");
 }
+
+#[test]
+fn a_large_zone_that_is_mostly_down_is_tainted_slowly() {
+    let mut player = Player::new();
+    player.play("nodes 51");
+    for index in 0..29 {
+        player.play(&format!("patch node/node-{index} {{metadata: {{annotations: {{towtank/failed: 'true'}}}}}}"));
+    }
+    assert_eq!(player.play("advance 349s\nget node").matches("NoExecute").count(), 3);
+    assert_eq!(player.play("advance 1s\nget node").matches("NoExecute").count(), 4);
+}

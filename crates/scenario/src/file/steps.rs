@@ -2,14 +2,21 @@
 
 use std::fmt;
 
+use towtank_controllers::Outage;
 use towtank_model::{Duration, Value, names, time};
 
 use super::{Field, Files};
 use crate::{Import, Problem};
 
 /// Each action, with the one other field that it takes besides `at` and `namespace`.
-const ACTIONS: [(&str, Option<&str>); 4] =
-    [("apply", None), ("scale", Some("replicas")), ("patch", Some("with")), ("delete", None)];
+const ACTIONS: [(&str, Option<&str>); 6] = [
+    ("apply", None),
+    ("scale", Some("replicas")),
+    ("patch", Some("with")),
+    ("delete", None),
+    ("fail", None),
+    ("restore", None),
+];
 
 pub struct Step {
     /// Counted from the start.
@@ -25,6 +32,8 @@ pub enum Action {
     Scale { name: Name, replicas: usize },
     Patch { name: Name, patch: Field },
     Delete(Name),
+    Fail(Outage),
+    Restore(Outage),
 }
 
 /// An object as kubectl names it: `deployment/web`.
@@ -47,7 +56,7 @@ pub(super) fn read(list: &Field, duration: Duration, files: &mut Files) -> Resul
 }
 
 fn read_step(step: &Field, duration: Duration, files: &mut Files) -> Result<Step, Problem> {
-    step.allow_only(&["at", "namespace", "apply", "scale", "replicas", "patch", "with", "delete"])?;
+    step.allow_only(&["at", "namespace", "apply", "scale", "replicas", "patch", "with", "delete", "fail", "restore"])?;
     let at = step.get("at").duration()?;
     if at > duration {
         let (at, duration) = (time::format_duration(at), time::format_duration(duration));
@@ -61,6 +70,8 @@ fn read_step(step: &Field, duration: Duration, files: &mut Files) -> Result<Step
         "apply" => Action::Apply(files.read(field.files()?)?),
         "scale" => Action::Scale { name: read_name(&field)?, replicas: step.get("replicas").count(i32::MAX as usize)? },
         "patch" => Action::Patch { name: read_name(&field)?, patch: read_patch(&step.get("with"))? },
+        "fail" => Action::Fail(read_outage(step, &field)?),
+        "restore" => Action::Restore(read_outage(step, &field)?),
         _ => Action::Delete(read_name(&field)?),
     };
     let namespace = step.get("namespace").optional(|namespace| Ok(namespace.name(names::dns_label)?.into()))?;
@@ -69,7 +80,9 @@ fn read_step(step: &Field, duration: Duration, files: &mut Files) -> Result<Step
 
 fn read_verb(step: &Field) -> Result<&'static str, Problem> {
     let mut given = ACTIONS.into_iter().map(|(verb, _)| verb).filter(|verb| step.get(verb).is_given());
-    let verb = given.next().ok_or_else(|| step.problem("a step needs one of apply, scale, patch and delete"))?;
+    let verb = given
+        .next()
+        .ok_or_else(|| step.problem("a step needs one of apply, scale, patch, delete, fail and restore"))?;
     if let Some(second) = given.next() {
         return Err(step
             .get(second)
@@ -88,6 +101,13 @@ fn read_name(field: &Field) -> Result<Name, Problem> {
         [kind, name] if !kind.is_empty() && !name.is_empty() => Ok(Name { kind: kind.into(), name: name.into() }),
         _ => Err(field.expected("a kind and a name, such as deployment/web")),
     }
+}
+
+fn read_outage(step: &Field, field: &Field) -> Result<Outage, Problem> {
+    if step.get("namespace").is_given() {
+        return Err(step.get("namespace").problem("Nodes and zones have no namespace"));
+    }
+    field.value.text().parse().map_err(|expected| field.expected(expected))
 }
 
 fn read_patch(patch: &Field) -> Result<Field, Problem> {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use towtank_api::Target;
+use towtank_controllers::{ABSENT_NODE_ANNOTATION, mark_if_unready};
 use towtank_model::views::{ABSENT_OWNERS_ANNOTATION, OwnerReference, Pod};
 use towtank_model::{ApiError, Key, Object, Resource, Value, value};
 
@@ -43,6 +44,19 @@ impl Loader<'_> {
             self.summary.changed.add(format!("kept although its owning {kind} was not loaded"), &*entry);
         }
         entry.tree["metadata"]["annotations"].set(ABSENT_OWNERS_ANNOTATION, Some(uids).filter(|uids| !uids.is_empty()));
+    }
+
+    /// Keeps Pods in place whose Node is not Ready or was left out.
+    pub fn mark_lost_nodes(&mut self, Resolved { entry, target }: &mut Resolved) {
+        if target.key.resource == Resource::NODES && mark_if_unready(&mut entry.tree) {
+            self.summary.changed.add("not Ready, and left so with its taints and Pods", &*entry);
+        } else if target.key.resource == Resource::PODS {
+            let node = Resource::NODES.key("", Pod(&entry.tree).node_name());
+            let absent = (!node.name.is_empty() && self.api.store().get(&node).is_none()).then_some(node.name);
+            if absent.is_some() || entry.meta().annotations().contains(ABSENT_NODE_ANNOTATION) {
+                entry.tree["metadata"]["annotations"].set(ABSENT_NODE_ANNOTATION, absent);
+            }
+        }
     }
 
     fn has_owner(&self, owner: OwnerReference, namespace: &str) -> bool {

@@ -46,7 +46,10 @@ impl Loader<'_> {
             self.mark_absent_owners(&mut object);
             if !object.entry.is_export() {
                 self.apply(&object).await?;
-            } else if let Err(error) = self.restore(&object).await {
+                continue;
+            }
+            self.mark_lost_nodes(&mut object);
+            if let Err(error) = self.restore(&object).await {
                 self.summary.skipped.add(error.message, &object.entry);
             }
         }

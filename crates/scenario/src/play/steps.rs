@@ -1,12 +1,16 @@
 //! Carries out a step as kubectl would.
 
+use std::collections::BTreeSet;
+
 use towtank_api::{Api, DeleteOptions, Patch, Request, Target};
+use towtank_controllers::Outage;
 use towtank_model::schema::conform;
-use towtank_model::{Propagation, Seed, Value, time, value};
+use towtank_model::{Propagation, Resource, Seed, Value, time, value};
 
 use crate::Problem;
 use crate::file::{Action, Field, Name, Step};
 use crate::report::PlayedStep;
+use crate::wording::count;
 use crate::writing::{MANAGER, merging};
 
 pub async fn play(step: Step, api: &Api, seed: Seed) -> Result<PlayedStep, Problem> {
@@ -32,6 +36,8 @@ pub async fn play(step: Step, api: &Api, seed: Seed) -> Result<PlayedStep, Probl
             actor.delete(&name).await?;
             format!("delete {name}")
         }
+        Action::Fail(outage) => format!("fail {}", actor.set_outage(&outage, true).await?),
+        Action::Restore(outage) => format!("restore {}", actor.set_outage(&outage, false).await?),
     };
     Ok(PlayedStep { time: api.now(), description, import, warnings: actor.request.warnings })
 }
@@ -97,6 +103,25 @@ impl Actor<'_> {
             Some(unknown) => Err(patch.problem(unknown)),
             None => Ok(self.api.store().revision() != revision),
         }
+    }
+
+    /// Returns what it covered, in words.
+    async fn set_outage(&mut self, outage: &Outage, fails: bool) -> Result<String, Problem> {
+        let nodes = self.api.store().snapshot(&Resource::NODES);
+        let covered: Vec<_> = nodes.list("").filter(|node| outage.covers(node.view())).collect();
+        if covered.is_empty() {
+            let problem = self.field.problem(format!("there is no {outage} at {}", time::format(self.api.now())));
+            let known: BTreeSet<&str> = nodes.list("").filter_map(|node| outage.name_for(node.view())).collect();
+            return Err(problem.suggest(outage.parts().1, known));
+        }
+        for node in &covered {
+            let target = self.api.target(node.key().clone()).map_err(|error| self.field.problem(error))?;
+            self.send(&target, Patch::Merge(Outage::patch(fails))).await?;
+        }
+        Ok(match outage {
+            Outage::Node(_) => outage.to_string(),
+            Outage::Zone(_) => format!("{outage} ({})", count(covered.len(), "Node")),
+        })
     }
 
     async fn send(&mut self, target: &Target, patch: Patch) -> Result<(), Problem> {

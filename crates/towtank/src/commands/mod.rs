@@ -1,4 +1,6 @@
 mod audit;
+mod client;
+pub mod outage;
 pub mod run;
 pub mod up;
 pub mod why;

@@ -1,20 +1,18 @@
 //! `towtank why`
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, anyhow, bail};
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use towtank_model::names;
+use anyhow::bail;
+
+use super::client;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// What to explain, such as pod/NAME
     subject: String,
-    /// The kubeconfig of a cluster that `towtank up` serves [default: as for kubectl]
-    #[arg(long, value_name = "PATH")]
-    kubeconfig: Option<PathBuf>,
+    #[command(flatten)]
+    cluster: client::Connection,
     /// The subject's namespace [default: the kubeconfig's]
     #[arg(short, long)]
     namespace: Option<String>,
@@ -30,7 +28,7 @@ enum Output {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let answer = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(ask(&arguments))?;
+    let answer = ask(&arguments)?;
     let text = match arguments.output {
         Output::Text => answer,
         Output::Json => serde_json::to_string_pretty(&answer.parse::<serde_json::Value>()?)?,
@@ -39,30 +37,13 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-async fn ask(arguments: &Arguments) -> anyhow::Result<String> {
+fn ask(arguments: &Arguments) -> anyhow::Result<String> {
     let Some((kind, name)) = arguments.subject.split_once('/') else {
         bail!("cannot explain {:?}: give a kind and a name, as in pod/web-0", arguments.subject);
     };
-    let kind = kind.to_lowercase();
-    let kubeconfig = arguments.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from)?;
-    let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
-    // A proxy from the environment could not reach a cluster on loopback.
-    config.proxy_url = None;
-    let (server, namespace) =
-        (config.cluster_url.clone(), arguments.namespace.clone().unwrap_or(config.default_namespace.clone()));
-    for part in [&namespace, &kind, name] {
-        if !names::dns_subdomain(part).is_empty() {
-            bail!("{part:?} is not a valid name");
-        }
-    }
     let accepted = if let Output::Text = arguments.output { "text/plain" } else { "application/json" };
-    let request = http::Request::get(towtank_server::why_path(&namespace, &kind, name)).header("accept", accepted);
-    match kube::Client::try_from(config)?.request_text(request.body(Vec::new())?).await {
-        Ok(answer) => Ok(answer),
-        Err(kube::Error::Api(status)) if status.code == 404 && status.reason != "NotFound" => {
-            Err(anyhow!("{server} is not a towtank cluster"))
-        }
-        Err(kube::Error::Api(status)) => Err(anyhow!(status.message)),
-        Err(error) => Err(anyhow!("{error}")).with_context(|| format!("cannot ask {server}")),
-    }
+    arguments.cluster.with_cluster(async |cluster| {
+        let namespace = arguments.namespace.as_deref().unwrap_or(cluster.client.default_namespace());
+        cluster.why([namespace, &kind.to_lowercase(), name], accepted).await
+    })
 }
