@@ -1,6 +1,6 @@
 //! Edits that leave a tree as the API would store it, so that comparing trees tells whether a write is needed.
 
-use towtank_model::views::{Condition, Pod};
+use towtank_model::views::{Condition, DISRUPTION_TARGET, Pod};
 use towtank_model::{Object, Part, Timestamp, Value, Write, value};
 
 pub fn update_if_changed(current: &Object, part: Part, tree: Value) -> Option<Write> {
@@ -30,7 +30,7 @@ pub fn remove_condition(tree: &mut Value, condition_type: &str) {
 
 /// Says on a Pod why it is about to be deleted.
 pub fn mark_disrupted(pod: &mut Value, reason: &str, message: &str, now: Timestamp) {
-    let mut condition = value!({"type": "DisruptionTarget", "status": "True", "reason": reason, "message": message});
+    let mut condition = value!({"type": DISRUPTION_TARGET, "status": "True", "reason": reason, "message": message});
     set_or_omit(&mut condition, "observedGeneration", Pod(pod).meta().generation());
     Condition::set(pod, condition, now);
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
-use towtank_model::views::{Condition, Node, Pod, Taint};
+use towtank_model::views::{Condition, DISRUPTION_TARGET, Node, Pod, Taint};
 use towtank_model::{ApiError, Duration, Key, Object, Part, Resource, Str, Timestamp, Write, time};
 use towtank_store::{Change, Mirror};
 
@@ -26,7 +26,7 @@ fn evicting_taints(node: Node<'_>) -> impl Iterator<Item = Taint<'_>> {
 
 /// The taint that the Pod bears for the shortest time, and that time. `None` if it may stay for good.
 fn least_tolerated<'a>(pod: Pod, cluster: &'a Mirror) -> Option<(Taint<'a>, Duration)> {
-    if pod.meta().is_deleting() && Condition::of(pod.0, "DisruptionTarget").is_some_and(Condition::is_true) {
+    if pod.meta().is_deleting() && Condition::of(pod.0, DISRUPTION_TARGET).is_some_and(Condition::is_true) {
         return None;
     }
     let limit = |taint| {
