@@ -12,6 +12,8 @@ use crate::edit::mark_disrupted;
 use crate::nodes::{alters, is_about_readiness, is_arrival, is_left_as_exported, node_of};
 use crate::{Context, Controller, Event, Explanation, Step};
 
+const REASON: &str = "DeletionByTaintManager";
+
 #[derive(Default)]
 pub struct TaintEviction {
     tainted_nodes: FxHashSet<Str>,
@@ -24,9 +26,13 @@ fn evicting_taints(node: Node<'_>) -> impl Iterator<Item = Taint<'_>> {
     node.taints().filter(move |taint| taint.effect() == "NoExecute" && !is_spared(*taint))
 }
 
+fn is_evicted(pod: Pod) -> bool {
+    pod.meta().is_deleting() && Condition::of(pod.0, DISRUPTION_TARGET).is_some_and(Condition::is_true)
+}
+
 /// The taint that the Pod bears for the shortest time, and that time. `None` if it may stay for good.
 fn least_tolerated<'a>(pod: Pod, cluster: &'a Mirror) -> Option<(Taint<'a>, Duration)> {
-    if pod.meta().is_deleting() && Condition::of(pod.0, DISRUPTION_TARGET).is_some_and(Condition::is_true) {
+    if is_evicted(pod) {
         return None;
     }
     let limit = |taint| {
@@ -57,7 +63,7 @@ impl Controller for TaintEviction {
                 due.extend(cluster.pods_on(&key.name).map(|pod| pod.key().clone()));
             }
         } else if key.resource == Resource::PODS {
-            if change.after().is_none() {
+            if change.after().is_none_or(|pod| is_evicted(pod.view())) {
                 self.deadlines.remove(key);
             }
             if self.tainted_nodes.contains(change.object().view::<Pod>().node_name())
@@ -79,19 +85,17 @@ impl Controller for TaintEviction {
         if context.now < deadline && !limit.is_zero() {
             return Step::wake_at(deadline);
         }
-        let message = "Taint manager: deleting due to NoExecute taint";
-        let mark = |tree: &mut _| mark_disrupted(tree, "DeletionByTaintManager", message, context.now);
-        Step::write_all([Write::update(pod, Part::Status, mark), Write::delete(pod)])
-    }
-
-    fn written(&mut self, key: &Key, write: &Write, outcome: &Result<Object, ApiError>) {
-        if let (Write::Delete { .. }, Ok(_)) = (write, outcome) {
-            self.deadlines.remove(key);
+        if Condition::of(pod.tree(), DISRUPTION_TARGET).is_some_and(|it| it.is_true() && it.reason() == REASON) {
+            return Step::write(Write::delete(pod));
         }
+        // Deleting takes a second step, so that an owner who also sees the taint comes first, as in Kubernetes.
+        let message = "Taint manager: deleting due to NoExecute taint";
+        let mark = Write::update(pod, Part::Status, |tree| mark_disrupted(tree, REASON, message, context.now));
+        Step { wake_at: Some(context.now), ..Step::write(mark) }
     }
 
     fn announce(&self, _: &Key, write: &Write, outcome: &Result<Object, ApiError>, _: &Mirror) -> Option<Event> {
-        let pod = outcome.as_ref().ok().filter(|_| matches!(write, Write::Delete { .. }))?;
+        let pod = outcome.as_ref().ok().filter(|_| matches!(write, Write::Update { .. }))?;
         Some(event(pod, "Marking for deletion"))
     }
 
