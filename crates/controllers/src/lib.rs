@@ -24,6 +24,7 @@ mod replica_set;
 mod resource_quota;
 mod role_aggregation;
 mod root_certificate;
+mod selectors;
 mod service_account;
 mod stateful_set;
 mod taint_eviction;

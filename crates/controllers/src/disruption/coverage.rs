@@ -1,20 +1,18 @@
 //! Which Pods each budget covers, kept up from changes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use towtank_model::selector::{LabelSelector, Operator};
 use towtank_model::views::{Budget, Pod};
-use towtank_model::{Key, Map, Object, Resource, Str};
+use towtank_model::{Key, Object, Resource, Str};
 use towtank_store::{Change, Mirror};
 
-/// A namespace, and a label of which a selector accepts this value among few; `None` for the other selectors.
-type Anchor = (Str, Option<(Str, Str)>);
+use crate::selectors::Selectors;
 
 #[derive(Default)]
 pub struct Coverage {
-    budgets: FxHashMap<Key, (LabelSelector, Covered)>,
-    anchored: FxHashMap<Anchor, BTreeSet<Key>>,
+    budgets: FxHashMap<Key, Covered>,
+    selectors: Selectors,
 }
 
 /// The Pods of one budget.
@@ -59,32 +57,14 @@ impl Covered {
     }
 }
 
-/// Budgets often share their first labels and differ in a later one, so the anchor with the fewest budgets is taken.
-fn possible_anchors(namespace: &Str, selector: &LabelSelector) -> Vec<Vec<Anchor>> {
-    let listing = selector.0.iter().filter(|term| matches!(term.operator, Operator::Equals | Operator::In));
-    let anchors = listing.map(|term| {
-        term.values.iter().map(|value| (namespace.clone(), Some((term.key.clone(), value.clone())))).collect()
-    });
-    let anchors: Vec<_> = anchors.collect();
-    if anchors.is_empty() { vec![vec![(namespace.clone(), None)]] } else { anchors }
-}
-
 impl Coverage {
     pub fn of(&self, budget: &Key) -> Option<&Covered> {
-        self.budgets.get(budget).map(|(_, covered)| covered)
+        self.budgets.get(budget)
     }
 
     /// In order.
     pub fn covering(&self, pod: &Object) -> Vec<Key> {
-        if self.budgets.is_empty() {
-            return Vec::new();
-        }
-        let labels: &Map = pod.meta().labels();
-        let anchors = labels.iter().map(|(key, value)| Some((key.clone(), value.to_str()))).chain([None]);
-        let candidates = anchors.filter_map(|label| self.anchored.get(&(pod.namespace().clone(), label))).flatten();
-        let mut budgets: Vec<Key> = candidates.filter(|key| self.budgets[*key].0.matches(labels)).cloned().collect();
-        budgets.sort();
-        budgets
+        self.selectors.matching(pod)
     }
 
     /// Makes due the budgets that the Pod was or is under, and returns how many it is under now.
@@ -93,7 +73,7 @@ impl Coverage {
             let Some(pod) = pod else { return 0 };
             let budgets = self.covering(pod);
             for key in &budgets {
-                self.budgets.entry(key.clone()).and_modify(|(_, covered)| edit(covered, pod));
+                self.budgets.entry(key.clone()).and_modify(|covered| edit(covered, pod));
             }
             due.extend_from_slice(&budgets);
             budgets.len()
@@ -104,29 +84,16 @@ impl Coverage {
 
     pub fn record_budget(&mut self, change: &Change, cluster: &Mirror) {
         let (key, selector) = (change.key(), change.after().and_then(|budget| budget.view::<Budget>().selector()));
-        if selector.as_ref() == self.budgets.get(key).map(|(known, _)| known) {
+        if selector.as_ref() == self.selectors.get(key) {
             return;
         }
-        self.forget(key);
+        self.budgets.remove(key);
+        self.selectors.remove(key);
         let Some(selector) = selector else { return };
-        let crowd = |anchors: &Vec<Anchor>| {
-            anchors.iter().filter_map(|anchor| self.anchored.get(anchor)).map(BTreeSet::len).sum::<usize>()
-        };
-        for anchor in possible_anchors(&key.namespace, &selector).into_iter().min_by_key(crowd).unwrap_or_default() {
-            self.anchored.entry(anchor).or_default().insert(key.clone());
-        }
         let mut covered = Covered::default();
         let pods = cluster.list(&Resource::PODS, &key.namespace);
         pods.filter(|pod| selector.matches(pod.meta().labels())).for_each(|pod| covered.add(pod));
-        self.budgets.insert(key.clone(), (selector, covered));
-    }
-
-    fn forget(&mut self, key: &Key) {
-        let Some((selector, _)) = self.budgets.remove(key) else { return };
-        for anchor in possible_anchors(&key.namespace, &selector).into_iter().flatten() {
-            if self.anchored.get_mut(&anchor).is_some_and(|budgets| budgets.remove(key) && budgets.is_empty()) {
-                self.anchored.remove(&anchor);
-            }
-        }
+        self.budgets.insert(key.clone(), covered);
+        self.selectors.insert(key, selector);
     }
 }

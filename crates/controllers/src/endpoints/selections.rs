@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use towtank_model::selector::LabelSelector;
 use towtank_model::views::{Condition, Pod};
 use towtank_model::{Key, Map, Object, Resource, Str, Timestamp, Value};
 use towtank_store::{Change, Mirror};
 
 use super::service::Service;
+use crate::selectors::Selectors;
 
 /// A namespace in which no Service selects anything is not indexed.
 #[derive(Default)]
@@ -16,21 +18,14 @@ pub struct Selections(FxHashMap<Str, Scope>);
 #[derive(Default)]
 struct Scope {
     services: BTreeMap<Str, Selection>,
-    by_label: FxHashMap<Label, Bearers>,
+    selectors: Selectors,
+    pods_by_label: FxHashMap<Label, FxHashSet<Str>>,
 }
 
 type Label = (Str, Str);
 
-#[derive(Default)]
-struct Bearers {
-    pods: FxHashSet<Str>,
-    /// A Service is filed under just one label of its selector.
-    services: BTreeSet<Str>,
-}
-
 struct Selection {
     selector: Map,
-    filed_under: Label,
     backlog: Backlog,
 }
 
@@ -84,12 +79,12 @@ impl Selections {
 
     fn notice_service(&mut self, change: &Change, cluster: &Mirror) {
         let key = change.key();
-        let earlier = self.0.get_mut(&key.namespace).and_then(|scope| scope.remove_service(&key.name));
+        let earlier = self.0.get_mut(&key.namespace).and_then(|scope| scope.remove_service(key));
         if let Some(service) = change.after().map(Object::view::<Service>).filter(|service| service.selects_pods()) {
             let scope = self.0.entry(key.namespace.clone()).or_insert_with(|| Scope::of(&key.namespace, cluster));
             let triggered_at = earlier.map_or(Some(service.meta().created_at()), |backlog| backlog.triggered_at);
             let backlog = Backlog { is_due: true, is_whole: true, triggered_at, ..Backlog::default() };
-            scope.add_service(&key.name, service.selector(), backlog);
+            scope.add_service(key, service.selector(), backlog);
         } else if self.0.get(&key.namespace).is_some_and(|scope| scope.services.is_empty()) {
             self.0.remove(&key.namespace);
         }
@@ -117,12 +112,9 @@ impl Selections {
     pub fn take<'a>(&mut self, service: &Key, cluster: &'a Mirror) -> Option<(Backlog, Vec<&'a Object>)> {
         let selection = self.selection(service).filter(|selection| selection.backlog.is_due)?;
         let (backlog, selector) = (std::mem::take(&mut selection.backlog), selection.selector.clone());
-        let bearers = labels(&selector).map(|label| self.0[&service.namespace].by_label.get(&label));
-        let candidates = if backlog.is_whole {
-            bearers.map(|bearers| bearers.map(|bearers| &bearers.pods)).min_by_key(|pods| pods.map(FxHashSet::len))?
-        } else {
-            Some(&backlog.pods)
-        };
+        let bearers = labels(&selector).map(|label| self.0[&service.namespace].pods_by_label.get(&label));
+        let candidates =
+            if backlog.is_whole { bearers.min_by_key(|pods| pods.map(FxHashSet::len))? } else { Some(&backlog.pods) };
         let pod = |name: &Str| cluster.get(&Key { resource: Resource::PODS, name: name.clone(), ..service.clone() });
         let mut pods: Vec<_> =
             candidates.into_iter().flatten().filter_map(pod).filter(|pod| is_selected(pod, &selector)).collect();
@@ -144,36 +136,30 @@ impl Scope {
 
     fn add_pod(&mut self, pod: &Object) {
         for label in labels(pod.meta().labels()) {
-            self.by_label.entry(label).or_default().pods.insert(pod.name().clone());
+            self.pods_by_label.entry(label).or_default().insert(pod.name().clone());
         }
     }
 
-    fn unfile(&mut self, label: &Label, remove: impl FnOnce(&mut Bearers) -> bool) {
-        let is_emptied =
-            |bearers: &mut Bearers| remove(bearers) && bearers.pods.is_empty() && bearers.services.is_empty();
-        if self.by_label.get_mut(label).is_some_and(is_emptied) {
-            self.by_label.remove(label);
+    fn remove_pod(&mut self, pod: &Object) {
+        for label in labels(pod.meta().labels()) {
+            if self.pods_by_label.get_mut(&label).is_some_and(|pods| pods.remove(pod.name()) && pods.is_empty()) {
+                self.pods_by_label.remove(&label);
+            }
         }
     }
 
-    /// Files it under its least used label, so that a label that all Services share makes no Pod test them all.
-    fn add_service(&mut self, name: &Str, selector: &Map, backlog: Backlog) {
-        let crowd = |label: &Label| self.by_label.get(label).map_or(0, |bearers| bearers.services.len());
-        let Some(filed_under) = labels(selector).min_by_key(crowd) else { return };
-        self.by_label.entry(filed_under.clone()).or_default().services.insert(name.clone());
-        self.services.insert(name.clone(), Selection { selector: selector.clone(), filed_under, backlog });
+    fn add_service(&mut self, key: &Key, selector: &Map, backlog: Backlog) {
+        self.selectors.insert(key, LabelSelector::from_labels(selector));
+        self.services.insert(key.name.clone(), Selection { selector: selector.clone(), backlog });
     }
 
-    fn remove_service(&mut self, name: &Str) -> Option<Backlog> {
-        let selection = self.services.remove(name)?;
-        self.unfile(&selection.filed_under, |bearers| bearers.services.remove(name));
-        Some(selection.backlog)
+    fn remove_service(&mut self, key: &Key) -> Option<Backlog> {
+        self.selectors.remove(key);
+        Some(self.services.remove(&key.name)?.backlog)
     }
 
     fn services_of(&self, pod: &Object) -> BTreeSet<Str> {
-        let filed = labels(pod.meta().labels()).filter_map(|label| self.by_label.get(&label));
-        let filed = filed.flat_map(|bearers| &bearers.services);
-        filed.filter(|service| is_selected(pod, &self.services[*service].selector)).cloned().collect()
+        self.selectors.matching(pod).into_iter().map(|service| service.name).collect()
     }
 
     fn backlog(&mut self, service: &Str) -> &mut Backlog {
@@ -185,9 +171,7 @@ impl Scope {
         let is_relabelled = before.map(|pod| pod.meta().labels()) != after.map(|pod| pod.meta().labels());
         let is_trigger = before.map(triggers) != after.map(triggers);
         if is_relabelled {
-            for label in before.into_iter().flat_map(|pod| labels(pod.meta().labels())) {
-                self.unfile(&label, |bearers| bearers.pods.remove(&key.name));
-            }
+            before.into_iter().for_each(|pod| self.remove_pod(pod));
             after.into_iter().for_each(|pod| self.add_pod(pod));
         } else if !is_trigger && !change.object().view::<Pod>().is_terminal() {
             return;
