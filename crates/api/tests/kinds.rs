@@ -185,9 +185,8 @@ fn each_kind_answers_as_the_real_server_did() {
 
 #[test]
 fn admission_plugins_go_by_their_real_names() {
-    let without = |name: &str| Admission::without(&[name.into()]).map(|admission| admission.not_modelled());
-    assert!(without("NodeRestriction").unwrap().contains(&"LimitRanger"));
-    assert!(!without("LimitRanger").unwrap().contains(&"LimitRanger"));
+    let without = |name: &str| Admission::without(&[name.into()]).map(drop);
+    assert_eq!((without("NodeRestriction"), without("LimitRanger")), (Ok(()), Ok(())));
     assert!(without("serviceaccounts").unwrap_err().ends_with(r#"did you mean "ServiceAccount"?"#));
 }
 

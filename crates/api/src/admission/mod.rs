@@ -89,9 +89,10 @@ impl Admission {
         self
     }
 
-    /// The plugins that kube-apiserver would run with these settings, and towtank does not.
-    pub fn not_modelled(&self) -> Vec<&'static str> {
-        self.not_modelled.clone()
+    /// Warns the writer of an object that configures a plugin which kube-apiserver would run, and towtank does not.
+    pub(crate) fn unenforced(&self, resource: &Resource, tree: &Value) -> Option<String> {
+        let plugin = registry::configured_by(resource, tree).filter(|plugin| self.not_modelled.contains(plugin))?;
+        Some(format!("towtank does not run the {plugin} admission plugin, so this is not enforced"))
     }
 
     /// Runs on creates and updates, and leaves the tree conforming.

@@ -1,6 +1,8 @@
 //! Every admission plugin of kube-apiserver 1.34, by its real name.
 
 use Standing::{Built, NotModelled, Off};
+use towtank_model::views::Meta;
+use towtank_model::{Resource, Value};
 
 use super::Plugin;
 use super::namespace_lifecycle::NamespaceLifecycle;
@@ -56,3 +58,19 @@ pub(super) const PLUGINS: &[(&str, Standing)] = &[
     ("ResourceQuota", NotModelled),
     ("AlwaysDeny", Off),
 ];
+
+/// The plugin, among those that are not modelled, that takes its settings from this object.
+pub(super) fn configured_by(resource: &Resource, tree: &Value) -> Option<&'static str> {
+    let sets_pod_security =
+        || Meta(&tree["metadata"]).labels().keys().any(|key| key.starts_with("pod-security.kubernetes.io/"));
+    match resource.as_str() {
+        "limitranges" => Some("LimitRanger"),
+        "mutatingwebhookconfigurations.admissionregistration.k8s.io" => Some("MutatingAdmissionWebhook"),
+        "namespaces" if sets_pod_security() => Some("PodSecurity"),
+        "resourcequotas" => Some("ResourceQuota"),
+        "runtimeclasses.node.k8s.io" => Some("RuntimeClass"),
+        "validatingadmissionpolicybindings.admissionregistration.k8s.io" => Some("ValidatingAdmissionPolicy"),
+        "validatingwebhookconfigurations.admissionregistration.k8s.io" => Some("ValidatingAdmissionWebhook"),
+        _ => None,
+    }
+}

@@ -107,6 +107,7 @@ impl Api {
         }
         if request.wants_warnings && target.subresource.is_empty() {
             request.warn(served.rules.warnings(tree, old));
+            request.warn(self.config.admission.unenforced(&served.resource, tree));
             if !served.rules.is_complete() {
                 request.warn([format!(
                     "towtank checks only the metadata of a {}: the rest is not fully defaulted or validated",

@@ -98,3 +98,17 @@ fn a_deleted_crd_waits_for_its_last_resource() {
         (404, 404)
     );
 }
+
+#[test]
+fn settings_that_no_plugin_enforces_draw_a_warning() {
+    let client = Client::new();
+    let warning = |line| client.send(line).headers().get("warning").map(|text| text.to_str().unwrap().to_owned());
+    let guarded = r#"POST /api/v1/namespaces {"metadata":{"name":"a","labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}"#;
+    assert!(warning(guarded).unwrap().contains("PodSecurity"));
+    assert!(
+        warning(r#"POST /api/v1/namespaces/a/resourcequotas {"metadata":{"name":"a"}}"#)
+            .unwrap()
+            .contains("ResourceQuota")
+    );
+    assert_eq!(warning(r#"POST /api/v1/namespaces {"metadata":{"name":"b"}}"#), None);
+}
