@@ -100,7 +100,10 @@ pub fn outcome(reply: &Reply) -> Result<String> {
     if !reply.status.is_success() {
         text.extend([" ", json::decode(&reply.body)?.value["message"].text()]);
     }
-    for warning in reply.headers.get_all(WARNING) {
+    // towtank's own warnings name what it leaves out, and the compatibility page has those.
+    for warning in
+        reply.headers.get_all(WARNING).iter().filter(|text| !text.as_bytes().starts_with(b"299 - \"towtank "))
+    {
         text.extend([" warning: ", String::from_utf8_lossy(warning.as_bytes()).trim_start_matches("299 - ")]);
     }
     Ok(text)

@@ -9,10 +9,10 @@ use serde_json::Value;
 use tempfile::TempDir;
 use towtank_suites::{Access, Connection, JSON, PATIENCE, Reference, Towtank, wait_for};
 
-const POLICY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/real_programs/inputs/audit/policy.yaml");
+const POLICY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/real_programs/audit/policy.yaml");
 
 /// Each line is `USER METHOD PATH [BODY]`. `PROTOBUF` is a GET that accepts only that.
-const REQUESTS: &str = include_str!("inputs/audit/requests.txt");
+const REQUESTS: &str = include_str!("requests.txt");
 
 /// Their values differ from run to run.
 const MASKED: &[&str] = &[
