@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use towtank_model::{Key, Object, Str};
+use towtank_store::Mirror;
 
-use crate::{NodeInfo, PodInfo};
+use crate::plugin::Context;
+use crate::{Census, NodeInfo, PodInfo};
 
 #[derive(Default)]
 pub struct Cache {
@@ -16,9 +18,14 @@ pub struct Cache {
     pods: FxHashMap<Key, (Str, Arc<PodInfo>)>,
     /// The names of `nodes`, which recorded attempts share until a Node comes or goes.
     roster: Option<Arc<[Str]>>,
+    census: Census,
 }
 
 impl Cache {
+    pub fn context<'a>(&'a self, cluster: &'a Mirror) -> Context<'a> {
+        Context { nodes: &self.nodes, cluster, census: &self.census }
+    }
+
     pub fn nodes(&self) -> &[NodeInfo] {
         &self.nodes
     }

@@ -6,6 +6,7 @@
 mod amounts;
 mod attempt;
 mod cache;
+mod census;
 pub mod explain;
 mod failure;
 mod node;
@@ -18,6 +19,7 @@ mod records;
 mod scheduler;
 
 pub use amounts::{Amounts, ResourceName, format_amount};
+pub use census::Census;
 pub use explain::{PodExplanation, not_modelled};
 pub use node::NodeInfo;
 pub use pod::PodInfo;

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use towtank_model::Str;
-use towtank_store::Mirror;
+use towtank_store::{Change, Mirror};
 
 use crate::explain::Obstacle;
-use crate::{NodeInfo, PodInfo};
+use crate::{Census, NodeInfo, PodInfo};
 
 /// The top of a normalised score.
 pub const MAX_SCORE: i64 = 100;
@@ -17,6 +17,8 @@ pub struct Context<'a> {
     /// Every node, with assumed Pods. For a what-if question, the nodes as they would be.
     pub nodes: &'a [NodeInfo],
     pub cluster: &'a Mirror,
+    /// Must be of these very `nodes`: see [`Census::of`].
+    pub census: &'a Census,
 }
 
 /// Decides where a Pod may run.
@@ -33,6 +35,17 @@ pub trait Filter: Send + Sync {
 /// A filter, prepared for one Pod.
 pub trait Check {
     fn check(&self, node: &NodeInfo) -> Verdict;
+
+    /// Judges a copy of one of the context's nodes, from which `removed` were taken and on which `added` were put.
+    /// A plugin that has counted Pods across nodes corrects its counts here.
+    fn check_amid(&self, node: &NodeInfo, _removed: &[&PodInfo], _added: &[&PodInfo]) -> Verdict {
+        self.check(node)
+    }
+
+    /// [`Check::reasons`] for a refusal by [`Check::check_amid`].
+    fn reasons_amid(&self, node: &NodeInfo, _removed: &[&PodInfo], _added: &[&PodInfo]) -> Vec<String> {
+        self.reasons(node)
+    }
 
     /// Why a refused node was refused, in the words of the `PodScheduled` condition.
     fn reasons(&self, node: &NodeInfo) -> Vec<String>;
@@ -78,6 +91,12 @@ pub enum Event<'a> {
     Node { before: Option<&'a NodeInfo>, after: &'a NodeInfo },
     /// A Pod left this node, ended or shrank.
     RoomFreed(&'a NodeInfo),
+    /// A Node went, and its Pods no longer count.
+    NodeRemoved(&'a NodeInfo),
+    /// A Pod came to this node or left it, or its labels changed, or its deletion began.
+    Pod { node: &'a NodeInfo, before: Option<&'a PodInfo>, after: Option<&'a PodInfo> },
+    /// An object that is neither a Pod nor a Node changed.
+    Other(&'a Change),
 }
 
 impl Event<'_> {

@@ -9,7 +9,7 @@ use towtank_store::{Change, Mirror};
 use crate::attempt::Trial;
 use crate::cache::Cache;
 use crate::explain::Situation;
-use crate::plugin::{Context, Event};
+use crate::plugin::Event;
 use crate::profile::DEFAULT_SCHEDULER;
 use crate::queue::Queue;
 use crate::records::{Outcome, Records};
@@ -69,6 +69,8 @@ impl Scheduler {
             self.notice_pod(change, now);
         } else if change.key().resource == Resource::NODES {
             self.notice_node(change, now);
+        } else if change.key().resource != Resource::EVENTS {
+            wake(&mut self.queue, &self.profiles, Event::Other(change), now);
         }
     }
 
@@ -116,7 +118,7 @@ impl Scheduler {
             profile: &self.profiles[profile],
             pod: &pod,
             cache: &self.cache,
-            context: Context { nodes: self.cache.nodes(), cluster },
+            context: self.cache.context(cluster),
             first: self.searched % roster.len().max(1),
             roster,
             seed: self.seed.with(object.namespace()).with(object.name()),
@@ -190,6 +192,7 @@ fn wake(queue: &mut Queue, profiles: &[Profile], event: Event, now: Timestamp) {
     queue.wake(now, |parked| {
         let filters = &profiles[parked.profile].filters;
         // With no refuser, there were no nodes to refuse.
-        parked.refusers.is_empty() || parked.refusers.iter().any(|place| filters[*place].could_help(&parked.pod, event))
+        let is_first_node = parked.refusers.is_empty() && matches!(event, Event::Node { .. });
+        is_first_node || parked.refusers.iter().any(|place| filters[*place].could_help(&parked.pod, event))
     });
 }

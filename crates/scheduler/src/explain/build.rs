@@ -8,7 +8,7 @@ use towtank_store::Mirror;
 
 use super::{Diagnosis, NodeScore, Obstacle, Placement, PluginScore, PodExplanation, Situation, gaps};
 use crate::failure::{self, Preemption, Tally};
-use crate::plugin::{Context, Scope};
+use crate::plugin::Scope;
 use crate::records::{Attempt, Scored};
 use crate::{Checks, NodeInfo, PodInfo, Profile, Scheduler};
 
@@ -51,7 +51,7 @@ impl Scheduler {
     fn why_pending(&self, pod: Pod, profile: &Profile, cluster: &Mirror, not_modelled: &mut Vec<&str>) -> Situation {
         let info = PodInfo::new(pod.0);
         let nodes = self.cache.nodes();
-        let checks = profile.prepare(&info, Context { nodes, cluster });
+        let checks = profile.prepare(&info, self.cache.context(cluster));
         // An assumed Pod must not be said to lack the room that it holds itself.
         let unassumed = self.cache.node_without(&Resource::PODS.key_of(pod.0));
         let as_seen = nodes.iter().map(|node| unassumed.as_ref().filter(|own| own.name == node.name).unwrap_or(node));

@@ -26,7 +26,7 @@ impl Filter for NodeResourcesFit {
         let has_room = |node: &NodeInfo| pod.requests.iter().all(|(resource, amount)| amount <= node.free(&resource));
         match event {
             Event::RoomFreed(node) => has_room(node),
-            Event::Node { .. } => event.makes_node(has_room),
+            _ => event.makes_node(has_room),
         }
     }
 }

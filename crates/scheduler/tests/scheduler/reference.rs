@@ -7,7 +7,7 @@ use towtank_model::views::{Condition, Pod};
 use towtank_model::{Resource, Value, value};
 use towtank_scheduler::explain::Situation;
 use towtank_scheduler::plugin::Context;
-use towtank_scheduler::{NodeInfo, PodInfo, Profile, Settings};
+use towtank_scheduler::{Census, NodeInfo, PodInfo, Profile, Settings};
 
 use crate::rig::{Rig, parse, pod_key};
 
@@ -57,7 +57,7 @@ fn check_choice(rig: &Rig, name: &str, expected: &Value) {
 fn all_scores(rig: &Rig, tree: &Value) -> Value {
     let (profile, pod, cluster) = (Profile::default(), PodInfo::new(tree), &rig.cluster);
     let nodes: Vec<_> = cluster.list(&Resource::NODES, "").map(|node| NodeInfo::in_cluster(node, cluster)).collect();
-    let context = Context { nodes: &nodes, cluster };
+    let context = Context { nodes: &nodes, cluster, census: &Census::of(&nodes, cluster) };
     let checks = profile.prepare(&pod, context);
     let feasible: Vec<_> = nodes.iter().filter(|node| checks.refusal(node).is_none()).collect();
     let mut by_plugin = value!({});
