@@ -26,17 +26,23 @@ impl Event {
         Event { is_warning: true, ..Event::normal(object, reason, message) }
     }
 
-    /// As `component` would tell it through core/v1.
-    pub fn reported_by(self, component: &str) -> Occurrence {
-        let (object, tree) = (&self.object, self.object.tree());
-        let mut regarding = value!({
+    /// How an Event names an object.
+    pub fn reference_to(object: &Object) -> Value {
+        let tree = object.tree();
+        let mut reference = value!({
             "apiVersion": &tree["apiVersion"],
             "kind": &tree["kind"],
             "name": object.name(),
             "resourceVersion": Str::from(object.revision().to_string()),
             "uid": &tree["metadata"]["uid"],
         });
-        regarding.set("namespace", &tree["metadata"]["namespace"]);
+        reference.set("namespace", &tree["metadata"]["namespace"]);
+        reference
+    }
+
+    /// As `component` would tell it through core/v1.
+    pub fn reported_by(self, component: &str) -> Occurrence {
+        let mut regarding = Event::reference_to(&self.object);
         regarding.set("fieldPath", self.field_path.map_or(Value::Null, Value::from));
         Occurrence {
             style: Style::Core,

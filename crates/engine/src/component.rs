@@ -87,8 +87,8 @@ impl Component for Scheduler {
         self.written(key, attempts.iter().all(|attempt| attempt.outcome.is_ok()), now);
     }
 
-    fn announce(&self, _key: &Key, attempt: &Attempt, _cluster: &Mirror) -> Option<Occurrence> {
-        scheduling_events::of_binding(attempt)
+    fn announce(&self, key: &Key, attempt: &Attempt, cluster: &Mirror) -> Option<Occurrence> {
+        scheduling_events::of_binding(attempt).or_else(|| scheduling_events::of_eviction(key, attempt, cluster))
     }
 
     fn wake_at(&self) -> Option<Timestamp> {

@@ -7,15 +7,20 @@ use rustc_hash::FxHashMap;
 use towtank_model::{Seed, Str, Timestamp};
 
 use crate::cache::Cache;
+use crate::failure::{self, Tally};
 use crate::plugin::{Context, Scope};
-use crate::records::{Attempt, Column, Outcome, Rejection, Scored};
-use crate::{Checks, NodeInfo, PodInfo, Profile, failure};
+use crate::preemption::{self, Finding, Judge, Nominations};
+use crate::records::{Attempt, Column, Nomination, Outcome, Rejection, Scored};
+use crate::{NodeInfo, PodInfo, Preemption, Profile};
 
 pub struct Trial<'a> {
     pub profile: &'a Profile,
     pub pod: &'a PodInfo,
     pub cache: &'a Cache,
     pub context: Context<'a>,
+    pub nominations: &'a Nominations,
+    /// The node that this Pod was promised.
+    pub nominated: Option<&'a Str>,
     /// The names of the cache's nodes, and where among them the search starts.
     pub roster: Arc<[Str]>,
     pub first: usize,
@@ -28,6 +33,8 @@ pub struct Trial<'a> {
 #[derive(Default)]
 struct Search<'a> {
     feasible: Vec<&'a NodeInfo>,
+    /// Refused for something that an eviction might cure.
+    curable: Vec<&'a NodeInfo>,
     verdicts: Vec<i64>,
     rejections: Vec<Rejection>,
 }
@@ -35,25 +42,34 @@ struct Search<'a> {
 impl<'a> Trial<'a> {
     pub fn run(self) -> Attempt {
         let checks = self.profile.prepare(self.pod, self.context);
-        let (search, roster, first) = match checks.narrowing() {
-            None => {
+        let judge = Judge { pod: self.pod, checks: &checks, nominations: self.nominations };
+        let promised = self.nominated.and_then(|name| self.cache.node(name));
+        let promised = promised.filter(|node| judge.refusal(node, &[]).is_none());
+        let (search, roster, first) = match (promised, checks.narrowing()) {
+            (Some(node), _) => (self.search(judge, [node].into_iter(), 1), Arc::from([node.name.clone()]), 0),
+            (None, None) => {
                 let (behind, ahead) = self.context.nodes.split_at(self.first);
-                let search = self.search(&checks, ahead.iter().chain(behind), self.roster.len());
+                let search = self.search(judge, ahead.iter().chain(behind), self.roster.len());
                 (search, self.roster.clone(), self.first)
             }
-            Some((filter, scope)) => {
-                let (search, roster) = self.search_within(&checks, filter, scope);
+            (None, Some((filter, scope))) => {
+                let (search, roster) = self.search_within(judge, filter, scope);
                 (search, roster, 0)
             }
         };
         let scores = if search.feasible.len() > 1 { self.score(&search.feasible) } else { Vec::new() };
-        let outcome = match self.choose(&search.feasible, &scores) {
-            Some(node) => Outcome::Chosen(node),
-            None => Outcome::Unschedulable(failure::message(self.pod, &checks, self.context.nodes, &search.rejections)),
+        let (outcome, nomination) = match self.choose(&search.feasible, &scores) {
+            Some(node) if promised.is_some() => (Outcome::Chosen(node), Nomination::Honoured),
+            Some(node) => (Outcome::Chosen(node), Nomination::Unchanged),
+            None => {
+                let (message, nomination) = self.fail(judge, &search);
+                (Outcome::Unschedulable(message), nomination)
+            }
         };
         Attempt {
             at: self.now,
             outcome,
+            nomination,
             node_count: self.context.nodes.len(),
             roster,
             first,
@@ -64,12 +80,34 @@ impl<'a> Trial<'a> {
         }
     }
 
-    fn search(&self, checks: &Checks, nodes: impl Iterator<Item = &'a NodeInfo>, count: usize) -> Search<'a> {
+    /// Tries preemption, and words the failure.
+    fn fail(&self, judge: Judge, search: &Search) -> (String, Nomination) {
+        let nodes = self.context.nodes.len();
+        let causes = match judge.checks.narrowing() {
+            _ if nodes == 0 => return (failure::NO_NODES.into(), Nomination::Withdrawn),
+            Some((filter, Scope::Nowhere(cause))) => match failure::cut_short(self.profile, filter, nodes, cause) {
+                Some(message) => return (message, Nomination::Unchanged),
+                None => cause.into(),
+            },
+            _ => Tally::of(&search.rejections).to_text(),
+        };
+        let find =
+            |preemption: Preemption| preemption.find(judge, &search.curable, nodes, self.context.cluster, self.seed);
+        let finding = self.profile.preemption.map(find);
+        let message = failure::message(self.profile, nodes, &causes, finding.as_ref());
+        match finding {
+            Some(Finding::Evict(eviction)) => (message, Nomination::Made(Box::new(eviction))),
+            Some(Finding::Useless(_)) => (message, Nomination::Withdrawn),
+            Some(Finding::Ineligible(_)) | None => (message, Nomination::Unchanged),
+        }
+    }
+
+    fn search(&self, judge: Judge, nodes: impl Iterator<Item = &'a NodeInfo>, count: usize) -> Search<'a> {
         let enough = enough_feasible(count);
         let mut search = Search::default();
         let mut known = FxHashMap::default();
         for node in nodes {
-            let Some(refusal) = checks.refusal(node) else {
+            let Some(refusal) = judge.refusal(node, &[]) else {
                 search.verdicts.push(0);
                 search.feasible.push(node);
                 if search.feasible.len() == enough {
@@ -78,10 +116,13 @@ impl<'a> Trial<'a> {
                 continue;
             };
             let place = *known.entry(refusal).or_insert_with(|| {
-                let reasons = checks.reasons(refusal, node);
+                let reasons = judge.reasons(node, &[]).unwrap_or_default();
                 search.rejections.push(Rejection { filter: refusal.filter, reasons, nodes: 0 });
                 search.rejections.len() - 1
             });
+            if preemption::is_curable(refusal.verdict) {
+                search.curable.push(node);
+            }
             search.rejections[place].nodes += 1;
             search.verdicts.push(place as i64 + 1);
         }
@@ -89,11 +130,11 @@ impl<'a> Trial<'a> {
     }
 
     /// Looks only at the nodes that a filter names, and counts the others as its refusals.
-    fn search_within(&self, checks: &Checks, filter: usize, scope: Scope) -> (Search<'a>, Arc<[Str]>) {
+    fn search_within(&self, judge: Judge, filter: usize, scope: Scope) -> (Search<'a>, Arc<[Str]>) {
         let plugin = self.profile.filters[filter].name();
         let names = if let Scope::Only(names) = scope { names } else { &BTreeSet::new() };
         let nodes: Vec<_> = names.iter().filter_map(|name| self.cache.node(name)).collect();
-        let mut search = self.search(checks, nodes.iter().copied(), nodes.len());
+        let mut search = self.search(judge, nodes.iter().copied(), nodes.len());
         let passed_over = self.context.nodes.len() - nodes.len();
         if passed_over > 0 {
             let reasons = vec![format!("node(s) didn't satisfy plugin(s) [{plugin}]")];

@@ -86,26 +86,21 @@ impl NodeInfo {
         let Some(place) = self.pods.iter().rposition(|held| Arc::ptr_eq(held, pod)) else { return };
         self.pods.swap_remove(place);
         if self.weight.is_saturated() || self.requested.is_saturated() {
-            self.retain_pods(|_| true);
+            self.recount();
         } else {
             self.requested.subtract(&pod.requests);
             self.weight.subtract(&pod.weight);
         }
     }
 
-    fn retain_pods(&mut self, keep: impl Fn(&PodInfo) -> bool) {
+    fn recount(&mut self) {
         (self.requested, self.weight) = Default::default();
-        for pod in std::mem::take(&mut self.pods).into_iter().filter(|pod| keep(pod)) {
+        for pod in std::mem::take(&mut self.pods) {
             self.add_pod(pod);
         }
     }
 
-    /// The node after evicting every Pod below `priority`, if it has any.
-    pub(crate) fn without_pods_below(&self, priority: i64) -> Option<NodeInfo> {
-        (self.priority_floor < priority && self.pods.iter().any(|pod| pod.priority < priority)).then(|| {
-            let mut emptier = self.clone();
-            emptier.retain_pods(|pod| pod.priority >= priority);
-            emptier
-        })
+    pub(crate) fn has_pods_below(&self, priority: i64) -> bool {
+        self.priority_floor < priority && self.pods.iter().any(|pod| pod.priority < priority)
     }
 }

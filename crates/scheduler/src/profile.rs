@@ -6,9 +6,10 @@ use towtank_model::Str;
 
 use crate::plugin::{Check, Context, Filter, Scope, Scorer, Verdict};
 use crate::plugins::{
-    NodeAffinity, NodeName, NodeResourcesBalancedAllocation, NodeResourcesFit, NodeUnschedulable, TaintToleration,
+    DynamicResources, NodeAffinity, NodeName, NodeResourcesBalancedAllocation, NodeResourcesFit, NodeUnschedulable,
+    TaintToleration,
 };
-use crate::{NodeInfo, PodInfo};
+use crate::{NodeInfo, PodInfo, Preemption};
 
 pub(crate) const DEFAULT_SCHEDULER: &str = "default-scheduler";
 
@@ -20,6 +21,8 @@ pub struct Profile {
     pub filters: Vec<Arc<dyn Filter>>,
     /// Each with its weight.
     pub scorers: Vec<(Arc<dyn Scorer>, u32)>,
+    /// `None` evicts no Pod.
+    pub preemption: Option<Preemption>,
 }
 
 /// kube-scheduler's default order and weights.
@@ -33,6 +36,7 @@ impl Default for Profile {
                 Arc::new(TaintToleration),
                 Arc::new(NodeAffinity),
                 Arc::new(NodeResourcesFit),
+                Arc::new(DynamicResources),
             ],
             scorers: vec![
                 (Arc::new(TaintToleration), 3),
@@ -40,11 +44,16 @@ impl Default for Profile {
                 (Arc::new(NodeResourcesFit), 1),
                 (Arc::new(NodeResourcesBalancedAllocation), 1),
             ],
+            preemption: Some(Preemption::default()),
         }
     }
 }
 
 impl Profile {
+    pub(crate) fn has_filter(&self, name: &str) -> bool {
+        self.filters.iter().any(|filter| filter.name() == name)
+    }
+
     /// The filters, ready to judge any node for this Pod, whether or not it is among the context's.
     pub fn prepare<'a>(&'a self, pod: &'a PodInfo, context: Context<'a>) -> Checks<'a> {
         Checks(self.filters.iter().map(|filter| filter.prepare(pod, context)).collect())
@@ -77,9 +86,10 @@ impl Checks<'_> {
         self.0[refusal.filter].as_ref().map(|check| check.reasons(node)).unwrap_or_default()
     }
 
-    /// The first filter that narrows the search, and how.
+    /// The first filter that rules out every node, or else the first that narrows the search.
     pub(crate) fn narrowing(&self) -> Option<(usize, Scope<'_>)> {
-        let mut scopes = self.iter().map(|(filter, check)| (filter, check.scope()));
-        scopes.find(|(_, scope)| !matches!(scope, Scope::Everywhere))
+        let scopes = self.iter().map(|(filter, check)| (filter, check.scope()));
+        let narrow = scopes.filter(|(_, scope)| !matches!(scope, Scope::Everywhere));
+        narrow.min_by_key(|(_, scope)| !matches!(scope, Scope::Nowhere(_)))
     }
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use towtank_model::{Str, Timestamp};
 
+use crate::preemption::Eviction;
+
 /// A number for each node. Most are all alike or fit in a byte.
 pub enum Column {
     Same(i64),
@@ -86,9 +88,26 @@ pub enum Outcome {
     Unschedulable(String),
 }
 
+/// What preemption had to do with an attempt.
+pub enum Nomination {
+    Unchanged,
+    /// The Pod fitted the node that it had been promised, so no other was looked at.
+    Honoured,
+    Withdrawn,
+    Made(Box<Eviction>),
+}
+
+impl Nomination {
+    fn heap_bytes(&self) -> usize {
+        let Nomination::Made(eviction) = self else { return 0 };
+        size_of::<Eviction>() + size_of_val(&*eviction.victims)
+    }
+}
+
 pub struct Attempt {
     pub at: Timestamp,
     pub outcome: Outcome,
+    pub nomination: Nomination,
     pub node_count: usize,
     /// The search went round these names from `first`, and looked at `evaluated` of them.
     pub roster: Arc<[Str]>,
@@ -112,6 +131,7 @@ impl Attempt {
         let message = if let Outcome::Unschedulable(message) = &self.outcome { message.len() } else { 0 };
         size_of::<(Str, Attempt)>()
             + message
+            + self.nomination.heap_bytes()
             + self.verdicts.heap_bytes()
             + self.rejections.iter().map(Rejection::bytes).sum::<usize>()
             + self.scores.iter().map(Scored::bytes).sum::<usize>()
@@ -124,6 +144,8 @@ pub struct History {
     pub attempts: u32,
     /// The node that the last attempt chose.
     pub chosen: Option<Str>,
+    /// The last preemption on its behalf.
+    pub eviction: Option<Box<Eviction>>,
     kept: VecDeque<u64>,
 }
 
@@ -156,6 +178,9 @@ impl Records {
         let history = self.histories.entry(uid.clone()).or_default();
         history.attempts = history.attempts.saturating_add(1);
         history.chosen = if let Outcome::Chosen(node) = &attempt.outcome { Some(node.clone()) } else { None };
+        if let Nomination::Made(eviction) = &attempt.nomination {
+            history.eviction = Some(eviction.clone());
+        }
         history.kept.push_back(self.next_serial);
         let holders = self.roster_holders.entry(attempt.roster.as_ptr().addr()).or_default();
         *holders += 1;

@@ -10,10 +10,11 @@ use crate::attempt::Trial;
 use crate::cache::Cache;
 use crate::explain::Situation;
 use crate::plugin::Event;
+use crate::preemption::Nominations;
 use crate::profile::DEFAULT_SCHEDULER;
 use crate::queue::Queue;
 use crate::records::{Outcome, Records};
-use crate::{PodInfo, Profile, failure};
+use crate::{PodInfo, Preemption, Profile};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -28,7 +29,7 @@ impl Default for Settings {
     }
 }
 
-/// The result of one attempt: a binding, a new condition, or no write if the Pod already says why it is pending.
+/// The result of one attempt: a binding, a new condition and any evictions, or no write if the Pod already says why it is pending.
 #[derive(Debug)]
 pub struct Decision {
     pub pod: Key,
@@ -42,6 +43,7 @@ pub struct Scheduler {
     pub(crate) profiles: Vec<Profile>,
     pub(crate) cache: Cache,
     pub(crate) records: Records,
+    pub(crate) nominations: Nominations,
     queue: Queue,
     /// Each search of a large cluster starts where the last one stopped.
     searched: usize,
@@ -58,6 +60,7 @@ impl Scheduler {
             profiles: settings.profiles,
             cache: Cache::default(),
             records: Records::new(settings.record_bytes),
+            nominations: Nominations::default(),
             queue: Queue::default(),
             searched: 0,
         }
@@ -119,6 +122,8 @@ impl Scheduler {
             pod: &pod,
             cache: &self.cache,
             context: self.cache.context(cluster),
+            nominations: &self.nominations,
+            nominated: self.nominations.node_of(object.key()),
             first: self.searched % roster.len().max(1),
             roster,
             seed: self.seed.with(object.namespace()).with(object.name()),
@@ -126,21 +131,19 @@ impl Scheduler {
         };
         let attempt = trial.run();
         self.searched = self.searched.wrapping_add(attempt.evaluated);
-        let (write, failure) = match &attempt.outcome {
-            Outcome::Chosen(node) => {
-                self.cache.place(object.key(), pod, node.clone());
-                (Some(Write::Bind { pod: object.clone(), node: node.clone() }), None)
-            }
+        let decision = match &attempt.outcome {
+            Outcome::Chosen(node) => self.assume(object, pod, node, now),
             Outcome::Unschedulable(message) => {
+                let decision = self.turn_down(object, pod, message, &attempt.nomination, cluster, now);
                 let mut refusers: Vec<_> = attempt.rejections.iter().map(|rejection| rejection.filter).collect();
                 refusers.sort_unstable();
                 refusers.dedup();
                 self.queue.park(object.key(), profile, refusers);
-                (failure::report(object, message, now), Some(message.to_string()))
+                decision
             }
         };
         self.records.add(object.meta().0["uid"].to_str(), attempt);
-        Some(Decision { pod: object.key().clone(), writes: write.into_iter().collect(), failure })
+        Some(decision)
     }
 
     fn notice_pod(&mut self, change: &Change, now: Timestamp) {
@@ -150,9 +153,12 @@ impl Scheduler {
         }
         let live = change.after().map(Object::view::<Pod>).filter(|pod| !pod.is_terminal());
         if let Some(pod) = live.filter(|pod| pod.node_name().is_empty() && self.profile_for(*pod).is_ok()) {
-            return self.queue.put(key, Arc::new(PodInfo::new(pod.0)), now);
+            let pod = Arc::new(PodInfo::new(pod.0));
+            self.notice_nomination(change, &pod, now);
+            return self.queue.put(key, pod, now);
         }
         self.queue.remove(key);
+        self.nominate(key, None, now);
         let held = self.cache.unplace(key);
         let bound = live.filter(|pod| !pod.node_name().is_empty());
         let holds = bound.map(|pod| (pod.spec().0["nodeName"].to_str(), Arc::new(PodInfo::new(pod.0))));
@@ -176,7 +182,7 @@ impl Scheduler {
         wake(&mut self.queue, &self.profiles, Event::Node { before: before.as_ref(), after }, now);
     }
 
-    fn offer_room(&mut self, node: &str, now: Timestamp) {
+    pub(crate) fn offer_room(&mut self, node: &str, now: Timestamp) {
         if let Some(node) = self.cache.node(node) {
             wake(&mut self.queue, &self.profiles, Event::RoomFreed(node), now);
         }
@@ -193,6 +199,9 @@ fn wake(queue: &mut Queue, profiles: &[Profile], event: Event, now: Timestamp) {
         let filters = &profiles[parked.profile].filters;
         // With no refuser, there were no nodes to refuse.
         let is_first_node = parked.refusers.is_empty() && matches!(event, Event::Node { .. });
-        is_first_node || parked.refusers.iter().any(|place| filters[*place].could_help(&parked.pod, event))
+        let may_preempt = profiles[parked.profile].preemption.is_some() && Preemption::could_help(&parked.pod, event);
+        is_first_node
+            || may_preempt
+            || parked.refusers.iter().any(|place| filters[*place].could_help(&parked.pod, event))
     });
 }

@@ -7,9 +7,10 @@ use towtank_model::{Object, Resource, Str};
 use towtank_store::Mirror;
 
 use super::{Diagnosis, NodeScore, Obstacle, Placement, PluginScore, PodExplanation, Situation, gaps};
-use crate::failure::{self, Preemption, Tally};
+use crate::failure::Tally;
 use crate::plugin::Scope;
-use crate::records::{Attempt, Scored};
+use crate::preemption::Judge;
+use crate::records::{Attempt, Nomination, Scored};
 use crate::{Checks, NodeInfo, PodInfo, Profile, Scheduler};
 
 /// The winner and its runners-up.
@@ -20,7 +21,7 @@ impl Scheduler {
         let pod: Pod = object.view();
         let mut not_modelled = gaps::not_modelled(pod);
         let situation = if pod.node_name().is_empty() {
-            let diagnose = |profile| self.why_pending(pod, &self.profiles[profile], cluster, &mut not_modelled);
+            let diagnose = |profile| self.why_pending(pod, &self.profiles[profile], cluster);
             self.profile_for(pod).map(diagnose).unwrap_or_else(|skipped| skipped)
         } else {
             self.why_placed(pod)
@@ -33,6 +34,7 @@ impl Scheduler {
             name: object.name().to_string(),
             attempts: self.records.history(object.uid()).map_or(0, |history| history.attempts),
             situation,
+            preemption: self.account_of_preemption(object),
             not_modelled: not_modelled.into_iter().map(String::from).collect(),
         }
     }
@@ -48,19 +50,17 @@ impl Scheduler {
         }
     }
 
-    fn why_pending(&self, pod: Pod, profile: &Profile, cluster: &Mirror, not_modelled: &mut Vec<&str>) -> Situation {
+    fn why_pending(&self, pod: Pod, profile: &Profile, cluster: &Mirror) -> Situation {
         let info = PodInfo::new(pod.0);
         let nodes = self.cache.nodes();
         let checks = profile.prepare(&info, self.cache.context(cluster));
         // An assumed Pod must not be said to lack the room that it holds itself.
         let unassumed = self.cache.node_without(&Resource::PODS.key_of(pod.0));
         let as_seen = nodes.iter().map(|node| unassumed.as_ref().filter(|own| own.name == node.name).unwrap_or(node));
-        let diagnosis = diagnose(profile, &checks, as_seen);
-        if diagnosis.feasible_nodes == 0 && matches!(failure::preemption(&info, &checks, nodes), Preemption::WouldHelp)
-        {
-            not_modelled.push(gaps::PREEMPTION);
-        }
-        Situation::Pending(diagnosis)
+        let judge = Judge { pod: &info, checks: &checks, nominations: &self.nominations };
+        let crowded: Vec<_> = as_seen.clone().map(|node| judge.crowded(node)).collect();
+        let as_seen = as_seen.zip(&crowded).map(|(node, crowded)| crowded.as_ref().map_or(node, |(node, _)| node));
+        Situation::Pending(diagnose(profile, &checks, as_seen))
     }
 }
 
@@ -103,6 +103,7 @@ fn placement(attempt: &Attempt, winner: &str) -> Placement {
         total_nodes: attempt.node_count,
         evaluated_nodes: attempt.evaluated,
         feasible_nodes: feasible.len(),
+        was_nominated: matches!(attempt.nomination, Nomination::Honoured),
         tied_nodes: feasible.iter().take_while(|(place, _)| total(*place) == total(feasible[0].0)).count(),
         ranking: feasible.iter().take(if feasible.len() > 1 { RANKED } else { 0 }).map(node_score).collect(),
         refused: Tally::of(&attempt.rejections).0,

@@ -2,9 +2,6 @@
 
 use towtank_model::views::Pod;
 
-/// Added to the explanation of a pending Pod for which kube-scheduler would evict others.
-pub const PREEMPTION: &str = "preemption";
-
 /// The things in this Pod's spec that kube-scheduler acts on and towtank does not.
 pub fn not_modelled(pod: Pod) -> Vec<&'static str> {
     let spec = pod.spec();

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use towtank_model::Timestamp;
 
 use crate::NodeInfo;
+pub use crate::preemption::PreemptionAccount;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,6 +24,8 @@ pub struct PodExplanation {
     pub situation: Situation,
     /// What kube-scheduler would have taken into account for this Pod, and towtank did not.
     pub not_modelled: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub preemption: Option<PreemptionAccount>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +62,9 @@ pub struct Placement {
     /// Fewer than all if the Pod names its nodes, or enough were found to fit.
     pub evaluated_nodes: usize,
     pub feasible_nodes: usize,
+    /// It fitted the node that it was nominated for, so no other was looked at.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_nominated: bool,
     /// How many nodes shared the top score, the winner included.
     pub tied_nodes: usize,
     /// The winner, then the runners-up. Empty if only one node fitted, since then nothing is scored.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Diagnosis, NodeScore, Obstacle, Placement, PodExplanation, Situation, gaps};
+use super::{Diagnosis, NodeScore, Obstacle, Placement, PodExplanation, PreemptionAccount, Situation};
 
 /// More groups than this are left to the JSON.
 const MOST_OBSTACLES: usize = 8;
@@ -55,6 +55,7 @@ impl Placement {
         let looked_at = if is_sampled { format!("the {} looked at, of ", self.evaluated_nodes) } else { String::new() };
         let fitted = format!("{feasible} of {looked_at}{} fitted", count_nodes(total));
         match (feasible, self.tied_nodes) {
+            _ if self.was_nominated => "it was nominated for that node, and fitted".into(),
             (1, _) if total == 1 => "it was the only node".into(),
             (1, _) => format!("it was the only one of {total} nodes that fitted"),
             (_, 1) => format!("{fitted}, and it scored highest"),
@@ -123,10 +124,9 @@ impl fmt::Display for PodExplanation {
             Situation::Pending(diagnosis) => diagnosis.lines(Obstacle::with_examples),
             _ => Vec::new(),
         };
+        lines.extend(self.preemption.iter().flat_map(PreemptionAccount::lines));
         if !self.not_modelled.is_empty() {
-            let would_evict = self.not_modelled.iter().any(|gap| gap == gaps::PREEMPTION);
-            let would = if would_evict { "would evict Pods of lower priority" } else { "might decide otherwise" };
-            lines.push(format!("Not modelled: {}. Kubernetes {would}.", self.not_modelled.join(", ")));
+            lines.push(format!("Not modelled: {}. Kubernetes might decide otherwise.", self.not_modelled.join(", ")));
         }
         lines.iter().try_for_each(|line| write!(formatter, "\n  {line}"))
     }

@@ -71,6 +71,11 @@ impl Rig {
                     self.put(pod.key().clone(), tree);
                 }
                 Write::Update { current, tree, .. } => self.put(current.key().clone(), tree),
+                Write::Delete { key, .. } => {
+                    let mut tree = self.cluster.get(&key).unwrap().tree().clone();
+                    tree["metadata"].set("deletionTimestamp", self.now);
+                    self.put(key, tree);
+                }
                 other => panic!("the scheduler wrote {other:?}"),
             }
         }

@@ -1,13 +1,13 @@
 //! Plays each file in `scripts/`; its snapshot is the transcript. The commands:
 //!
-//! - `node NAME YAML`, `pod NAME YAML`: create, or merge into what is there
+//! - `node NAME YAML`, `pod NAME YAML`, `object RESOURCE/NAME YAML`: create, or merge into what is there
 //! - `delete node NAME`, `delete pod NAME`, `advance DURATION`
 //! - `settle`: decide and commit until nothing is due
 //! - `decide`: decide, and hold the writes until `commit` or `refuse`
 //! - `why NAME`, `summary NAME`, `json NAME`, `status NAME`
 
 use towtank_model::views::Condition;
-use towtank_model::{Key, Value, Write, time};
+use towtank_model::{Key, Resource, Write, time};
 use towtank_scheduler::{Decision, PodExplanation, Settings};
 
 use crate::rig::{Rig, node_key, parse, pod_key};
@@ -37,6 +37,7 @@ impl Player {
             [""] | ["#", ..] => {}
             ["node", name, tree] => self.merge(node_key(name), tree),
             ["pod", name, tree] => self.merge(pod_key(name), tree),
+            ["object", path, tree] => self.merge(other_key(path), tree),
             ["delete", "node", name] => rig.delete(&node_key(name)),
             ["delete", "pod", name] => rig.delete(&pod_key(name)),
             ["advance", duration] => rig.now += time::parse_duration(duration).unwrap(),
@@ -64,7 +65,7 @@ impl Player {
     fn decide(&mut self, commits: bool) -> String {
         let mut output = String::new();
         while let Some(decision) = self.rig.decide() {
-            output += &format!("{}: {}\n", decision.pod.name, describe(&decision.writes));
+            output += &format!("{}: {}\n", decision.pod.name, describe(&decision));
             if commits { self.rig.commit(decision) } else { self.held.push(decision) }
         }
         let wait = self.rig.scheduler.wake_at().map(|due| time::format_duration(due.duration_since(self.rig.now)));
@@ -72,16 +73,27 @@ impl Player {
     }
 }
 
-fn describe(writes: &[Write]) -> &str {
-    fn message(tree: &Value) -> &str {
-        Condition::of(tree, "PodScheduled").unwrap().message()
-    }
-    match writes {
-        [] => "nothing new to write",
-        [Write::Bind { node, .. }] => node,
-        [Write::Update { tree, .. }] => message(tree),
-        other => panic!("the scheduler wrote {other:?}"),
-    }
+fn describe(decision: &Decision) -> String {
+    let describe = |write: &Write| match write {
+        Write::Bind { node, .. } => node.to_string(),
+        Write::Update { current, tree, .. } if *current.key() == decision.pod => {
+            let nominated = tree["status"]["nominatedNodeName"].as_str().map(|node| format!(" Nominated for {node}"));
+            format!("{}{}", Condition::of(tree, "PodScheduled").unwrap().message(), nominated.unwrap_or_default())
+        }
+        Write::Update { current, .. } => format!("updates {}", current.name()),
+        Write::Delete { key, .. } => format!("deletes {}", key.name),
+        Write::Create { .. } => panic!("the scheduler wrote {write:?}"),
+    };
+    let writes: Vec<_> = decision.writes.iter().map(describe).collect();
+    if writes.is_empty() { "nothing new to write".into() } else { writes.join("; ") }
+}
+
+/// `RESOURCE/NAME`. Claims and budgets lie in the Pods' namespace.
+fn other_key(path: &str) -> Key {
+    let (resource, name) = path.split_once('/').unwrap();
+    let (plural, group) = resource.split_once('.').unwrap_or((resource, ""));
+    let is_namespaced = ["persistentvolumeclaims", "poddisruptionbudgets"].contains(&plural);
+    Resource::new(plural, group).key(if is_namespaced { "default" } else { "" }, name)
 }
 
 fn round_trip(explanation: &PodExplanation) -> String {
