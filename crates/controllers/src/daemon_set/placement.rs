@@ -4,7 +4,7 @@ use towtank_model::{Object, Resource, Value, Write, value};
 use towtank_scheduler::explain::Obstacle;
 use towtank_scheduler::plugin::{Check, Context, Filter, Verdict};
 use towtank_scheduler::plugins::{NodeAffinity, NodeName, TaintToleration};
-use towtank_scheduler::{NodeInfo, PodInfo};
+use towtank_scheduler::{Census, NodeInfo, PodInfo};
 use towtank_store::Mirror;
 
 use super::view::{DaemonSet, GENERATION_LABEL};
@@ -38,6 +38,8 @@ pub struct Placement {
     arriving: PodInfo,
     /// The same Pod, blind to `NoSchedule` taints.
     staying: PodInfo,
+    /// Empty, as these plugins count no Pods.
+    census: Census,
 }
 
 impl Placement {
@@ -54,12 +56,12 @@ impl Placement {
         template.share();
         let arriving = PodInfo::new(&template);
         template["spec"]["tolerations"].items_mut().push(value!({"operator": "Exists", "effect": "NoSchedule"}));
-        Placement { arriving, staying: PodInfo::new(&template) }
+        Placement { arriving, staying: PodInfo::new(&template), census: Census::default() }
     }
 
     /// Prepares the plugins once, for any number of Nodes.
     pub fn judge<'a>(&'a self, cluster: &'a Mirror) -> impl Fn(&str) -> Fit + 'a {
-        let [arriving, staying] = [&self.arriving, &self.staying].map(|pod| checks(pod, cluster));
+        let [arriving, staying] = [&self.arriving, &self.staying].map(|pod| checks(pod, cluster, &self.census));
         move |name| {
             let Some(node) = cluster.get(&Resource::NODES.key("", name)) else { return Fit::Absent };
             let node = NodeInfo::new(node.tree());
@@ -76,7 +78,7 @@ impl Placement {
     pub fn obstacles(&self, cluster: &Mirror) -> Vec<Obstacle> {
         let nodes: Vec<_> = cluster.list(&Resource::NODES, "").map(|node| NodeInfo::new(node.tree())).collect();
         let (mut left, mut obstacles): (Vec<&NodeInfo>, _) = (nodes.iter().collect(), Vec::new());
-        for (plugin, check) in checks(&self.arriving, cluster) {
+        for (plugin, check) in checks(&self.arriving, cluster, &self.census) {
             let refused: Vec<_> = left.extract_if(.., |node| check.check(node) != Verdict::Fits).collect();
             let found = check.obstacles(&refused).into_iter();
             obstacles.extend(found.map(|obstacle| Obstacle { plugin: plugin.into(), ..obstacle }));
@@ -95,8 +97,8 @@ impl Placement {
 
 type Checks<'a> = Vec<(&'static str, Box<dyn Check + 'a>)>;
 
-fn checks<'a>(pod: &'a PodInfo, cluster: &'a Mirror) -> Checks<'a> {
-    let context = Context { nodes: &[], cluster };
+fn checks<'a>(pod: &'a PodInfo, cluster: &'a Mirror, census: &'a Census) -> Checks<'a> {
+    let context = Context { nodes: &[], cluster, census };
     FILTERS.into_iter().filter_map(|filter| Some((filter.name(), filter.prepare(pod, context)?))).collect()
 }
 
