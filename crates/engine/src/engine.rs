@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use towtank_api::{Api, Pending, Request};
 use towtank_controllers::{Context, Explanation};
 use towtank_model::{Key, Object, Resource, Seed, Timestamp, Write};
+use towtank_scheduler::explain::NodeExplanation;
 use towtank_scheduler::{PodExplanation, Scheduler};
 use towtank_store::{Change, Feed, Mirror};
 
@@ -104,7 +105,9 @@ impl Engine {
     pub(crate) fn following(feed: Feed, api: Arc<Api>, selection: &Selection, seed: Seed) -> Engine {
         let mut components = Components {
             controllers: selection.controllers().into_iter().map(Queued::new).collect(),
-            scheduler: selection.has_scheduler().then(|| Scheduler::new(seed)),
+            scheduler: selection
+                .has_scheduler()
+                .then(|| Scheduler::with_settings(seed, selection.scheduler.clone().unwrap_or_default())),
         };
         Engine {
             feed,
@@ -161,9 +164,11 @@ impl Engine {
         let context = Context { cluster: &self.mirror, now: self.api.now(), seed: self.seed };
         let placement =
             Some(object).filter(|object| *object.resource() == Resource::PODS).and_then(|pod| self.why_pod(pod));
+        let is_node = *object.resource() == Resource::NODES;
+        let filling = is_node.then(|| Explanation::of(&NodeExplanation::of(object, &self.mirror)));
         let others =
             self.components.controllers.iter().filter_map(|queued| queued.controller.explain(object, &context));
-        placement.as_ref().map(Explanation::of).into_iter().chain(others).reduce(Explanation::and)
+        placement.as_ref().map(Explanation::of).or(filling).into_iter().chain(others).reduce(Explanation::and)
     }
 
     /// Does some of the work that is due. `observe` sees every change of the store once, in order.

@@ -1,6 +1,7 @@
 //! Which components run: `--components` and `--controllers`.
 
 use towtank_controllers::Controller;
+use towtank_scheduler::Settings;
 
 const COMPONENTS: [&str; 5] = ["scheduler", "controllers", "nodes", "autoscaler", "none"];
 
@@ -22,6 +23,7 @@ pub struct Selection {
     components: Option<Vec<String>>,
     controllers: Option<Vec<String>>,
     root_certificate: Option<towtank_model::Str>,
+    pub(crate) scheduler: Option<Settings>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -66,6 +68,12 @@ impl Selection {
         Selection { root_certificate: Some(pem.into()), ..self }
     }
 
+    /// What kube-scheduler's `--config` holds.
+    #[must_use]
+    pub fn with_scheduler(self, settings: Settings) -> Selection {
+        Selection { scheduler: Some(settings), ..self }
+    }
+
     /// What was asked for by name and will not run, a sentence each.
     pub fn notices(&self) -> Vec<String> {
         let mut notices = Vec::new();
@@ -74,6 +82,9 @@ impl Selection {
         }
         if self.controllers.is_some() && !self.has_component("controllers") {
             notices.push("--controllers has no effect, as the component \"controllers\" is off".to_owned());
+        }
+        if self.scheduler.is_some() && !self.has_scheduler() {
+            notices.push("--scheduler-config has no effect, as the component \"scheduler\" is off".to_owned());
         }
         let built = towtank_controllers::controllers(None);
         let is_missing =

@@ -123,3 +123,11 @@ pub fn nearest<Word: AsRef<str>>(given: &str, known: impl IntoIterator<Item = Wo
         .min_by_key(|(edits, _)| *edits)
         .map(|(edits, word)| (word, edits))
 }
+
+/// Names the known word that `given` is likeliest a slip for, or else all of them if they are few.
+pub fn suggestion(given: &str, known: &[&str]) -> Option<String> {
+    match nearest(given, known).filter(|(word, edits)| *edits <= (word.len() + 1) / 3) {
+        Some((word, _)) => Some(format!("did you mean {word:?}?")),
+        None => (1..=12).contains(&known.len()).then(|| format!("expected one of: {}", known.join(", "))),
+    }
+}

@@ -11,6 +11,7 @@ mod nodes;
 mod play;
 mod problem;
 mod report;
+mod scheduler_config;
 mod wording;
 mod writing;
 
@@ -21,3 +22,4 @@ pub use nodes::{NodeGroup, create_nodes, default_node_groups};
 pub use play::Outputs;
 pub use problem::Problem;
 pub use report::{Outcome, Report};
+pub use scheduler_config::read_scheduler_config;

@@ -33,12 +33,7 @@ impl Problem {
     /// Names the known word that `given` is likeliest a slip for, or else all of them if they are few.
     pub(crate) fn suggest<'a>(self, given: &str, known: impl IntoIterator<Item = &'a str>) -> Problem {
         let known: Vec<&str> = known.into_iter().collect();
-        let close = towtank_model::names::nearest(given, &known).filter(|(word, edits)| *edits <= (word.len() + 1) / 3);
-        match close.map(|(word, _)| word) {
-            Some(nearest) => self.help(format!("did you mean {nearest:?}?")),
-            None if (1..=12).contains(&known.len()) => self.help(format!("expected one of: {}", known.join(", "))),
-            None => self,
-        }
+        Problem { help: towtank_model::names::suggestion(given, &known).or(self.help), ..self }
     }
 }
 

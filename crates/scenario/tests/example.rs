@@ -119,3 +119,10 @@ fn a_legacy_encoding_is_refused_at_its_first_strange_byte() {
     let problem = read_scenario(&folder.path().join(FILES[0]), None).err().unwrap().to_string();
     assert!(problem.contains("scenario.yaml:2:6: this is not UTF-8 text"), "{problem}");
 }
+
+#[test]
+fn packing_against_spreading() {
+    let variants = read_scenario(&example().join("../packing/scenario.yaml"), None).unwrap();
+    let variants = variants.into_iter().map(|variant| variant.play(Outputs::default()).unwrap()).collect();
+    insta::assert_snapshot!(Report { variants }.to_string());
+}

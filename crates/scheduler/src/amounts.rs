@@ -68,7 +68,7 @@ impl Amounts {
         }
     }
 
-    fn set(&mut self, name: ResourceName, amount: i64) {
+    pub(crate) fn set(&mut self, name: ResourceName, amount: i64) {
         match name {
             Pods => self.pods = amount,
             Cpu => self.cpu = amount,

@@ -103,7 +103,7 @@ impl<'a> Trial<'a> {
     }
 
     fn search(&self, judge: Judge, nodes: impl Iterator<Item = &'a NodeInfo>, count: usize) -> Search<'a> {
-        let enough = enough_feasible(count);
+        let enough = enough_feasible(count, self.profile.percentage_of_nodes_to_score);
         let mut search = Search::default();
         let mut known = FxHashMap::default();
         for node in nodes {
@@ -161,9 +161,9 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// How many fitting nodes end the search: kube-scheduler's default `percentageOfNodesToScore`.
-fn enough_feasible(nodes: usize) -> usize {
-    let percentage = 50_usize.saturating_sub(nodes / 125).max(5);
+/// How many fitting nodes end the search: `percentageOfNodesToScore`, which at 0 falls as the cluster grows.
+fn enough_feasible(nodes: usize, percentage: usize) -> usize {
+    let percentage = if percentage > 0 { percentage } else { 50_usize.saturating_sub(nodes / 125).max(5) };
     (nodes * percentage / 100).max(100)
 }
 
@@ -171,6 +171,7 @@ fn enough_feasible(nodes: usize) -> usize {
 mod tests {
     #[test]
     fn large_clusters_are_sampled() {
-        assert_eq!([150, 400, 5000, 10_000].map(super::enough_feasible), [100, 188, 500, 500]);
+        assert_eq!([150, 400, 5000, 10_000].map(|nodes| super::enough_feasible(nodes, 0)), [100, 188, 500, 500]);
+        assert_eq!([1, 30, 100].map(|percentage| super::enough_feasible(400, percentage)), [100, 120, 400]);
     }
 }

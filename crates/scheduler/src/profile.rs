@@ -1,5 +1,6 @@
 //! A set of plugins under a scheduler's name, and its filters prepared for one Pod.
 
+use std::fmt;
 use std::sync::Arc;
 
 use towtank_model::Str;
@@ -23,6 +24,20 @@ pub struct Profile {
     pub scorers: Vec<(Arc<dyn Scorer>, u32)>,
     /// `None` evicts no Pod.
     pub preemption: Option<Preemption>,
+    /// The share of a large cluster that must fit before the search stops; 0 lets its size decide.
+    pub percentage_of_nodes_to_score: usize,
+    /// Whether SchedulingGates holds Pods back.
+    pub heeds_gates: bool,
+}
+
+/// One line, with the plugins in running order.
+impl fmt::Debug for Profile {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let filters: Vec<_> = self.filters.iter().map(|filter| filter.name()).collect();
+        let scorers: Vec<_> =
+            self.scorers.iter().map(|(scorer, weight)| format!("{} {weight}", scorer.name())).collect();
+        write!(formatter, "{}: filters {}; scores {}", self.name, filters.join(", "), scorers.join(", "))
+    }
 }
 
 /// kube-scheduler's default order and weights.
@@ -30,19 +45,21 @@ impl Default for Profile {
     fn default() -> Profile {
         Profile {
             name: DEFAULT_SCHEDULER.into(),
+            percentage_of_nodes_to_score: 0,
+            heeds_gates: true,
             filters: vec![
                 Arc::new(NodeUnschedulable),
                 Arc::new(NodeName),
                 Arc::new(TaintToleration),
                 Arc::new(NodeAffinity),
-                Arc::new(NodeResourcesFit),
+                Arc::new(NodeResourcesFit::default()),
                 Arc::new(DynamicResources),
             ],
             scorers: vec![
                 (Arc::new(TaintToleration), 3),
                 (Arc::new(NodeAffinity), 2),
-                (Arc::new(NodeResourcesFit), 1),
-                (Arc::new(NodeResourcesBalancedAllocation), 1),
+                (Arc::new(NodeResourcesFit::default()), 1),
+                (Arc::new(NodeResourcesBalancedAllocation::default()), 1),
             ],
             preemption: Some(Preemption::default()),
         }

@@ -49,17 +49,36 @@ pub struct Queue {
     parked: BTreeMap<Rank, Parked>,
     /// The UID behind each decision whose writes have not ended. Its key is in no line until they have.
     writing: FxHashMap<Key, Str>,
+    backoff: Backoff,
     arrivals: u64,
     /// When a Pod last joined a line.
     stirred_at: Timestamp,
 }
 
-/// One second, doubling up to ten.
-fn backoff(attempts: u32) -> Duration {
-    Duration::from_secs((1 << attempts.saturating_sub(1).min(4)).min(10))
+/// A Pod's back-off doubles with each attempt, between these bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Backoff {
+    pub initial: Duration,
+    pub longest: Duration,
+}
+
+impl Default for Backoff {
+    fn default() -> Backoff {
+        Backoff { initial: Duration::from_secs(1), longest: Duration::from_secs(10) }
+    }
+}
+
+impl Backoff {
+    fn after(self, attempts: u32) -> Duration {
+        self.initial.saturating_mul(2_i32.saturating_pow(attempts.saturating_sub(1))).min(self.longest)
+    }
 }
 
 impl Queue {
+    pub fn new(backoff: Backoff) -> Queue {
+        Queue { backoff, ..Queue::default() }
+    }
+
     /// Adds a Pod, or takes in its new revision.
     pub fn put(&mut self, key: &Key, pod: Arc<PodInfo>, now: Timestamp) {
         let Some(entry) = self.entries.get_mut(key) else {
@@ -97,7 +116,7 @@ impl Queue {
         let entry = self.entries.get_mut(&key)?;
         entry.state = State::Assumed;
         entry.attempts = entry.attempts.saturating_add(1);
-        entry.backoff_ends = time::after(now, backoff(entry.attempts));
+        entry.backoff_ends = time::after(now, self.backoff.after(entry.attempts));
         self.writing.insert(key.clone(), entry.pod.view().meta().0["uid"].to_str());
         Some((key, entry.pod.clone()))
     }

@@ -12,20 +12,21 @@ use crate::explain::Situation;
 use crate::plugin::Event;
 use crate::preemption::Nominations;
 use crate::profile::DEFAULT_SCHEDULER;
-use crate::queue::Queue;
+use crate::queue::{Backoff, Queue};
 use crate::records::{Outcome, Records};
 use crate::{PodInfo, Preemption, Profile};
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Settings {
     pub profiles: Vec<Profile>,
+    pub backoff: Backoff,
     /// The oldest recorded attempts are let go beyond this.
     pub record_bytes: usize,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { profiles: vec![Profile::default()], record_bytes: 32 << 20 }
+        Settings { profiles: vec![Profile::default()], backoff: Backoff::default(), record_bytes: 32 << 20 }
     }
 }
 
@@ -61,7 +62,7 @@ impl Scheduler {
             cache: Cache::default(),
             records: Records::new(settings.record_bytes),
             nominations: Nominations::default(),
-            queue: Queue::default(),
+            queue: Queue::new(settings.backoff),
             searched: 0,
         }
     }
@@ -102,14 +103,14 @@ impl Scheduler {
     pub(crate) fn profile_for(&self, pod: Pod) -> Result<usize, Situation> {
         let name = Some(pod.spec().scheduler_name()).filter(|name| !name.is_empty()).unwrap_or(DEFAULT_SCHEDULER);
         let gates = pod.spec().scheduling_gates();
+        let place = self.profiles.iter().position(|profile| profile.name == name);
         if pod.meta().is_deleting() {
             Err(Situation::Deleting)
         } else if pod.is_terminal() {
             Err(Situation::Ended)
-        } else if !gates.is_empty() {
+        } else if !gates.is_empty() && place.is_none_or(|place| self.profiles[place].heeds_gates) {
             Err(Situation::Gated { gates: gates.iter().map(|gate| gate["name"].text().into()).collect() })
         } else {
-            let place = self.profiles.iter().position(|profile| profile.name == name);
             place.ok_or_else(|| Situation::OtherScheduler { scheduler: name.into() })
         }
     }

@@ -72,6 +72,11 @@ impl Field {
         self.document.problem(self.written_path(), cause)
     }
 
+    /// For a place given from the top of the file, such as `profiles[0].plugins`.
+    pub fn problem_at(&self, path: &str, cause: impl Display) -> Problem {
+        self.document.problem(path, cause)
+    }
+
     /// For a value that is missing or of the wrong sort.
     pub fn expected(&self, what: &str) -> Problem {
         let name = if self.path.is_empty() { "the file" } else { &self.path };

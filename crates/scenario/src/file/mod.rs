@@ -11,8 +11,9 @@ pub(crate) use field::Field;
 pub use node_groups::read_node_groups;
 pub(crate) use steps::{Action, Name, Step};
 use towtank_model::{Duration, Seed, Timestamp, Value, time};
+use towtank_scheduler::Settings;
 
-use crate::{Import, NodeGroup, Problem};
+use crate::{Import, NodeGroup, Problem, read_scheduler_config};
 
 /// What a variant may set.
 const SETTINGS: [&str; 8] =
@@ -29,6 +30,8 @@ pub struct Variant {
     pub(crate) start: Timestamp,
     pub(crate) duration: Duration,
     pub(crate) load: Option<Import>,
+    /// What `schedulerConfig` gave.
+    pub scheduler: Settings,
     pub(crate) node_groups: Vec<NodeGroup>,
     pub(crate) steps: Vec<Step>,
     pub(crate) notices: Vec<String>,
@@ -84,33 +87,23 @@ fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result
     if start.checked_add(duration).is_err() {
         return Err(file.get("duration").problem("the scenario would end after the year 9999"));
     }
-    let notices = [
-        file.get("schedulerConfig").optional(check_scheduler_config)?,
-        file.get("autoscaler").optional(check_autoscaler)?,
-    ];
+    let scheduler = file.get("schedulerConfig").optional(|path| read_scheduler_config(&path.file()?))?;
+    let notice = file.get("autoscaler").optional(check_autoscaler)?;
     Ok(Variant {
         name,
         seed: Seed(file.get("seed").optional(|seed| seed.count(i64::MAX as usize))?.unwrap_or(1) as u64),
         start,
         duration,
         load,
+        scheduler: scheduler.unwrap_or_default(),
         node_groups: node_groups::read(&file.get("nodeGroups"))?,
         steps: steps::read(&file.get("steps"), duration, files)?,
-        notices: notices.into_iter().flatten().collect(),
+        notices: notice.into_iter().collect(),
     })
 }
 
 fn read_time(field: &Field) -> Result<Timestamp, Problem> {
     time::parse(field.value.text()).ok_or_else(|| field.expected("a time such as 2026-01-05T00:00:00Z"))
-}
-
-/// Returns the notice for the report.
-fn check_scheduler_config(field: &Field) -> Result<String, Problem> {
-    let kind = Field::read(&field.file()?)?.get("kind");
-    if kind.value != "KubeSchedulerConfiguration" {
-        return Err(kind.expected("KubeSchedulerConfiguration"));
-    }
-    Ok("schedulerConfig is not acted on: Pods are placed by the default profile".into())
 }
 
 /// Returns the notice for the report.

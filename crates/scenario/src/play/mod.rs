@@ -28,10 +28,11 @@ pub struct Outputs<'a> {
 impl Variant {
     /// Needs a stack of [`STACK_BYTES`](towtank_model::STACK_BYTES). A journal is kept up to the point of a failure.
     pub fn play(self, outputs: Outputs) -> Result<Outcome, Problem> {
-        let Variant { name, seed, start, duration, load, node_groups, steps, mut notices } = self;
+        let Variant { name, seed, start, duration, load, scheduler, node_groups, steps, mut notices } = self;
         let mut recorder = Recorder::new(outputs.journal)?;
         let config = Config { audit: outputs.audit.cloned(), ..Config::default() };
-        let mut simulation = Simulation::new(start, seed, config, &Selection::default()).map_err(Problem::new)?;
+        let selection = Selection::default().with_scheduler(scheduler);
+        let mut simulation = Simulation::new(start, seed, config, &selection).map_err(Problem::new)?;
         let api = simulation.api().clone();
         let import = load.map(|files| finish_now(files.load_seeded(&api, seed.with("load"), "default"))).transpose()?;
         notices.extend(finish_now(nodes::create_seeded(&node_groups, &api, seed))?);

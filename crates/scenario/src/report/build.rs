@@ -6,10 +6,11 @@ use towtank_controllers::Clients;
 use towtank_engine::Simulation;
 use towtank_model::views::{Condition, Node, Phase, Pod, ZONE_LABEL};
 use towtank_model::{Object, Resource, Value};
+use towtank_scheduler::explain::workload;
 use towtank_scheduler::{Amounts, NodeInfo, not_modelled};
 use towtank_store::Mirror;
 
-use super::{Blocked, NodeUsage, Pending, Placement, PodCounts, State, Usage, Waits};
+use super::{Blocked, NodeUsage, Packing, Pending, Placement, PodCounts, State, Usage, Waits};
 use crate::nodes::NODE_GROUP_LABEL;
 use crate::wording::count;
 
@@ -33,6 +34,7 @@ pub fn state(simulation: &Simulation, waits: Waits, notices: &mut Vec<String>) -
     notices.extend(placement_gaps(cluster, &waits, simulation));
     State {
         pods: count_pods(cluster),
+        packing: Packing::of(&placements, &nodes, cluster),
         placements,
         pending,
         blocked_workloads,
@@ -110,21 +112,6 @@ fn ask_alike(one: Pod, other: Pod) -> bool {
     our.namespace() == their.namespace() && our.labels() == their.labels() && essence(one) == essence(other)
 }
 
-/// What a user would call the object's workload: a Deployment and not its ReplicaSet, a CronJob and not its Job.
-pub(super) fn workload(object: &Object, cluster: &Mirror) -> String {
-    let is_go_between = |kind: &str| matches!(kind, "ReplicaSet" | "Job");
-    let own_kind = object.tree()["kind"].text();
-    let owner = object
-        .meta()
-        .controller()
-        .filter(|owner| owner.kind() != "Node" && (own_kind == "Pod" || is_go_between(own_kind)));
-    let above = owner
-        .filter(|owner| is_go_between(owner.kind()))
-        .and_then(|owner| cluster.with_uid(owner.uid())?.meta().controller());
-    let (kind, name) = above.or(owner).map_or((own_kind, object.name().as_str()), |owner| (owner.kind(), owner.name()));
-    format!("{}/{name}", kind.to_lowercase())
-}
-
 fn usage(cluster: &Mirror) -> (Vec<Usage>, Vec<NodeUsage>) {
     let (mut requested, mut allocatable) = (Amounts::default(), Amounts::default());
     let of_node = |object: &Object| {
@@ -138,22 +125,11 @@ fn usage(cluster: &Mirror) -> (Vec<Usage>, Vec<NodeUsage>) {
             zone: label(ZONE_LABEL),
             ready: node.is_ready(),
             cordoned: node.is_cordoned(),
-            resources: compare(filled.requested(), &filled.allocatable),
+            resources: Usage::of(filled.requested(), &filled.allocatable),
         }
     };
     let nodes = cluster.list(&Resource::NODES, "").map(of_node).collect();
-    (compare(&requested, &allocatable), nodes)
-}
-
-fn compare(requested: &Amounts, allocatable: &Amounts) -> Vec<Usage> {
-    let mut either = allocatable.clone();
-    either.add(requested);
-    let row = |name| Usage {
-        requested: requested.get(&name),
-        allocatable: allocatable.get(&name),
-        resource: name.as_str().into(),
-    };
-    either.iter().map(|(name, _)| row(name)).collect()
+    (Usage::of(&requested, &allocatable), nodes)
 }
 
 fn blocked_workloads(cluster: &Mirror, notices: &mut Vec<String>) -> Vec<Blocked> {

@@ -2,17 +2,19 @@
 
 mod build;
 mod outage;
+mod packing;
 mod table;
 mod text;
 mod timeline;
 mod waiting;
 
 pub(crate) use build::state;
+use packing::Packing;
 use serde::Serialize;
 pub(crate) use timeline::Timeline;
 use towtank_controllers::Traffic;
 use towtank_model::Timestamp;
-use towtank_scheduler::explain::Situation;
+use towtank_scheduler::explain::{Situation, Usage};
 pub(crate) use waiting::Waits;
 
 use crate::Summary;
@@ -73,6 +75,7 @@ pub(crate) struct State {
     waiting: Waiting,
     resources: Vec<Usage>,
     nodes: Vec<NodeUsage>,
+    packing: Packing,
     services: Vec<Traffic>,
 }
 
@@ -134,14 +137,6 @@ struct Waiting {
     p99_seconds: Option<f64>,
     longest_seconds: Option<f64>,
     deleted_while_pending: usize,
-}
-
-/// Cpu is in thousandths of a core, and all else in whole units.
-#[derive(Serialize)]
-struct Usage {
-    resource: String,
-    requested: i64,
-    allocatable: i64,
 }
 
 #[derive(Serialize)]

@@ -32,14 +32,28 @@ impl Report {
         };
         let mut rows = vec![
             row("Nodes", &|state| state.nodes.len().to_string()),
+            row("Nodes used", &|state| state.packing.nodes_used.to_string()),
             row("Pods running", &|state| state.pods.running.to_string()),
             row("Pods pending", &|state| state.pods.pending.to_string()),
             row("Blocked workloads", &|state| state.blocked_workloads.len().to_string()),
             row("Median wait", &|state| state.waiting.median_seconds.map_or("-".into(), seconds)),
             row("Longest wait", &|state| state.waiting.longest_seconds.map_or("-".into(), seconds)),
         ];
-        for resource in shown_resources(self.variants.iter().map(|outcome| &outcome.state)) {
+        let states = || self.variants.iter().map(|outcome| &outcome.state);
+        let resources = shown_resources(states());
+        for resource in &resources {
             rows.push(row(&format!("Requested {resource}"), &|state| cell(&state.resources, resource)));
+        }
+        for resource in resources.into_iter().filter(|resource| *resource != "pods") {
+            let stranded = |state: &State| state.packing.stranded.get(resource).copied().unwrap_or(0);
+            rows.push(row(&format!("Stranded {resource}"), &|state| format_amount(resource, stranded(state))));
+        }
+        if states().any(|state| state.packing.pods_by_zone.len() > 1) {
+            rows.push(row("Pods by zone", &|state| {
+                let zones = state.packing.pods_by_zone.iter().map(|(zone, pods)| format!("{zone} {pods}"));
+                zones.collect::<Vec<_>>().join(", ")
+            }));
+            rows.push(row("Largest zone skew", &|state| state.packing.largest_zone_skew.to_string()));
         }
         let names = self.variants.iter().map(|outcome| outcome.name.as_deref().unwrap_or_default());
         table::write(out, "", &[""].into_iter().chain(names).collect::<Vec<_>>(), rows)
@@ -181,12 +195,6 @@ impl NodeUsage {
     }
 }
 
-impl Usage {
-    fn percent(&self) -> Option<i128> {
-        (i128::from(self.requested) * 100).checked_div(self.allocatable.into())
-    }
-}
-
 /// Pods, cpu and memory, and whatever else is requested anywhere.
 fn shown_resources<'a>(states: impl IntoIterator<Item = &'a State>) -> Vec<&'a str> {
     let mut shown = vec!["pods", "cpu", "memory"];
@@ -198,11 +206,8 @@ fn shown_resources<'a>(states: impl IntoIterator<Item = &'a State>) -> Vec<&'a s
     shown
 }
 
-/// Such as `1.5/4 (37%)`.
 fn cell(usages: &[Usage], resource: &str) -> String {
-    let Some(usage) = usages.iter().find(|usage| usage.resource == resource) else { return "-".into() };
-    let share = usage.percent().map(|percent| format!(" ({percent}%)")).unwrap_or_default();
-    format!("{}/{}{share}", format_amount(resource, usage.requested), format_amount(resource, usage.allocatable))
+    usages.iter().find(|usage| usage.resource == resource).map_or("-".into(), Usage::to_string)
 }
 
 fn seconds(seconds: f64) -> String {

@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use towtank_model::views::{Condition, Pod, ZONE_LABEL};
 use towtank_model::{Duration, Key, Object, Resource, Str, Timestamp, Value};
+use towtank_scheduler::explain::workload;
 use towtank_store::{Change, Mirror};
 
-use super::build::workload;
 use crate::wording::count;
 
 /// The like happening again within this time joins the same entry.

@@ -6,6 +6,7 @@ use towtank_model::views::Pod;
 use towtank_model::{Object, Resource, Str};
 use towtank_store::Mirror;
 
+use super::remedy::Search;
 use super::{Diagnosis, NodeScore, Obstacle, Placement, PluginScore, PodExplanation, Situation, gaps};
 use crate::failure::Tally;
 use crate::plugin::Scope;
@@ -60,7 +61,13 @@ impl Scheduler {
         let judge = Judge { pod: &info, checks: &checks, nominations: &self.nominations };
         let crowded: Vec<_> = as_seen.clone().map(|node| judge.crowded(node)).collect();
         let as_seen = as_seen.zip(&crowded).map(|(node, crowded)| crowded.as_ref().map_or(node, |(node, _)| node));
-        Situation::Pending(diagnose(profile, &checks, as_seen))
+        let mut diagnosis = diagnose(profile, &checks, as_seen.clone());
+        // A Pod that waits for its victims to go needs no change.
+        if diagnosis.feasible_nodes == 0 && self.nominations.node_of(&Resource::PODS.key_of(pod.0)).is_none() {
+            let search = Search { profile, pod: &info, context: self.cache.context(cluster) };
+            diagnosis.remedy = search.smallest(&checks, as_seen);
+        }
+        Situation::Pending(diagnosis)
     }
 }
 
@@ -81,7 +88,12 @@ fn diagnose<'a>(profile: &Profile, checks: &Checks, nodes: impl ExactSizeIterato
         obstacles.extend(check.obstacles(&refused[filter]).into_iter().map(signed));
     }
     obstacles.sort_by_key(|obstacle| Reverse(obstacle.node_count));
-    Diagnosis { total_nodes, feasible_nodes: total_nodes - refused.iter().map(Vec::len).sum::<usize>(), obstacles }
+    Diagnosis {
+        total_nodes,
+        feasible_nodes: total_nodes - refused.iter().map(Vec::len).sum::<usize>(),
+        obstacles,
+        remedy: None,
+    }
 }
 
 fn placement(attempt: &Attempt, winner: &str) -> Placement {

@@ -1,12 +1,18 @@
 //! Why a Pod is where it is. These types are the JSON of `towtank why`, a stable format: add to it, never rename.
 
+mod adjustment;
 mod build;
 mod gaps;
+mod node;
+mod remedy;
 mod text;
 
 use std::collections::BTreeMap;
 
+pub use adjustment::Adjustment;
 pub use gaps::not_modelled;
+pub use node::{NodeExplanation, Occupant, Usage, workload};
+pub use remedy::Remedy;
 use serde::{Deserialize, Serialize};
 use towtank_model::Timestamp;
 
@@ -97,6 +103,9 @@ pub struct Diagnosis {
     pub feasible_nodes: usize,
     /// The largest group first. A node counts under the first plugin that refuses it, once for each shortage.
     pub obstacles: Vec<Obstacle>,
+    /// The smallest change found that would let it in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Remedy>,
 }
 
 /// What a group of nodes lacks.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Diagnosis, NodeScore, Obstacle, Placement, PodExplanation, PreemptionAccount, Situation};
+use super::{Diagnosis, NodeScore, Obstacle, Placement, PodExplanation, PreemptionAccount, Remedy, Situation};
 
 /// More groups than this are left to the JSON.
 const MOST_OBSTACLES: usize = 8;
@@ -114,6 +114,13 @@ impl Obstacle {
     }
 }
 
+impl fmt::Display for Remedy {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let changes: Vec<_> = self.changes.iter().map(ToString::to_string).collect();
+        write!(formatter, "To fit {}: {}.", self.node, changes.join(", and "))
+    }
+}
+
 /// Has no final newline.
 impl fmt::Display for PodExplanation {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -121,7 +128,10 @@ impl fmt::Display for PodExplanation {
         write!(formatter, "Pod {}/{} {state}: {why}.", self.namespace, self.name)?;
         let mut lines = match &self.situation {
             Situation::Scheduled(placement) => placement.lines(),
-            Situation::Pending(diagnosis) => diagnosis.lines(Obstacle::with_examples),
+            Situation::Pending(diagnosis) => {
+                let remedy = diagnosis.remedy.iter().map(Remedy::to_string);
+                diagnosis.lines(Obstacle::with_examples).into_iter().chain(remedy).collect()
+            }
             _ => Vec::new(),
         };
         lines.extend(self.preemption.iter().flat_map(PreemptionAccount::lines));

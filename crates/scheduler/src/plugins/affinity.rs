@@ -10,7 +10,15 @@ use crate::{NodeInfo, PodInfo};
 /// A Pod's `nodeSelector` and its node affinity, required and preferred.
 pub struct NodeAffinity;
 
+/// [`NodeAffinity`] with a profile's `addedAffinity`, which holds for every Pod besides its own.
+pub struct AddedAffinity {
+    required: Option<Vec<Term>>,
+    preferred: Vec<(Term, i64)>,
+}
+
 const NAME: &str = "NodeAffinity";
+pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+pub const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 /// Requirements that must all hold. An empty term matches no node.
 #[derive(Default)]
@@ -58,7 +66,7 @@ struct Required {
 impl Required {
     fn of(pod: &PodInfo) -> Required {
         let spec = pod.view().spec();
-        let required = &spec.affinity()["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+        let required = &spec.affinity()["nodeAffinity"][REQUIRED];
         let terms: Vec<_> = required["nodeSelectorTerms"].items().iter().map(Term::read).collect();
         let lists = terms.iter().map(Term::listed_names).collect::<Option<Vec<_>>>();
         Required {
@@ -138,13 +146,84 @@ impl Scorer for NodeAffinity {
     }
 
     fn score(&self, pod: &PodInfo, feasible: &[&NodeInfo], _: Context) -> Option<Scores> {
-        let preferred =
-            &pod.view().spec().affinity()["nodeAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"];
-        let weighted = |entry: &Value| (Term::read(&entry["preference"]), entry["weight"].as_int().unwrap_or(0));
-        let terms: Vec<_> = preferred.items().iter().map(weighted).collect();
-        let sum = |node: &&NodeInfo| {
-            terms.iter().filter(|(term, _)| term.matches(node)).fold(0, |sum: i64, term| sum.saturating_add(term.1))
-        };
-        (!terms.is_empty()).then(|| Scores::more_is_better(feasible.iter().map(sum).collect()))
+        score(pod, &[], feasible)
+    }
+}
+
+fn preferred_terms(affinity: &Value) -> Vec<(Term, i64)> {
+    let weighted = |entry: &Value| (Term::read(&entry["preference"]), entry["weight"].as_int().unwrap_or(0));
+    affinity[PREFERRED].items().iter().map(weighted).collect()
+}
+
+fn score(pod: &PodInfo, added: &[(Term, i64)], feasible: &[&NodeInfo]) -> Option<Scores> {
+    let own = preferred_terms(&pod.view().spec().affinity()["nodeAffinity"]);
+    let sum = |node: &&NodeInfo| {
+        let matching = own.iter().chain(added).filter(|(term, _)| term.matches(node));
+        matching.fold(0, |sum: i64, term| sum.saturating_add(term.1))
+    };
+    (own.len() + added.len() > 0).then(|| Scores::more_is_better(feasible.iter().map(sum).collect()))
+}
+
+impl AddedAffinity {
+    /// Takes what a Pod would have under `affinity.nodeAffinity`.
+    pub fn new(affinity: &Value) -> AddedAffinity {
+        let terms = |required: &Value| required["nodeSelectorTerms"].items().iter().map(Term::read).collect();
+        let required = Some(&affinity[REQUIRED]).filter(|required| !required.is_null()).map(terms);
+        AddedAffinity { required, preferred: preferred_terms(affinity) }
+    }
+
+    fn admits(&self, node: &NodeInfo) -> bool {
+        self.required.as_ref().is_none_or(|terms| terms.iter().any(|term| term.matches(node)))
+    }
+}
+
+struct Enforced<'a> {
+    added: &'a AddedAffinity,
+    own: Required,
+}
+
+impl Filter for AddedAffinity {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn prepare<'a>(&'a self, pod: &'a PodInfo, _: Context<'a>) -> Option<Box<dyn Check + 'a>> {
+        Some(Box::new(Enforced { added: self, own: Required::of(pod) }))
+    }
+
+    fn could_help(&self, pod: &PodInfo, event: Event) -> bool {
+        event.makes_node(|node| self.admits(node) && Required::of(pod).matches(node))
+    }
+}
+
+impl Check for Enforced<'_> {
+    fn check(&self, node: &NodeInfo) -> Verdict {
+        if self.added.admits(node) { self.own.check(node) } else { Verdict::Unfit(1) }
+    }
+
+    fn reasons(&self, node: &NodeInfo) -> Vec<String> {
+        let enforced = "node(s) didn't match scheduler-enforced node affinity";
+        if self.added.admits(node) { self.own.reasons(node) } else { vec![enforced.into()] }
+    }
+
+    fn obstacles(&self, nodes: &[&NodeInfo]) -> Vec<Obstacle> {
+        Obstacle::group(nodes, ["does", "do"], |node| {
+            let enforced = "not match the addedAffinity of the scheduler's profile";
+            if self.added.admits(node) { self.own.describe_miss(node) } else { enforced.into() }
+        })
+    }
+
+    fn scope(&self) -> Scope<'_> {
+        self.own.scope()
+    }
+}
+
+impl Scorer for AddedAffinity {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn score(&self, pod: &PodInfo, feasible: &[&NodeInfo], _: Context) -> Option<Scores> {
+        score(pod, &self.preferred, feasible)
     }
 }

@@ -1,13 +1,46 @@
 use std::cmp::Reverse;
 
-use towtank_model::Seed;
+use towtank_model::resources::is_extended;
+use towtank_model::{Seed, Str};
 
+use super::strategy::{Strategy, is_scored};
 use crate::explain::{Obstacle, Shortage};
-use crate::plugin::{Check, Context, Event, Filter, Scorer, Scores, Verdict, percent};
+use crate::plugin::{Check, Context, Event, Filter, Scorer, Scores, Verdict};
 use crate::{NodeInfo, PodInfo, ResourceName, format_amount};
 
-/// Refuses nodes without room for the Pod, and prefers those with the most cpu and memory left (`LeastAllocated`).
-pub struct NodeResourcesFit;
+/// Refuses nodes without room for the Pod, and by default prefers those with the most cpu and memory left.
+pub struct NodeResourcesFit {
+    pub strategy: Strategy,
+    /// What is scored, each with its weight.
+    pub resources: Vec<(ResourceName, i64)>,
+    /// Extended resources that the filter overlooks, by name or by what stands before the slash.
+    pub ignored_resources: Vec<Str>,
+    pub ignored_resource_groups: Vec<Str>,
+}
+
+impl Default for NodeResourcesFit {
+    fn default() -> NodeResourcesFit {
+        NodeResourcesFit {
+            strategy: Strategy::LeastAllocated,
+            resources: vec![(ResourceName::Cpu, 1), (ResourceName::Memory, 1)],
+            ignored_resources: Vec::new(),
+            ignored_resource_groups: Vec::new(),
+        }
+    }
+}
+
+impl NodeResourcesFit {
+    fn wanted(&self, pod: &PodInfo) -> impl Iterator<Item = (ResourceName, i64)> {
+        let is_ignored = |name: &Str| {
+            let is_in_group = |group: &Str| name.split('/').next() == Some(group);
+            (self.ignored_resources.contains(name) || self.ignored_resource_groups.iter().any(is_in_group))
+                && is_extended(name)
+        };
+        pod.requests
+            .iter()
+            .filter(move |(resource, _)| !matches!(resource, ResourceName::Other(name) if is_ignored(name)))
+    }
+}
 
 const NAME: &str = "NodeResourcesFit";
 
@@ -19,11 +52,11 @@ impl Filter for NodeResourcesFit {
     }
 
     fn prepare<'a>(&'a self, pod: &'a PodInfo, _: Context<'a>) -> Option<Box<dyn Check + 'a>> {
-        Some(Box::new(Wanted(pod.requests.iter().collect())))
+        Some(Box::new(Wanted(self.wanted(pod).collect())))
     }
 
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {
-        let has_room = |node: &NodeInfo| pod.requests.iter().all(|(resource, amount)| amount <= node.free(&resource));
+        let has_room = |node: &NodeInfo| self.wanted(pod).all(|(resource, amount)| amount <= node.free(&resource));
         match event {
             Event::RoomFreed(node) => has_room(node),
             _ => event.makes_node(has_room),
@@ -88,13 +121,12 @@ impl Scorer for NodeResourcesFit {
 
     fn score(&self, pod: &PodInfo, feasible: &[&NodeInfo], _: Context) -> Option<Scores> {
         let incoming = pod.incoming_weight();
-        let left = |allocatable: i64, held: i64, asked| percent(allocatable - held.saturating_add(asked), allocatable);
+        let scored = self.resources.iter().filter(|(resource, _)| is_scored(resource, &incoming));
+        let asked: Vec<_> = scored.map(|(resource, weight)| (resource, incoming.get(resource), *weight)).collect();
         let score = |node: &&NodeInfo| {
-            let (allocatable, held) = (&node.allocatable, node.weight());
-            let sum =
-                left(allocatable.cpu, held.cpu, incoming.cpu) + left(allocatable.memory, held.memory, incoming.memory);
-            // A resource that the node does not have drops out of the mean.
-            if allocatable.cpu > 0 && allocatable.memory > 0 { sum / 2 } else { sum }
+            self.strategy.score(asked.iter().map(|(resource, amount, weight)| {
+                (node.weight().get(resource).saturating_add(*amount), node.allocatable.get(resource), *weight)
+            }))
         };
         Some(Scores::as_they_are(feasible.iter().map(score).collect()))
     }

@@ -6,12 +6,16 @@ mod dynamic_resources;
 mod fit;
 mod impossible;
 mod node_name;
+mod strategy;
 mod taints;
 
-pub use affinity::NodeAffinity;
+pub use affinity::{AddedAffinity, NodeAffinity};
+pub(crate) use affinity::{PREFERRED, REQUIRED};
 pub use balance::NodeResourcesBalancedAllocation;
 pub use dynamic_resources::DynamicResources;
 pub use fit::NodeResourcesFit;
 use impossible::Impossible;
 pub use node_name::NodeName;
+pub use strategy::Strategy;
+pub(crate) use taints::CORDON_TAINT;
 pub use taints::{NodeUnschedulable, TaintToleration};

@@ -14,8 +14,9 @@ pub struct NodeUnschedulable;
 
 struct Uncordoned;
 
-static CORDON: LazyLock<Value> =
-    LazyLock::new(|| value!({"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}));
+pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
+
+static CORDON: LazyLock<Value> = LazyLock::new(|| value!({"key": CORDON_TAINT, "effect": "NoSchedule"}));
 
 impl Filter for NodeUnschedulable {
     fn name(&self) -> &'static str {

@@ -2,12 +2,14 @@
 //!
 //! - `node NAME YAML`, `pod NAME YAML`, `object RESOURCE/NAME YAML`: create, or merge into what is there
 //! - `delete node NAME`, `delete pod NAME`, `advance DURATION`
+//! - `config YAML`: start afresh under a configuration, less its `apiVersion` and `kind`; `profiles YAML` also lists them
 //! - `settle`: decide and commit until nothing is due
 //! - `decide`: decide, and hold the writes until `commit` or `refuse`
-//! - `why NAME`, `summary NAME`, `json NAME`, `status NAME`
+//! - `why NAME`, `why node NAME`, `summary NAME`, `json NAME`, `status NAME`
 
 use towtank_model::views::Condition;
 use towtank_model::{Key, Resource, Write, time};
+use towtank_scheduler::explain::NodeExplanation;
 use towtank_scheduler::{Decision, PodExplanation, Settings};
 
 use crate::rig::{Rig, node_key, parse, pod_key};
@@ -32,6 +34,9 @@ struct Player {
 
 impl Player {
     fn play(&mut self, line: &str) -> String {
+        if let Some((command @ ("config" | "profiles"), config)) = line.split_once(' ') {
+            return self.configure(config, command == "profiles");
+        }
         let rig = &mut self.rig;
         match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
             [""] | ["#", ..] => {}
@@ -46,6 +51,9 @@ impl Player {
             ["commit"] => self.held.drain(..).for_each(|decision| rig.commit(decision)),
             ["refuse"] => self.held.drain(..).for_each(|held| rig.scheduler.written(&held.pod, false, rig.now)),
             ["why", name] => return rig.why(name).to_string(),
+            ["why", "node", name] => {
+                return NodeExplanation::of(rig.cluster.get(&node_key(name)).unwrap(), &rig.cluster).to_string();
+            }
             ["summary", name] => return rig.why(name).summary(),
             ["json", name] => return round_trip(&rig.why(name)),
             ["status", name] => return rig.pod(name).tree()["status"].to_string(),
@@ -54,11 +62,26 @@ impl Player {
         String::new()
     }
 
+    fn configure(&mut self, config: &str, lists_profiles: bool) -> String {
+        let mut config = parse(config);
+        config.set("apiVersion", "kubescheduler.config.k8s.io/v1");
+        config.set("kind", "KubeSchedulerConfiguration");
+        let settings = match Settings::from_config(&config) {
+            Ok(settings) => settings,
+            Err(error) => return error.to_string(),
+        };
+        let listed = settings.profiles.iter().filter(|_| lists_profiles).map(|profile| format!("{profile:?}\n"));
+        let listed = listed.collect();
+        self.rig = Rig::new(1, settings);
+        listed
+    }
+
     fn merge(&mut self, key: Key, patch: &str) {
         let mut tree = self.rig.cluster.get(&key).map(|object| object.tree().clone()).unwrap_or_default();
         for (part, fields) in parse(patch).entries() {
             fields.entries().iter().for_each(|(field, value)| tree[part.as_str()].set(field, value));
         }
+        tree.set("kind", if key == pod_key(&key.name) { "Pod" } else { "Node" });
         self.rig.put(key, tree);
     }
 

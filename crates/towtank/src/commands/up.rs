@@ -37,6 +37,9 @@ pub struct Arguments {
     /// As in kube-controller-manager, such as '*,-deployment-controller' [default: *]
     #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
     controllers: Option<Vec<String>>,
+    /// A KubeSchedulerConfiguration; its clientConnection and leaderElection are ignored
+    #[arg(long, value_name = "FILE")]
+    scheduler_config: Option<PathBuf>,
     /// The address to listen on
     #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
     bind_address: IpAddr,
@@ -64,6 +67,9 @@ impl Arguments {
         }
         if let Some(names) = &self.controllers {
             selection = selection.with_controllers(names)?;
+        }
+        if let Some(path) = &self.scheduler_config {
+            selection = selection.with_scheduler(towtank_scenario::read_scheduler_config(path)?);
         }
         let config = Config {
             admission: Admission::without(&self.disable_admission_plugins).map_err(|cause| anyhow!(cause))?,
