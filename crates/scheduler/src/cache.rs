@@ -46,19 +46,42 @@ impl Cache {
         self.roster.get_or_insert_with(|| self.nodes.iter().map(|node| node.name.clone()).collect()).clone()
     }
 
-    pub fn put_node(&mut self, node: &Object) -> &NodeInfo {
-        let place = *self.places.entry(node.name().clone()).or_insert_with(|| {
-            self.roster = None;
-            self.nodes.push(self.absent.remove(node.name()).unwrap_or_default());
-            self.nodes.len() - 1
-        });
-        self.nodes[place].describe(node.tree());
+    pub fn put_node(&mut self, object: &Object) -> &NodeInfo {
+        let Some(&place) = self.places.get(object.name()) else { return self.add_node(object) };
+        let node = &mut self.nodes[place];
+        let (labels, taints) = (node.labels.clone(), node.taints.clone());
+        self.census.images.remove(node);
+        node.describe(object.tree());
+        self.census.images.add(node, place);
+        if labels != node.labels || taints != node.taints {
+            self.census.forget_topologies();
+        }
+        node
+    }
+
+    fn add_node(&mut self, object: &Object) -> &NodeInfo {
+        let (place, mut node) = (self.nodes.len(), self.absent.remove(object.name()).unwrap_or_default());
+        node.describe(object.tree());
+        self.roster = None;
+        self.places.insert(object.name().clone(), place);
+        self.census.add_node(&node, place);
+        self.nodes.push(node);
         &self.nodes[place]
+    }
+
+    pub fn put_service(&mut self, key: &Key, service: Option<&Object>) {
+        self.census.put_service(key, service);
+    }
+
+    /// Due before each attempt.
+    pub fn refresh(&mut self) {
+        self.census.images.refresh(&self.nodes);
     }
 
     pub fn remove_node(&mut self, name: &Str) {
         let Some(place) = self.places.remove(name) else { return };
         self.roster = None;
+        self.census.remove_node(&self.nodes, place);
         let removed = self.nodes.swap_remove(place);
         if let Some(moved) = self.nodes.get(place) {
             self.places.insert(moved.name.clone(), place);
@@ -70,6 +93,7 @@ impl Cache {
 
     /// The Pod must not be placed already.
     pub fn place(&mut self, key: &Key, pod: Arc<PodInfo>, node: Str) {
+        self.count(&pod, &node, 1);
         self.holder(&node).add_pod(pod.clone());
         self.pods.insert(key.clone(), (node, pod));
     }
@@ -77,12 +101,20 @@ impl Cache {
     /// Says where the Pod was, and as what.
     pub fn unplace(&mut self, key: &Key) -> Option<(Str, Arc<PodInfo>)> {
         let (name, pod) = self.pods.remove(key)?;
+        self.count(&pod, &name, -1);
         let node = self.holder(&name);
         node.remove_pod(&pod);
         if node.pods().is_empty() {
             self.absent.remove(&name);
         }
         Some((name, pod))
+    }
+
+    fn count(&mut self, pod: &Arc<PodInfo>, node: &str, change: i64) {
+        if let Some(&place) = self.places.get(node) {
+            self.census.count_pod(pod, place, change);
+            self.census.images.touch(&self.nodes[place], place);
+        }
     }
 
     fn holder(&mut self, name: &Str) -> &mut NodeInfo {

@@ -20,6 +20,7 @@ mod profile;
 mod queue;
 mod records;
 mod scheduler;
+mod terms;
 
 pub use amounts::{Amounts, ResourceName, format_amount};
 pub use census::Census;

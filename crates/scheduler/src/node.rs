@@ -6,6 +6,7 @@ use towtank_model::views::{Node, Pod, Taint};
 use towtank_model::{List, Map, Object, Str, Value};
 use towtank_store::Mirror;
 
+use crate::plugins::HostPort;
 use crate::{Amounts, PodInfo, ResourceName};
 
 /// What plugins read on every node lies in the struct itself, so a search walks one flat array.
@@ -15,7 +16,9 @@ pub struct NodeInfo {
     pub labels: Map,
     pub is_cordoned: bool,
     pub allocatable: Amounts,
-    taints: List,
+    pub(crate) taints: List,
+    pub(crate) images: List,
+    pub(crate) host_ports: Vec<HostPort>,
     requested: Amounts,
     weight: Amounts,
     pods: Vec<Arc<PodInfo>>,
@@ -48,6 +51,7 @@ impl NodeInfo {
         self.is_cordoned = node.is_cordoned();
         self.allocatable = Amounts::from_list(node.allocatable());
         self.taints = tree["spec"]["taints"].as_list().cloned().unwrap_or_default();
+        self.images = tree["status"]["images"].as_list().cloned().unwrap_or_default();
     }
 
     pub fn taints(&self) -> impl Iterator<Item = Taint<'_>> {
@@ -78,6 +82,7 @@ impl NodeInfo {
         self.requested.add(&pod.requests);
         self.weight.add(&pod.weight);
         self.priority_floor = if self.pods.is_empty() { pod.priority } else { self.priority_floor.min(pod.priority) };
+        self.host_ports.extend_from_slice(&pod.host_ports);
         self.pods.push(pod);
     }
 
@@ -85,7 +90,7 @@ impl NodeInfo {
     pub fn remove_pod(&mut self, pod: &Arc<PodInfo>) {
         let Some(place) = self.pods.iter().rposition(|held| Arc::ptr_eq(held, pod)) else { return };
         self.pods.swap_remove(place);
-        if self.weight.is_saturated() || self.requested.is_saturated() {
+        if !pod.host_ports.is_empty() || self.weight.is_saturated() || self.requested.is_saturated() {
             self.recount();
         } else {
             self.requested.subtract(&pod.requests);
@@ -94,7 +99,7 @@ impl NodeInfo {
     }
 
     fn recount(&mut self) {
-        (self.requested, self.weight) = Default::default();
+        (self.requested, self.weight, self.host_ports) = Default::default();
         for pod in std::mem::take(&mut self.pods) {
             self.add_pod(pod);
         }

@@ -2,9 +2,11 @@
 
 use towtank_model::resources::{Sums, is_pod_level, sum_requests};
 use towtank_model::views::Pod;
-use towtank_model::{Map, Quantity, Value};
+use towtank_model::{Map, Quantity, Str, Value};
 
 use crate::Amounts;
+use crate::plugins::HostPort;
+use crate::terms::Term;
 
 /// A Pod or a Pod template, with its sums done once.
 #[derive(Debug)]
@@ -15,6 +17,10 @@ pub struct PodInfo {
     pub requests: Amounts,
     /// The same with stand-ins for missing requests, which is how the Pod weighs in its node's score.
     pub weight: Amounts,
+    pub(crate) host_ports: Vec<HostPort>,
+    pub(crate) terms: Vec<Term>,
+    namespace: Str,
+    labels: Map,
 }
 
 impl PodInfo {
@@ -30,11 +36,23 @@ impl PodInfo {
             priority: pod.spec().priority(),
             weight: to_amounts(sum_requests(pod, pod_level, &stand_ins)),
             requests: to_amounts(requests),
+            host_ports: HostPort::all_of(pod),
+            terms: Term::all_of(pod),
+            namespace: pod.meta().0["namespace"].to_str(),
+            labels: pod.meta().labels().clone(),
         }
     }
 
     pub fn view(&self) -> Pod<'_> {
         Pod(&self.tree)
+    }
+
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    pub fn labels(&self) -> &Map {
+        &self.labels
     }
 
     /// How the Pod weighs while it is being placed. kube-scheduler 1.34 overlooks pod-level requests here.

@@ -7,8 +7,8 @@ use towtank_model::Str;
 
 use crate::plugin::{Check, Context, Filter, Scope, Scorer, Verdict};
 use crate::plugins::{
-    DynamicResources, NodeAffinity, NodeName, NodeResourcesBalancedAllocation, NodeResourcesFit, NodeUnschedulable,
-    TaintToleration,
+    DynamicResources, ImageLocality, InterPodAffinity, NodeAffinity, NodeName, NodePorts,
+    NodeResourcesBalancedAllocation, NodeResourcesFit, NodeUnschedulable, PodTopologySpread, TaintToleration,
 };
 use crate::{NodeInfo, PodInfo, Preemption};
 
@@ -52,14 +52,20 @@ impl Default for Profile {
                 Arc::new(NodeName),
                 Arc::new(TaintToleration),
                 Arc::new(NodeAffinity),
+                Arc::new(NodePorts),
                 Arc::new(NodeResourcesFit::default()),
+                Arc::new(PodTopologySpread::default()),
+                Arc::new(InterPodAffinity::default()),
                 Arc::new(DynamicResources),
             ],
             scorers: vec![
                 (Arc::new(TaintToleration), 3),
                 (Arc::new(NodeAffinity), 2),
                 (Arc::new(NodeResourcesFit::default()), 1),
+                (Arc::new(PodTopologySpread::default()), 2),
+                (Arc::new(InterPodAffinity::default()), 2),
                 (Arc::new(NodeResourcesBalancedAllocation::default()), 1),
+                (Arc::new(ImageLocality), 1),
             ],
             preemption: Some(Preemption::default()),
         }

@@ -74,6 +74,9 @@ impl Scheduler {
         } else if change.key().resource == Resource::NODES {
             self.notice_node(change, now);
         } else if change.key().resource != Resource::EVENTS {
+            if change.key().resource == Resource::SERVICES {
+                self.cache.put_service(change.key(), change.after());
+            }
             wake(&mut self.queue, &self.profiles, Event::Other(change), now);
         }
     }
@@ -88,8 +91,9 @@ impl Scheduler {
     /// Ends a [`Decision`], once its changes have been noticed. After a failure the Pod is tried again.
     pub fn written(&mut self, pod: &Key, succeeded: bool, now: Timestamp) {
         if self.queue.written(pod, succeeded, now)
-            && let Some((node, _)) = self.cache.unplace(pod)
+            && let Some((node, assumed)) = self.cache.unplace(pod)
         {
+            self.announce_pod(&node, Some(&assumed), None, now);
             self.offer_room(&node, now);
         }
     }
@@ -117,6 +121,7 @@ impl Scheduler {
 
     fn attempt(&mut self, object: &Object, pod: Arc<PodInfo>, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
         let profile = self.profile_for(pod.view()).ok()?;
+        self.cache.refresh();
         let roster = self.cache.roster();
         let trial = Trial {
             profile: &self.profiles[profile],
@@ -133,7 +138,11 @@ impl Scheduler {
         let attempt = trial.run();
         self.searched = self.searched.wrapping_add(attempt.evaluated);
         let decision = match &attempt.outcome {
-            Outcome::Chosen(node) => self.assume(object, pod, node, now),
+            Outcome::Chosen(node) => {
+                let decision = self.assume(object, pod.clone(), node, now);
+                self.announce_pod(node, None, Some(&pod), now);
+                decision
+            }
             Outcome::Unschedulable(message) => {
                 let decision = self.turn_down(object, pod, message, &attempt.nomination, cluster, now);
                 let mut refusers: Vec<_> = attempt.rejections.iter().map(|rejection| rejection.filter).collect();
@@ -166,21 +175,55 @@ impl Scheduler {
         if let Some((node, pod)) = holds.clone() {
             self.cache.place(key, pod, node);
         }
-        if let Some((node, old)) = held
-            && !holds.is_some_and(|(new_node, new)| new_node == node && new.requests == old.requests)
-        {
-            self.offer_room(&node, now);
+        match (held, holds) {
+            (Some((node, old)), Some((new_node, new))) if node == new_node => {
+                self.notice_revision(&node, &old, &new, now)
+            }
+            (held, holds) => {
+                if let Some((node, old)) = held {
+                    self.announce_pod(&node, Some(&old), None, now);
+                    self.offer_room(&node, now);
+                }
+                if let Some((node, new)) = holds {
+                    self.announce_pod(&node, None, Some(&new), now);
+                }
+            }
+        }
+    }
+
+    fn notice_revision(&mut self, node: &str, old: &PodInfo, new: &PodInfo, now: Timestamp) {
+        if old.labels() != new.labels() || old.view().meta().is_deleting() != new.view().meta().is_deleting() {
+            self.announce_pod(node, Some(old), Some(new), now);
+        }
+        if old.requests != new.requests {
+            self.offer_room(node, now);
         }
     }
 
     fn notice_node(&mut self, change: &Change, now: Timestamp) {
-        let Some(node) = change.after() else { return self.cache.remove_node(&change.key().name) };
-        if change.before().is_some_and(|before| what_plugins_see(before) == what_plugins_see(node)) {
+        let name = &change.key().name;
+        let Some(node) = change.after() else {
+            if let Some(node) = self.cache.node(name) {
+                wake(&mut self.queue, &self.profiles, Event::NodeRemoved(node), now);
+            }
+            return self.cache.remove_node(name);
+        };
+        if change.before().is_some_and(|before| what_filters_see(before) == what_filters_see(node)) {
+            // Any news of a Node brings its images' counts up to date.
+            if change.before().into_iter().chain([node]).any(|node| !node.tree()["status"]["images"].is_null()) {
+                self.cache.put_node(node);
+            }
             return;
         }
-        let before = self.cache.node(node.name()).cloned();
+        let before = self.cache.node(name).cloned();
         let after = self.cache.put_node(node);
         wake(&mut self.queue, &self.profiles, Event::Node { before: before.as_ref(), after }, now);
+    }
+
+    fn announce_pod(&mut self, node: &str, before: Option<&PodInfo>, after: Option<&PodInfo>, now: Timestamp) {
+        if let Some(node) = self.cache.node(node) {
+            wake(&mut self.queue, &self.profiles, Event::Pod { node, before, after }, now);
+        }
     }
 
     pub(crate) fn offer_room(&mut self, node: &str, now: Timestamp) {
@@ -190,7 +233,7 @@ impl Scheduler {
     }
 }
 
-fn what_plugins_see(node: &Object) -> [&Value; 3] {
+fn what_filters_see(node: &Object) -> [&Value; 3] {
     let tree = node.tree();
     [&tree["metadata"]["labels"], &tree["spec"], &tree["status"]["allocatable"]]
 }

@@ -5,16 +5,9 @@ use towtank_model::views::Pod;
 /// The things in this Pod's spec that kube-scheduler acts on and towtank does not.
 pub fn not_modelled(pod: Pod) -> Vec<&'static str> {
     let spec = pod.spec();
-    let has_terms = |kind: &str| spec.affinity()[kind].entries().values().any(|terms| !terms.is_zero());
     let has_volume =
         |kinds: &[&str]| spec.volumes().iter().any(|volume| kinds.iter().any(|kind| !volume[*kind].is_null()));
-    let lasting = spec.containers().chain(spec.init_containers().filter(|container| container.is_sidecar()));
-    let mut ports = lasting.flat_map(|container| container.ports());
     let uses = [
-        ("pod affinity", has_terms("podAffinity")),
-        ("pod anti-affinity", has_terms("podAntiAffinity")),
-        ("topology spread constraints", !spec.0["topologySpreadConstraints"].is_zero()),
-        ("host ports", ports.any(|port| !port["hostPort"].is_zero())),
         ("volume claims", has_volume(&["persistentVolumeClaim", "ephemeral"])),
         ("attached disks", has_volume(&["awsElasticBlockStore", "azureDisk", "gcePersistentDisk", "iscsi", "rbd"])),
         ("resource claims", !spec.0["resourceClaims"].is_zero()),

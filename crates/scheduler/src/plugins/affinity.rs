@@ -56,7 +56,7 @@ impl Term {
     }
 }
 
-struct Required {
+pub(super) struct Required {
     selector: LabelSelector,
     /// One of them must match.
     terms: Option<Vec<Term>>,
@@ -64,7 +64,7 @@ struct Required {
 }
 
 impl Required {
-    fn of(pod: &PodInfo) -> Required {
+    pub(super) fn of(pod: &PodInfo) -> Required {
         let spec = pod.view().spec();
         let required = &spec.affinity()["nodeAffinity"][REQUIRED];
         let terms: Vec<_> = required["nodeSelectorTerms"].items().iter().map(Term::read).collect();
@@ -76,7 +76,7 @@ impl Required {
         }
     }
 
-    fn matches(&self, node: &NodeInfo) -> bool {
+    pub(super) fn matches(&self, node: &NodeInfo) -> bool {
         self.selector.matches(&node.labels)
             && self.terms.as_ref().is_none_or(|terms| terms.iter().any(|term| term.matches(node)))
     }

@@ -49,10 +49,10 @@ impl Check for Uncordoned {
 /// Keeps Pods off nodes with taints that they do not tolerate, and away from those that would prefer not to have them.
 pub struct TaintToleration;
 
-struct Tolerations<'a>(&'a [Value]);
+pub(super) struct Tolerations<'a>(&'a [Value]);
 
 impl Tolerations<'_> {
-    fn of(pod: &PodInfo) -> Tolerations<'_> {
+    pub(super) fn of(pod: &PodInfo) -> Tolerations<'_> {
         Tolerations(pod.view().spec().0["tolerations"].items())
     }
 
@@ -64,7 +64,7 @@ impl Tolerations<'_> {
         node.taints().filter(|taint| matches!(taint.effect(), "NoSchedule" | "NoExecute") && !self.cover(*taint))
     }
 
-    fn admit(&self, node: &NodeInfo) -> bool {
+    pub(super) fn admit(&self, node: &NodeInfo) -> bool {
         self.barring(node).next().is_none()
     }
 }

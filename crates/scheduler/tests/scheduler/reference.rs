@@ -61,7 +61,10 @@ fn all_scores(rig: &Rig, tree: &Value) -> Value {
     let checks = profile.prepare(&pod, context);
     let feasible: Vec<_> = nodes.iter().filter(|node| checks.refusal(node).is_none()).collect();
     let mut by_plugin = value!({});
-    for (scorer, weight) in profile.scorers.iter().filter(|_| feasible.len() > 1) {
+    // The files leave out ImageLocality, as their nodes have no images.
+    for (scorer, weight) in
+        profile.scorers.iter().filter(|(scorer, _)| feasible.len() > 1 && scorer.name() != "ImageLocality")
+    {
         let Some(scores) = scorer.score(&pod, &feasible, context) else { continue };
         for (node, score) in feasible.iter().zip(scores.normalized.unwrap_or(scores.raw)) {
             by_plugin[scorer.name()].set(&node.name, score * i64::from(*weight));
