@@ -5,9 +5,8 @@ profiles:
       - name: NodeResourcesFit
         args:
           scoringStrategy: {type: MostAllocated}
-      # By default a Deployment's Pods are spread over Nodes and zones, which would outweigh the packing.
-      - name: PodTopologySpread
-        args: {defaultingType: List}
     plugins:
       score:
         enabled: [{name: NodeResourcesFit, weight: 5}]
+        # By default a Deployment's Pods are spread over Nodes and zones, which works against packing.
+        disabled: [{name: PodTopologySpread}]
