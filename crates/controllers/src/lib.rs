@@ -57,6 +57,7 @@ pub fn controllers(certificate: Option<towtank_model::Str>) -> Vec<Box<dyn Contr
         Box::<resource_quota::ResourceQuotas>::default(),
         Box::new(root_certificate::RootCertificates { certificate }),
         Box::<role_aggregation::RoleAggregation>::default(),
+        Box::<volumes::EphemeralVolumes>::default(),
         Box::<volumes::Binder>::default(),
         Box::<volumes::ClaimProtection>::default(),
         Box::new(volumes::VolumeProtection),

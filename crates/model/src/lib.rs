@@ -20,6 +20,7 @@ pub mod selector;
 pub mod time;
 mod value;
 pub mod views;
+pub mod volumes;
 mod write;
 
 pub use error::{ApiError, Cause, Reason};

@@ -29,6 +29,9 @@ well_known! {
     CONFIG_MAPS = "configmaps";
     CONTROLLER_REVISIONS = "controllerrevisions.apps";
     CRON_JOBS = "cronjobs.batch";
+    CSI_DRIVERS = "csidrivers.storage.k8s.io";
+    CSI_NODES = "csinodes.storage.k8s.io";
+    CSI_STORAGE_CAPACITIES = "csistoragecapacities.storage.k8s.io";
     CUSTOM_RESOURCE_DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io";
     DAEMON_SETS = "daemonsets.apps";
     DEPLOYMENTS = "deployments.apps";
@@ -51,6 +54,7 @@ well_known! {
     SERVICE_ACCOUNTS = "serviceaccounts";
     STATEFUL_SETS = "statefulsets.apps";
     STORAGE_CLASSES = "storageclasses.storage.k8s.io";
+    VOLUME_ATTACHMENTS = "volumeattachments.storage.k8s.io";
 }
 
 impl Resource {

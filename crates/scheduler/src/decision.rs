@@ -2,19 +2,32 @@
 
 use std::sync::Arc;
 
+use towtank_model::volumes::claims_of;
 use towtank_model::{Object, Str, Timestamp, Write};
 use towtank_store::Mirror;
 
+use crate::plugins::VolumeBinding;
 use crate::records::Nomination;
-use crate::{Decision, PodInfo, Scheduler, failure};
+use crate::{Decision, NodeInfo, PodInfo, Scheduler, failure};
 
 impl Scheduler {
-    pub(crate) fn assume(&mut self, object: &Object, pod: Arc<PodInfo>, node: &Str, now: Timestamp) -> Decision {
+    pub(crate) fn assume(
+        &mut self,
+        object: &Object,
+        pod: Arc<PodInfo>,
+        profile: usize,
+        node: &Str,
+        cluster: &Mirror,
+        now: Timestamp,
+    ) -> Decision {
+        let binds_volumes = |_: &&NodeInfo| self.profiles[profile].has_filter(VolumeBinding::NAME);
+        let holder = claims_of(pod.view()).next().and_then(|_| self.cache.node(node)).filter(binds_volumes);
+        let choices = holder.and_then(|node| self.reservations.open(object, node, cluster));
         self.cache.place(object.key(), pod, node.clone());
         if let Some(promised) = self.nominations.remove(object.key()).filter(|promised| promised != node) {
             self.offer_room(&promised, now);
         }
-        let writes = vec![Write::Bind { pod: object.clone(), node: node.clone() }];
+        let writes = choices.unwrap_or_else(|| vec![Write::Bind { pod: object.clone(), node: node.clone() }]);
         Decision { pod: object.key().clone(), writes, failure: None }
     }
 

@@ -19,6 +19,7 @@ mod preemption;
 mod profile;
 mod queue;
 mod records;
+mod reservations;
 mod scheduler;
 mod terms;
 

@@ -8,7 +8,8 @@ use towtank_model::Str;
 use crate::plugin::{Check, Context, Filter, Scope, Scorer, Verdict};
 use crate::plugins::{
     DynamicResources, ImageLocality, InterPodAffinity, NodeAffinity, NodeName, NodePorts,
-    NodeResourcesBalancedAllocation, NodeResourcesFit, NodeUnschedulable, PodTopologySpread, TaintToleration,
+    NodeResourcesBalancedAllocation, NodeResourcesFit, NodeUnschedulable, NodeVolumeLimits, PodTopologySpread,
+    TaintToleration, VolumeBinding, VolumeRestrictions, VolumeZone,
 };
 use crate::{NodeInfo, PodInfo, Preemption};
 
@@ -54,6 +55,10 @@ impl Default for Profile {
                 Arc::new(NodeAffinity),
                 Arc::new(NodePorts),
                 Arc::new(NodeResourcesFit::default()),
+                Arc::new(VolumeRestrictions),
+                Arc::new(NodeVolumeLimits),
+                Arc::new(VolumeBinding),
+                Arc::new(VolumeZone),
                 Arc::new(PodTopologySpread::default()),
                 Arc::new(InterPodAffinity::default()),
                 Arc::new(DynamicResources),

@@ -121,6 +121,12 @@ impl Queue {
         Some((key, entry.pod.clone()))
     }
 
+    /// An assumed Pod has more to write, and [`Queue::written`] must follow again.
+    pub fn resume(&mut self, key: &Key) {
+        self.writing
+            .extend(self.entries.get(key).map(|entry| (key.clone(), entry.pod.view().meta().0["uid"].to_str())));
+    }
+
     pub fn park(&mut self, key: &Key, profile: usize, refusers: Vec<usize>) {
         let Some(entry) = self.entries.get_mut(key) else { return };
         entry.state = State::Parked;

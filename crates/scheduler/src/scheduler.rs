@@ -14,6 +14,7 @@ use crate::preemption::Nominations;
 use crate::profile::DEFAULT_SCHEDULER;
 use crate::queue::{Backoff, Queue};
 use crate::records::{Outcome, Records};
+use crate::reservations::Reservations;
 use crate::{PodInfo, Preemption, Profile};
 
 #[derive(Clone, Debug)]
@@ -30,7 +31,8 @@ impl Default for Settings {
     }
 }
 
-/// The result of one attempt: a binding, a new condition and any evictions, or no write if the Pod already says why it is pending.
+/// What one attempt leads to: a binding, the choice of volumes, or a new condition and any evictions. It has no write
+/// if the Pod already says why it is pending, or still waits for its volumes.
 #[derive(Debug)]
 pub struct Decision {
     pub pod: Key,
@@ -45,7 +47,8 @@ pub struct Scheduler {
     pub(crate) cache: Cache,
     pub(crate) records: Records,
     pub(crate) nominations: Nominations,
-    queue: Queue,
+    pub(crate) reservations: Reservations,
+    pub(crate) queue: Queue,
     /// Each search of a large cluster starts where the last one stopped.
     searched: usize,
 }
@@ -62,6 +65,7 @@ impl Scheduler {
             cache: Cache::default(),
             records: Records::new(settings.record_bytes),
             nominations: Nominations::default(),
+            reservations: Reservations::default(),
             queue: Queue::new(settings.backoff),
             searched: 0,
         }
@@ -69,6 +73,7 @@ impl Scheduler {
 
     /// Takes every change of every resource, in order.
     pub fn notice(&mut self, change: &Change, now: Timestamp) {
+        self.reservations.notice(change, now);
         if change.key().resource == Resource::PODS {
             self.notice_pod(change, now);
         } else if change.key().resource == Resource::NODES {
@@ -83,6 +88,9 @@ impl Scheduler {
 
     /// Makes one attempt, if one is due. Earlier decisions' writes need not have ended.
     pub fn next(&mut self, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
+        if let Some(decision) = self.next_reservation(cluster, now) {
+            return Some(decision);
+        }
         let (key, pod) = self.queue.pop(now)?;
         let decision = cluster.get(&key).and_then(|object| self.attempt(object, pod, cluster, now));
         Some(decision.unwrap_or(Decision { pod: key, writes: Vec::new(), failure: None }))
@@ -90,6 +98,7 @@ impl Scheduler {
 
     /// Ends a [`Decision`], once its changes have been noticed. After a failure the Pod is tried again.
     pub fn written(&mut self, pod: &Key, succeeded: bool, now: Timestamp) {
+        let succeeded = self.reservations.written(pod, succeeded, now);
         if self.queue.written(pod, succeeded, now)
             && let Some((node, assumed)) = self.cache.unplace(pod)
         {
@@ -100,7 +109,7 @@ impl Scheduler {
 
     /// When [`Scheduler::next`] will have something to do, which may be already. `None` until something changes.
     pub fn wake_at(&self) -> Option<Timestamp> {
-        self.queue.wake_at()
+        self.reservations.wake_at().or_else(|| self.queue.wake_at())
     }
 
     /// The place of the profile that is to schedule an unbound Pod, or why none is.
@@ -139,7 +148,7 @@ impl Scheduler {
         self.searched = self.searched.wrapping_add(attempt.evaluated);
         let decision = match &attempt.outcome {
             Outcome::Chosen(node) => {
-                let decision = self.assume(object, pod.clone(), node, now);
+                let decision = self.assume(object, pod.clone(), profile, node, cluster, now);
                 self.announce_pod(node, None, Some(&pod), now);
                 decision
             }
@@ -168,6 +177,7 @@ impl Scheduler {
             return self.queue.put(key, pod, now);
         }
         self.queue.remove(key);
+        self.reservations.close(key);
         self.nominate(key, None, now);
         let held = self.cache.unplace(key);
         let bound = live.filter(|pod| !pod.node_name().is_empty());

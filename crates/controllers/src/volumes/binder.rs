@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashSet;
 use towtank_model::views::storage::{Claim, Volume};
+use towtank_model::volumes::mismatch;
 use towtank_model::{Key, Object, Resource};
 use towtank_store::{Change, Index, Mirror};
 
 use super::users::{Users, path};
-use super::{matching, volume_key};
+use super::volume_key;
 use crate::{Context, Controller, Explanation, Step};
 
 /// Its keys are claims and volumes. A step makes one write, whose change brings on the next.
@@ -75,10 +76,6 @@ fn keys<'a>(objects: impl Iterator<Item = &'a Object>) -> impl Iterator<Item = K
     objects.map(|object| object.key().clone())
 }
 
-fn is_free(volume: Volume) -> bool {
-    volume.0["spec"]["claimRef"].is_null()
-}
-
 impl Binder {
     /// Returns the volumes that are tied to the claim.
     fn record_claim(&mut self, change: &Change) -> Vec<Key> {
@@ -95,12 +92,12 @@ impl Binder {
     /// Returns the claims that are tied to the volume, and makes due those that could take it.
     fn record_volume(&mut self, change: &Change, due: &mut Vec<Key>) -> Vec<Key> {
         self.free.apply(change, |volume| {
-            Vec::from_iter(is_free(volume.view()).then(|| volume.view::<Volume>().class().into()))
+            Vec::from_iter(volume.view::<Volume>().is_free().then(|| volume.view::<Volume>().class().into()))
         });
         self.reserved.apply(change, |volume| Vec::from_iter(volume.view::<Volume>().claim().as_ref().map(path)));
-        if let Some(volume) = change.after().map(Object::view::<Volume>).filter(|volume| is_free(*volume)) {
+        if let Some(volume) = change.after().map(Object::view::<Volume>).filter(|volume| volume.is_free()) {
             let waiting = self.waiting.get(volume.class());
-            due.extend(keys(waiting.filter(|claim| matching::mismatch(volume, claim.view()).is_none())));
+            due.extend(keys(waiting.filter(|claim| mismatch(volume, claim.view()).is_none())));
         }
         let referenced = [change.before(), change.after()]
             .into_iter()

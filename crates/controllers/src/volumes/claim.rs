@@ -5,29 +5,15 @@ use std::fmt;
 
 use serde::Serialize;
 use towtank_model::views::Pod;
-use towtank_model::views::storage::{Claim, StorageClass, Volume, default_class};
+use towtank_model::views::storage::{BIND_COMPLETED, BOUND_BY_CONTROLLER, Claim, StorageClass, Volume, default_class};
+use towtank_model::volumes::{driver, free_for, is_meant_for, mismatch, reserved_for, take};
 use towtank_model::{Object, Part, Resource, Value, Write};
 use towtank_store::Mirror;
 
-use super::matching::{best, is_meant_for, mismatch};
 use super::users::path;
-use super::{
-    BIND_COMPLETED, BOUND_BY_CONTROLLER, BUILT_IN, Binder, PROVISIONER, SELECTED_NODE, annotation, claim_reference,
-    find_class, volume_key,
-};
+use super::{Binder, PROVISIONER, annotation, find_class, volume_key};
 use crate::edit::update_if_changed;
 use crate::{Event, Explanation, Step};
-
-/// The drivers that have taken over from the built-in provisioners.
-const SUCCESSORS: [(&str, &str); 7] = [
-    ("aws-ebs", "ebs.csi.aws.com"),
-    ("azure-disk", "disk.csi.azure.com"),
-    ("azure-file", "file.csi.azure.com"),
-    ("cinder", "cinder.csi.openstack.org"),
-    ("gce-pd", "pd.csi.storage.gke.io"),
-    ("portworx-volume", "pxd.portworx.com"),
-    ("vsphere-volume", "csi.vsphere.vmware.com"),
-];
 
 pub enum Standing<'a> {
     /// Bound to this volume, or about to be.
@@ -36,9 +22,8 @@ pub enum Standing<'a> {
     LeftOut,
     /// It names a volume that does not exist yet.
     AwaitsVolume,
-    /// It is about to get the default class, or the Node to be provisioned for.
+    /// It is about to get the default class.
     TakesClass(&'a str),
-    TakesNode(&'a str),
     AwaitsProvisioner(&'a str),
     Pending(Event),
     Lost(Event),
@@ -81,25 +66,20 @@ impl Binder {
     fn search<'a>(&'a self, object: &'a Object, cluster: &'a Mirror) -> Standing<'a> {
         let claim: Claim = object.view();
         let class = find_class(claim.class(), cluster).map(Object::view::<StorageClass>);
-        let is_delayed = class.is_some_and(|class| class.binding_mode() == "WaitForFirstConsumer");
-        let has_node = annotation(object, SELECTED_NODE).is_some();
-        // The Node of a Pod that uses the claim stands for the choice that kube-scheduler would have made.
-        let nodes = self.users.of(object.key()).map(|pod| pod.view::<Pod>().node_name());
-        let node =
-            nodes.filter(|_| is_delayed && !has_node).find_map(|name| cluster.get(&Resource::NODES.key("", name)));
-        let fits = |volume: &&Object| is_meant_for(volume.view(), object) && mismatch(volume.view(), claim).is_none();
-        let free = self.free.get(claim.class()).take_while(|_| !is_delayed || node.is_some());
-        let reserved = self.reserved.get(&path(object.key())).find(fits);
-        if let Some(volume) = reserved.or_else(|| best(free, claim, node.map(|node| node.meta().labels()))) {
+        let is_delayed = class.is_some_and(StorageClass::waits_for_consumer);
+        // The scheduler chooses among the free volumes for a claim that waits for its consumer.
+        let free = free_for(self.free.get(claim.class()).take_while(|_| !is_delayed), claim);
+        let excess = |volume: &&Object| (volume.view::<Volume>().access_modes().len(), volume.view::<Volume>().size());
+        let reserved = reserved_for(self.reserved.get(&path(object.key())), object);
+        if let Some(volume) = reserved.or_else(|| free.min_by_key(excess)) {
             return Standing::Bound(volume);
         }
         let default =
             default_class(cluster.list(&Resource::STORAGE_CLASSES, "")).filter(|_| claim.takes_default_class());
         let fail = |message: String| Standing::Pending(Event::warning(object, "ProvisioningFailed", message));
-        match (class, default, node) {
-            (_, Some(default), _) => Standing::TakesClass(default.name()),
-            (_, _, Some(node)) => Standing::TakesNode(node.name()),
-            _ if is_delayed && !has_node => Standing::Pending(self.await_consumer(object)),
+        match (class, default) {
+            (_, Some(default)) => Standing::TakesClass(default.name()),
+            _ if is_delayed && claim.selected_node().is_none() => Standing::Pending(self.await_consumer(object)),
             (Some(class), ..) => match driver(class.provisioner()) {
                 Some(driver) => Standing::AwaitsProvisioner(driver),
                 None => fail(format!("no volume plugin matched name: {}", class.provisioner())),
@@ -134,25 +114,19 @@ impl Binder {
             Standing::LeftOut => ("Bound", format!("its volume {} was not imported", claim.volume_name())),
             Standing::AwaitsVolume => ("Pending", format!("the volume {} does not exist", claim.volume_name())),
             Standing::TakesClass(class) => ("Pending", format!("it is getting the default class {class}")),
-            Standing::TakesNode(node) => ("Pending", format!("it is getting a volume for {node}")),
             Standing::AwaitsProvisioner(driver) => ("Pending", format!("waiting for the provisioner {driver}")),
             Standing::Pending(event) => ("Pending", event.message),
             Standing::Lost(event) => ("Lost", event.message),
         };
         let unfit = |volume: &Object| {
             let is_unselected =
-                || best([volume].into_iter(), claim, None).is_none().then(|| "selector does not match".into());
+                || free_for([volume].into_iter(), claim).next().is_none().then(|| "selector does not match".into());
             Some((volume.name().to_string(), mismatch(volume.view(), claim).or_else(is_unselected)?))
         };
         let candidates = self.free.get(claim.class()).filter(|_| claim.volume_name().is_empty());
         let used_by = self.users.of(object.key()).map(|pod| pod.name().to_string()).collect();
         Explanation::of(&Account { state, cause, unfit_volumes: candidates.filter_map(unfit).collect(), used_by })
     }
-}
-
-fn driver(provisioner: &str) -> Option<&str> {
-    let Some(built_in) = provisioner.strip_prefix(BUILT_IN) else { return Some(provisioner) };
-    SUCCESSORS.into_iter().find(|(old, _)| *old == built_in).map(|(_, driver)| driver)
 }
 
 impl Standing<'_> {
@@ -167,7 +141,6 @@ impl Standing<'_> {
             Standing::LeftOut => Step::idle(),
             Standing::AwaitsVolume => Step::write_all(report_unbound(claim, "Pending")),
             Standing::TakesClass(class) => edit(&|tree| tree["spec"].set("storageClassName", class)),
-            Standing::TakesNode(node) => edit(&|tree| tree["metadata"]["annotations"].set(SELECTED_NODE, node)),
             Standing::AwaitsProvisioner(driver) => {
                 let message = format!(
                     "Waiting for a volume to be created either by the external provisioner '{driver}' or manually by \
@@ -201,13 +174,8 @@ fn report_unbound(claim: &Object, phase: &str) -> Option<Write> {
 /// The volume is taken first, so that of two claims only one can have it.
 fn next_in_binding(volume: &Object, claim: &Object) -> Option<Write> {
     let (offered, mut tree) = (&volume.tree()["spec"], claim.tree().clone());
-    if volume.view::<Volume>().claim_uid() != claim.uid() {
-        return Some(Write::update(volume, Part::Main, |tree| {
-            if offered["claimRef"].is_null() {
-                tree["metadata"]["annotations"].set(BOUND_BY_CONTROLLER, "yes");
-            }
-            tree["spec"].set("claimRef", claim_reference(claim));
-        }));
+    if let Some(write) = take(volume, claim) {
+        return Some(write);
     }
     if annotation(claim, BIND_COMPLETED).is_none() {
         return Some(Write::update(claim, Part::Main, |tree| {

@@ -2,26 +2,22 @@
 
 mod binder;
 mod claim;
-mod matching;
+mod ephemeral;
 mod protection;
 mod provisioner;
 mod users;
 mod volume;
 
 pub use binder::Binder;
+pub use ephemeral::EphemeralVolumes;
 pub use protection::{ClaimProtection, VolumeProtection};
 pub use provisioner::Provisioner;
-use towtank_model::{Key, Object, Resource, Value, value};
+use towtank_model::volumes::BUILT_IN;
+use towtank_model::{Key, Object, Resource};
 use towtank_store::Mirror;
 
-const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
-const BOUND_BY_CONTROLLER: &str = "pv.kubernetes.io/bound-by-controller";
 const PROVISIONED_BY: &str = "pv.kubernetes.io/provisioned-by";
 const PROVISIONER: &str = "volume.kubernetes.io/storage-provisioner";
-const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
-
-/// The prefix of the provisioners that were once built into Kubernetes.
-const BUILT_IN: &str = "kubernetes.io/";
 
 fn annotation<'a>(object: &'a Object, key: &str) -> Option<&'a str> {
     object.meta().annotations().text(key)
@@ -33,17 +29,6 @@ fn volume_key(name: &str) -> Key {
 
 fn find_class<'a>(name: &str, cluster: &'a Mirror) -> Option<&'a Object> {
     cluster.get(&Resource::STORAGE_CLASSES.key("", name))
-}
-
-fn claim_reference(claim: &Object) -> Value {
-    value!({
-        "apiVersion": "v1",
-        "kind": "PersistentVolumeClaim",
-        "namespace": claim.namespace(),
-        "name": claim.name(),
-        "uid": claim.uid(),
-        "resourceVersion": claim.revision().to_string(),
-    })
 }
 
 /// Whether a volume's storage is a provisioner's to delete, not the binder's.

@@ -2,13 +2,12 @@
 
 use towtank_model::views::storage::{Claim, Volume};
 use towtank_model::views::{Read, ZONE_LABEL};
+use towtank_model::volumes::claim_reference;
 use towtank_model::{ApiError, Key, Object, Part, Quantity, Resource, Value, Write, names, value};
 use towtank_store::{Change, Mirror};
 
 use super::protection::release;
-use super::{
-    PROVISIONED_BY, PROVISIONER, SELECTED_NODE, annotation, claim_reference, find_class, is_external, volume_key,
-};
+use super::{PROVISIONED_BY, PROVISIONER, annotation, find_class, is_external, volume_key};
 use crate::{Context, Controller, Event, Step};
 
 /// What real provisioners leave on their volumes, and so on imported ones.
@@ -99,7 +98,7 @@ fn provision(object: &Object, cluster: &Mirror) -> Option<Write> {
 
 /// A volume lies in the zone of its selected Node, or else wherever its class first allows.
 fn affinity(claim: &Object, class: &Value, cluster: &Mirror) -> Option<Value> {
-    let node = annotation(claim, SELECTED_NODE).and_then(|name| cluster.get(&Resource::NODES.key("", name)));
+    let node = claim.view::<Claim>().selected_node().and_then(|name| cluster.get(&Resource::NODES.key("", name)));
     let is_in = |key: &Value, value: &Value| value!({"key": key, "operator": "In", "values": [value]});
     let terms: Value = match node {
         Some(node) => value!([is_in(&ZONE_LABEL.into(), node.meta().labels().get(ZONE_LABEL)?)]),

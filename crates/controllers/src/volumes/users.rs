@@ -1,7 +1,7 @@
 //! The Pods that use each claim.
 
 use towtank_model::views::Pod;
-use towtank_model::{Key, Object, Resource, Str};
+use towtank_model::{Key, Object, Resource, Str, volumes};
 use towtank_store::{Change, Index};
 
 #[derive(Default)]
@@ -13,11 +13,7 @@ pub fn path(claim: &Key) -> Str {
 }
 
 fn claims_of(pod: &Object) -> impl Iterator<Item = Key> {
-    pod.view::<Pod>().spec().volumes().iter().filter_map(|volume| {
-        let key = |name: &str| Resource::PERSISTENT_VOLUME_CLAIMS.key(pod.namespace(), name);
-        let generated = || volume.get("ephemeral").map(|_| key(&format!("{}-{}", pod.name(), volume["name"].text())));
-        volume["persistentVolumeClaim"]["claimName"].as_str().map(key).or_else(generated)
-    })
+    volumes::claims_of(pod.view()).map(|claim| claim.key)
 }
 
 impl Users {

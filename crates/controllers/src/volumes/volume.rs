@@ -1,10 +1,10 @@
 //! The binder's next write for a volume: its phase, and what becomes of it when its claim has gone.
 
-use towtank_model::views::storage::{Claim, Volume};
+use towtank_model::views::storage::{BOUND_BY_CONTROLLER, Claim, Volume};
 use towtank_model::{Object, Part, Value, Write};
 use towtank_store::Mirror;
 
-use super::{BOUND_BY_CONTROLLER, Binder, PROVISIONED_BY, annotation, is_external};
+use super::{Binder, PROVISIONED_BY, annotation, is_external};
 use crate::edit::{set_or_omit, update_if_changed};
 use crate::{Event, Step};
 

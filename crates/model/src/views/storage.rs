@@ -7,6 +7,9 @@ use crate::{Key, Object, Quantity, Resource, Value, view};
 
 /// The old way to name a class, which wins over `storageClassName`.
 pub const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
+pub const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
+pub const BOUND_BY_CONTROLLER: &str = "pv.kubernetes.io/bound-by-controller";
+pub const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 pub const CLAIM_PROTECTION: &str = "kubernetes.io/pvc-protection";
 pub const VOLUME_PROTECTION: &str = "kubernetes.io/pv-protection";
 
@@ -50,6 +53,16 @@ impl<'a> Claim<'a> {
         class_of(self.0).unwrap_or_default()
     }
 
+    /// The binder has finished with its spec, though its status may lag.
+    pub fn is_bound(self) -> bool {
+        !self.volume_name().is_empty() && self.meta().annotations().contains(BIND_COMPLETED)
+    }
+
+    /// The Node that a volume is to be provisioned for.
+    pub fn selected_node(self) -> Option<&'a str> {
+        self.meta().annotations().text(SELECTED_NODE)
+    }
+
     /// An empty name is a choice too: it asks for no class.
     pub fn takes_default_class(self) -> bool {
         class_of(self.0).is_none()
@@ -61,6 +74,10 @@ impl<'a> Volume<'a> {
         class_of(self.0).unwrap_or_default()
     }
 
+    pub fn is_free(self) -> bool {
+        self.0["spec"]["claimRef"].is_null()
+    }
+
     /// The claim that it is bound to or reserved for.
     pub fn claim(self) -> Option<Key> {
         let reference = self.0["spec"].get("claimRef")?;
@@ -69,6 +86,10 @@ impl<'a> Volume<'a> {
 }
 
 impl StorageClass<'_> {
+    pub fn waits_for_consumer(self) -> bool {
+        self.binding_mode() == "WaitForFirstConsumer"
+    }
+
     pub fn is_default(self) -> bool {
         ["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"]
             .iter()

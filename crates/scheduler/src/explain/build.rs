@@ -21,7 +21,9 @@ impl Scheduler {
     pub fn why_pod(&self, object: &Object, cluster: &Mirror) -> PodExplanation {
         let pod: Pod = object.view();
         let mut not_modelled = gaps::not_modelled(pod);
-        let situation = if pod.node_name().is_empty() {
+        let situation = if let Some(waiting) = self.reservations.awaited(object.key(), cluster) {
+            waiting
+        } else if pod.node_name().is_empty() {
             let diagnose = |profile| self.why_pending(pod, &self.profiles[profile], cluster);
             self.profile_for(pod).map(diagnose).unwrap_or_else(|skipped| skipped)
         } else {

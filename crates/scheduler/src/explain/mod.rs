@@ -47,6 +47,11 @@ pub enum Situation {
         node: String,
     },
     Pending(Diagnosis),
+    /// Its node is chosen, and it is bound once these claims have volumes.
+    AwaitsVolumes {
+        node: String,
+        claims: Vec<String>,
+    },
     Gated {
         gates: Vec<String>,
     },

@@ -38,6 +38,9 @@ impl Situation {
                 "the scheduler chose that node, and has let the record go to make room for newer ones".into(),
             ),
             Situation::Pending(diagnosis) => pending(diagnosis.headline()),
+            Situation::AwaitsVolumes { node, claims } => {
+                pending(format!("it goes to {node} once its claims have volumes: {}", claims.join(", ")))
+            }
             Situation::Gated { gates } => pending(format!("its scheduling gates hold it back: {}", gates.join(", "))),
             Situation::OtherScheduler { scheduler } => {
                 pending(format!("it waits for the scheduler {scheduler:?}, which towtank does not run"))

@@ -12,6 +12,7 @@ mod ports;
 mod spread;
 mod strategy;
 mod taints;
+mod volumes;
 
 pub use affinity::{AddedAffinity, NodeAffinity};
 pub(crate) use affinity::{PREFERRED, REQUIRED};
@@ -28,3 +29,5 @@ pub use spread::PodTopologySpread;
 pub use strategy::Strategy;
 pub(crate) use taints::CORDON_TAINT;
 pub use taints::{NodeUnschedulable, TaintToleration};
+pub use volumes::{NodeVolumeLimits, VolumeBinding, VolumeRestrictions, VolumeZone};
+pub(crate) use volumes::{Plan, Source};

@@ -79,6 +79,9 @@ impl Player {
     fn merge(&mut self, key: Key, patch: &str) {
         let mut tree = self.rig.cluster.get(&key).map(|object| object.tree().clone()).unwrap_or_default();
         for (part, fields) in parse(patch).entries() {
+            if fields.as_map().is_none() {
+                tree.set(part, fields);
+            }
             fields.entries().iter().for_each(|(field, value)| tree[part.as_str()].set(field, value));
         }
         tree.set("kind", if key == pod_key(&key.name) { "Pod" } else { "Node" });
