@@ -19,7 +19,9 @@ mod preemption;
 mod profile;
 mod queue;
 mod records;
+mod reservations;
 mod scheduler;
+mod terms;
 
 pub use amounts::{Amounts, ResourceName, format_amount};
 pub use census::Census;

@@ -14,6 +14,7 @@ use crate::preemption::Nominations;
 use crate::profile::DEFAULT_SCHEDULER;
 use crate::queue::{Backoff, Queue};
 use crate::records::{Outcome, Records};
+use crate::reservations::Reservations;
 use crate::{PodInfo, Preemption, Profile};
 
 #[derive(Clone, Debug)]
@@ -30,7 +31,8 @@ impl Default for Settings {
     }
 }
 
-/// The result of one attempt: a binding, a new condition and any evictions, or no write if the Pod already says why it is pending.
+/// What one attempt leads to: a binding, the choice of volumes, or a new condition and any evictions. It has no write
+/// if the Pod already says why it is pending, or still waits for its volumes.
 #[derive(Debug)]
 pub struct Decision {
     pub pod: Key,
@@ -45,7 +47,8 @@ pub struct Scheduler {
     pub(crate) cache: Cache,
     pub(crate) records: Records,
     pub(crate) nominations: Nominations,
-    queue: Queue,
+    pub(crate) reservations: Reservations,
+    pub(crate) queue: Queue,
     /// Each search of a large cluster starts where the last one stopped.
     searched: usize,
 }
@@ -62,6 +65,7 @@ impl Scheduler {
             cache: Cache::default(),
             records: Records::new(settings.record_bytes),
             nominations: Nominations::default(),
+            reservations: Reservations::default(),
             queue: Queue::new(settings.backoff),
             searched: 0,
         }
@@ -69,17 +73,24 @@ impl Scheduler {
 
     /// Takes every change of every resource, in order.
     pub fn notice(&mut self, change: &Change, now: Timestamp) {
+        self.reservations.notice(change, now);
         if change.key().resource == Resource::PODS {
             self.notice_pod(change, now);
         } else if change.key().resource == Resource::NODES {
             self.notice_node(change, now);
         } else if change.key().resource != Resource::EVENTS {
+            if change.key().resource == Resource::SERVICES {
+                self.cache.put_service(change.key(), change.after());
+            }
             wake(&mut self.queue, &self.profiles, Event::Other(change), now);
         }
     }
 
     /// Makes one attempt, if one is due. Earlier decisions' writes need not have ended.
     pub fn next(&mut self, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
+        if let Some(decision) = self.next_reservation(cluster, now) {
+            return Some(decision);
+        }
         let (key, pod) = self.queue.pop(now)?;
         let decision = cluster.get(&key).and_then(|object| self.attempt(object, pod, cluster, now));
         Some(decision.unwrap_or(Decision { pod: key, writes: Vec::new(), failure: None }))
@@ -87,16 +98,18 @@ impl Scheduler {
 
     /// Ends a [`Decision`], once its changes have been noticed. After a failure the Pod is tried again.
     pub fn written(&mut self, pod: &Key, succeeded: bool, now: Timestamp) {
+        let succeeded = self.reservations.written(pod, succeeded, now);
         if self.queue.written(pod, succeeded, now)
-            && let Some((node, _)) = self.cache.unplace(pod)
+            && let Some((node, assumed)) = self.cache.unplace(pod)
         {
+            self.announce_pod(&node, Some(&assumed), None, now);
             self.offer_room(&node, now);
         }
     }
 
     /// When [`Scheduler::next`] will have something to do, which may be already. `None` until something changes.
     pub fn wake_at(&self) -> Option<Timestamp> {
-        self.queue.wake_at()
+        self.reservations.wake_at().or_else(|| self.queue.wake_at())
     }
 
     /// The place of the profile that is to schedule an unbound Pod, or why none is.
@@ -117,6 +130,7 @@ impl Scheduler {
 
     fn attempt(&mut self, object: &Object, pod: Arc<PodInfo>, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
         let profile = self.profile_for(pod.view()).ok()?;
+        self.cache.refresh();
         let roster = self.cache.roster();
         let trial = Trial {
             profile: &self.profiles[profile],
@@ -133,7 +147,11 @@ impl Scheduler {
         let attempt = trial.run();
         self.searched = self.searched.wrapping_add(attempt.evaluated);
         let decision = match &attempt.outcome {
-            Outcome::Chosen(node) => self.assume(object, pod, node, now),
+            Outcome::Chosen(node) => {
+                let decision = self.assume(object, pod.clone(), profile, node, cluster, now);
+                self.announce_pod(node, None, Some(&pod), now);
+                decision
+            }
             Outcome::Unschedulable(message) => {
                 let decision = self.turn_down(object, pod, message, &attempt.nomination, cluster, now);
                 let mut refusers: Vec<_> = attempt.rejections.iter().map(|rejection| rejection.filter).collect();
@@ -159,6 +177,7 @@ impl Scheduler {
             return self.queue.put(key, pod, now);
         }
         self.queue.remove(key);
+        self.reservations.close(key);
         self.nominate(key, None, now);
         let held = self.cache.unplace(key);
         let bound = live.filter(|pod| !pod.node_name().is_empty());
@@ -166,21 +185,55 @@ impl Scheduler {
         if let Some((node, pod)) = holds.clone() {
             self.cache.place(key, pod, node);
         }
-        if let Some((node, old)) = held
-            && !holds.is_some_and(|(new_node, new)| new_node == node && new.requests == old.requests)
-        {
-            self.offer_room(&node, now);
+        match (held, holds) {
+            (Some((node, old)), Some((new_node, new))) if node == new_node => {
+                self.notice_revision(&node, &old, &new, now)
+            }
+            (held, holds) => {
+                if let Some((node, old)) = held {
+                    self.announce_pod(&node, Some(&old), None, now);
+                    self.offer_room(&node, now);
+                }
+                if let Some((node, new)) = holds {
+                    self.announce_pod(&node, None, Some(&new), now);
+                }
+            }
+        }
+    }
+
+    fn notice_revision(&mut self, node: &str, old: &PodInfo, new: &PodInfo, now: Timestamp) {
+        if old.labels() != new.labels() || old.view().meta().is_deleting() != new.view().meta().is_deleting() {
+            self.announce_pod(node, Some(old), Some(new), now);
+        }
+        if old.requests != new.requests {
+            self.offer_room(node, now);
         }
     }
 
     fn notice_node(&mut self, change: &Change, now: Timestamp) {
-        let Some(node) = change.after() else { return self.cache.remove_node(&change.key().name) };
-        if change.before().is_some_and(|before| what_plugins_see(before) == what_plugins_see(node)) {
+        let name = &change.key().name;
+        let Some(node) = change.after() else {
+            if let Some(node) = self.cache.node(name) {
+                wake(&mut self.queue, &self.profiles, Event::NodeRemoved(node), now);
+            }
+            return self.cache.remove_node(name);
+        };
+        if change.before().is_some_and(|before| what_filters_see(before) == what_filters_see(node)) {
+            // Any news of a Node brings its images' counts up to date.
+            if change.before().into_iter().chain([node]).any(|node| !node.tree()["status"]["images"].is_null()) {
+                self.cache.put_node(node);
+            }
             return;
         }
-        let before = self.cache.node(node.name()).cloned();
+        let before = self.cache.node(name).cloned();
         let after = self.cache.put_node(node);
         wake(&mut self.queue, &self.profiles, Event::Node { before: before.as_ref(), after }, now);
+    }
+
+    fn announce_pod(&mut self, node: &str, before: Option<&PodInfo>, after: Option<&PodInfo>, now: Timestamp) {
+        if let Some(node) = self.cache.node(node) {
+            wake(&mut self.queue, &self.profiles, Event::Pod { node, before, after }, now);
+        }
     }
 
     pub(crate) fn offer_room(&mut self, node: &str, now: Timestamp) {
@@ -190,7 +243,7 @@ impl Scheduler {
     }
 }
 
-fn what_plugins_see(node: &Object) -> [&Value; 3] {
+fn what_filters_see(node: &Object) -> [&Value; 3] {
     let tree = node.tree();
     [&tree["metadata"]["labels"], &tree["spec"], &tree["status"]["allocatable"]]
 }
