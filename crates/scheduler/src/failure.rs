@@ -40,7 +40,8 @@ pub fn message(profile: &Profile, nodes: usize, causes: &str, finding: Option<&F
         Some(Finding::Useless(tally)) => Some(format!("preemption: {}", unavailable(nodes, &tally.to_text()))),
         None => None,
     };
-    let claims = profile.has_filter(DynamicResources::NAME).then(|| "no new claims to deallocate".to_owned());
+    let has_claims_step = profile.deallocates_claims && profile.has_filter(DynamicResources::NAME);
+    let claims = has_claims_step.then(|| "no new claims to deallocate".to_owned());
     let tail: Vec<_> = claims.into_iter().chain(preemption).collect();
     format!("{} {}", unavailable(nodes, causes), tail.join(", ")).trim_end().into()
 }
@@ -51,7 +52,7 @@ pub fn cut_short(profile: &Profile, filter: usize, nodes: usize, cause: &str) ->
         return Some(unavailable(nodes, cause));
     }
     // The tail is the error of that plugin in kube-scheduler, which finds that its preparation never ran.
-    profile.has_filter(DynamicResources::NAME).then(|| format!("{} not found", unavailable(nodes, cause)))
+    profile.deallocates_claims.then(|| format!("{} not found", unavailable(nodes, cause)))
 }
 
 fn unavailable(nodes: usize, causes: &str) -> String {

@@ -29,6 +29,8 @@ pub struct Profile {
     pub percentage_of_nodes_to_score: usize,
     /// Whether SchedulingGates holds Pods back.
     pub heeds_gates: bool,
+    /// Whether DynamicResources runs at `postFilter`, which shows only in failure messages.
+    pub deallocates_claims: bool,
 }
 
 /// One line, with the plugins in running order.
@@ -48,6 +50,7 @@ impl Default for Profile {
             name: DEFAULT_SCHEDULER.into(),
             percentage_of_nodes_to_score: 0,
             heeds_gates: true,
+            deallocates_claims: true,
             filters: vec![
                 Arc::new(NodeUnschedulable),
                 Arc::new(NodeName),

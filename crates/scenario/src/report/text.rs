@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use towtank_model::{Duration, time};
+use towtank_scheduler::explain::{Diagnosis, Situation};
 use towtank_scheduler::format_amount;
 
 use super::table::{self, MOST_ROWS};
@@ -141,6 +142,9 @@ impl State {
             let share = if workload.starts_with("pod/") { String::new() } else { count(pods.len(), "Pod") + " of " };
             writeln!(out, "  {share}{workload} in {namespace}, for {longest}")?;
             reason.split("; ").try_for_each(|line| writeln!(out, "    {line}"))?;
+            if let Situation::Pending(Diagnosis { remedy: Some(remedy), .. }) = &pods[0].situation {
+                writeln!(out, "    {remedy}")?;
+            }
             let gaps = &pods[0].not_modelled;
             if !gaps.is_empty() {
                 writeln!(out, "    not modelled: {}", gaps.join(", "))?;

@@ -1,10 +1,12 @@
 //! The `args` of kube-scheduler's plugins.
 
-use towtank_model::{Str, names, time};
+use towtank_model::{Str, Value, names, time};
 
 use super::setting::MOST;
 use super::{ConfigError, Setting};
-use crate::plugins::{NodeResourcesBalancedAllocation, NodeResourcesFit, Strategy};
+use crate::plugins::{
+    InterPodAffinity, NodeResourcesBalancedAllocation, NodeResourcesFit, PodTopologySpread, Strategy,
+};
 use crate::{Preemption, ResourceName};
 
 pub fn fit(arguments: &Setting) -> Result<NodeResourcesFit, ConfigError> {
@@ -67,6 +69,42 @@ pub fn balance(arguments: &Setting) -> Result<NodeResourcesBalancedAllocation, C
     Ok(resources.map_or_else(Default::default, |resources| NodeResourcesBalancedAllocation {
         resources: resources.into_iter().map(|(name, _)| name).collect(),
     }))
+}
+
+pub fn spread(arguments: &Setting) -> Result<PodTopologySpread, ConfigError> {
+    let (defaulting, list) = (arguments.get("defaultingType"), arguments.get("defaultConstraints"));
+    let is_list = !defaulting.value.is_zero() && defaulting.choice("System List")? == "List";
+    let constraints = list.each(default_constraint)?;
+    list.unique_by(&["topologyKey", "whenUnsatisfiable"])?;
+    if !is_list && !constraints.is_empty() {
+        return Err(defaulting.invalid("must be List when there are defaultConstraints"));
+    }
+    Ok(PodTopologySpread { default_constraints: is_list.then_some(constraints) })
+}
+
+fn default_constraint(constraint: &Setting) -> Result<Value, ConfigError> {
+    if constraint.get("labelSelector").is_given() {
+        return Err(constraint.get("labelSelector").invalid("must not be given: it is deduced for each Pod"));
+    }
+    let optional = "minDomains nodeAffinityPolicy nodeTaintsPolicy matchLabelKeys labelSelector";
+    constraint.allow_only(&format!("maxSkew topologyKey whenUnsatisfiable {optional}"))?;
+    constraint.get("maxSkew").number(1..=MOST)?;
+    constraint.get("topologyKey").name(names::qualified_name)?;
+    constraint.get("whenUnsatisfiable").choice("DoNotSchedule ScheduleAnyway")?;
+    constraint.get("minDomains").number_or(1, 1..=MOST)?;
+    constraint.get("matchLabelKeys").each(Setting::text)?;
+    for policy in ["nodeAffinityPolicy", "nodeTaintsPolicy"].map(|policy| constraint.get(policy)) {
+        policy.is_given().then(|| policy.choice("Honor Ignore")).transpose()?;
+    }
+    Ok(constraint.value.clone())
+}
+
+pub fn inter_pod_affinity(arguments: &Setting) -> Result<InterPodAffinity, ConfigError> {
+    let default_weight = InterPodAffinity::default().hard_pod_affinity_weight;
+    Ok(InterPodAffinity {
+        hard_pod_affinity_weight: arguments.get("hardPodAffinityWeight").number_or(default_weight, 0..=100)?,
+        ignore_preferred_terms_of_existing_pods: arguments.get("ignorePreferredTermsOfExistingPods").flag()?,
+    })
 }
 
 pub fn preemption(arguments: &Setting) -> Result<Preemption, ConfigError> {

@@ -70,6 +70,13 @@ pub fn make(name: &str, given: &Setting) -> Result<Plugin, ConfigError> {
         }
         "NodeResourcesBalancedAllocation" => allow_only("resources").and(arguments::balance(given)).map(Plugin::scorer),
         "NodeAffinity" => allow_only("addedAffinity").and(node_affinity::read(given)).map(Plugin::both),
+        "PodTopologySpread" => {
+            allow_only("defaultingType defaultConstraints").and(arguments::spread(given)).map(Plugin::both)
+        }
+        "InterPodAffinity" => {
+            allow_only("hardPodAffinityWeight ignorePreferredTermsOfExistingPods")?;
+            arguments::inter_pod_affinity(given).map(Plugin::both)
+        }
         "DefaultPreemption" => {
             allow_only("minCandidateNodesPercentage minCandidateNodesAbsolute")?;
             arguments::preemption(given).map(|preemption| Plugin { preemption: Some(preemption), ..Plugin::default() })

@@ -39,6 +39,7 @@ fn assemble(entry: &Setting, registry: &Registry) -> Result<Profile, ConfigError
         filters: running["filter"].iter().filter_map(|enabled| plugins[enabled.name].filter.clone()).collect(),
         scorers: running["score"].iter().filter_map(scorer).collect(),
         preemption: running["postFilter"].iter().find_map(|enabled| plugins[enabled.name].preemption),
+        deallocates_claims: named(&running["postFilter"], "DynamicResources").is_some(),
         heeds_gates: named(&running["preEnqueue"], "SchedulingGates").is_some(),
         ..Profile::default()
     })

@@ -52,6 +52,15 @@ fn a_large_cluster_is_searched_in_turns_and_old_records_are_let_go() {
     assert_eq!((placement.tied_nodes, &placement.ranking[0].node), (491, &placement.node));
 }
 
+#[test]
+fn a_configuration_that_changes_nothing_gives_the_default_settings() {
+    for profiles in ["[]", "[{}]"] {
+        let head = "apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration";
+        let settings = Settings::from_config(&parse(&format!("{{{head}, profiles: {profiles}}}"))).unwrap();
+        assert_eq!(format!("{settings:?}"), format!("{:?}", Settings::default()));
+    }
+}
+
 /// Keeps a Pod on the nodes of its own team.
 struct SameTeam;
 

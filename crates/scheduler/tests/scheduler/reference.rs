@@ -1,7 +1,8 @@
 //! Plays what kube-scheduler 1.34.3 was seen to do with generated clusters.
 //!
-//! A file lists nodes, then Pod specs in the order in which they were created. Each has either the failure message,
-//! after which it was deleted, or the node that it stayed on and every plugin's weighted score on every feasible node.
+//! A file may start with a configuration. It lists nodes, then Pod specs in the order in which they were created. Each
+//! has either the failure message, after which it was deleted, or the node that it stayed on and every plugin's
+//! weighted score on every feasible node.
 
 use towtank_model::views::{Condition, Pod};
 use towtank_model::{Resource, Value, value};
@@ -14,20 +15,26 @@ use crate::rig::{Rig, parse, pod_key};
 #[test]
 fn decisions_match_kube_scheduler() {
     insta::glob!("reference/*.jsonl", |path| {
-        let mut rig = Rig::new(1, Settings::default());
-        for (index, line) in std::fs::read_to_string(path).unwrap().lines().enumerate() {
+        let text = std::fs::read_to_string(path).unwrap();
+        let configured =
+            parse(text.lines().next().unwrap()).get("config").map(|config| Settings::from_config(config).unwrap());
+        let lines = text.lines().enumerate().skip(usize::from(configured.is_some()));
+        let settings = configured.unwrap_or_default();
+        let mut rig = Rig::new(1, settings.clone());
+        for (index, line) in lines {
             let entry = parse(line);
             match entry.get("node") {
                 Some(node) => rig.put(Resource::NODES.key_of(node), node.clone()),
-                None => check_pod(&mut rig, &format!("{}:{}", path.display(), index + 1), &entry),
+                None => check_pod(&mut rig, &settings.profiles, &format!("{}:{}", path.display(), index + 1), &entry),
             }
         }
     });
 }
 
-fn check_pod(rig: &mut Rig, name: &str, expected: &Value) {
+fn check_pod(rig: &mut Rig, profiles: &[Profile], name: &str, expected: &Value) {
     let mut tree = value!({"spec": &expected["pod"]});
-    let scores = all_scores(rig, &tree);
+    let named = profiles.iter().find(|profile| tree["spec"]["schedulerName"] == profile.name.as_str());
+    let scores = all_scores(rig, named.unwrap_or(&profiles[0]), &tree);
     rig.put(pod_key(name), tree.clone());
     rig.settle();
     if let Some(message) = expected["message"].as_str() {
@@ -54,8 +61,8 @@ fn check_choice(rig: &Rig, name: &str, expected: &Value) {
 }
 
 /// Asks the plugins directly, on nodes that are built afresh.
-fn all_scores(rig: &Rig, tree: &Value) -> Value {
-    let (profile, pod, cluster) = (Profile::default(), PodInfo::new(tree), &rig.cluster);
+fn all_scores(rig: &Rig, profile: &Profile, tree: &Value) -> Value {
+    let (pod, cluster) = (PodInfo::new(tree), &rig.cluster);
     let nodes: Vec<_> = cluster.list(&Resource::NODES, "").map(|node| NodeInfo::in_cluster(node, cluster)).collect();
     let context = Context { nodes: &nodes, cluster, census: &Census::of(&nodes, cluster) };
     let checks = profile.prepare(&pod, context);
