@@ -30,6 +30,11 @@ pub trait Filter: Send + Sync {
 
     /// Whether a Pod that this plugin refused deserves another attempt. A wrong `false` leaves it pending for good.
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool;
+
+    /// `false` if the event could help no Pod at all, which saves asking for each that is pending.
+    fn heeds(&self, _event: Event) -> bool {
+        true
+    }
 }
 
 /// A filter, prepared for one Pod.
@@ -100,6 +105,11 @@ pub enum Event<'a> {
 }
 
 impl Event<'_> {
+    /// Whether it matters to a rule that looks at one node and its room, and at nothing else.
+    pub fn is_local(self) -> bool {
+        matches!(self, Event::Node { .. } | Event::RoomFreed(_))
+    }
+
     /// Whether a Node now passes a test that it did not pass before.
     pub fn makes_node(self, passes: impl Fn(&NodeInfo) -> bool) -> bool {
         matches!(self, Event::Node { before, after } if passes(after) && !before.is_some_and(&passes))

@@ -32,12 +32,11 @@ struct Entry {
     state: State,
 }
 
-/// A Pod that fitted nowhere, and the places in its profile of the filters that refused it.
-pub struct Parked {
-    key: Key,
-    pub pod: Arc<PodInfo>,
+/// Why Pods fitted nowhere: their profile, and the places in it of the filters that refused them.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Refused {
     pub profile: usize,
-    pub refusers: Vec<usize>,
+    pub filters: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -46,7 +45,7 @@ pub struct Queue {
     ready: BTreeMap<Rank, Key>,
     backing_off: BTreeMap<(Timestamp, Rank), Key>,
     failed: BTreeMap<(Timestamp, Rank), Key>,
-    parked: BTreeMap<Rank, Parked>,
+    parked: BTreeMap<Refused, BTreeMap<Rank, (Key, Arc<PodInfo>)>>,
     /// The UID behind each decision whose writes have not ended. Its key is in no line until they have.
     writing: FxHashMap<Key, Str>,
     backoff: Backoff,
@@ -90,8 +89,8 @@ impl Queue {
         let (old, new) = (entry.pod.view(), pod.view());
         let may_fit_now = old.spec().0 != new.spec().0 || old.meta().labels() != new.meta().labels();
         entry.pod = pod.clone();
-        if let Some(parked) = self.parked.get_mut(&entry.rank) {
-            parked.pod = pod;
+        if let Some(parked) = self.parked.values_mut().find_map(|group| group.get_mut(&entry.rank)) {
+            parked.1 = pod;
             if may_fit_now {
                 self.enter(key, State::BackingOff, now);
             }
@@ -127,16 +126,24 @@ impl Queue {
             .extend(self.entries.get(key).map(|entry| (key.clone(), entry.pod.view().meta().0["uid"].to_str())));
     }
 
-    pub fn park(&mut self, key: &Key, profile: usize, refusers: Vec<usize>) {
+    pub fn park(&mut self, key: &Key, refused: Refused) {
         let Some(entry) = self.entries.get_mut(key) else { return };
         entry.state = State::Parked;
-        self.parked.insert(entry.rank, Parked { key: key.clone(), pod: entry.pod.clone(), profile, refusers });
+        self.parked.entry(refused).or_default().insert(entry.rank, (key.clone(), entry.pod.clone()));
     }
 
-    /// Gives another attempt to the parked Pods that `could_help` picks.
-    pub fn wake(&mut self, now: Timestamp, could_help: impl Fn(&Parked) -> bool) {
-        let helped = self.parked.values().filter(|parked| could_help(parked));
-        for key in helped.map(|parked| parked.key.clone()).collect::<Vec<_>>() {
+    /// Gives another attempt to the parked Pods that `could_help` picks from the groups that `heeds` picks.
+    pub fn wake(
+        &mut self,
+        now: Timestamp,
+        heeds: impl Fn(&Refused) -> bool,
+        could_help: impl Fn(&Refused, &PodInfo) -> bool,
+    ) {
+        let mut helped = Vec::new();
+        for (refused, group) in self.parked.iter().filter(|(refused, _)| heeds(refused)) {
+            helped.extend(group.values().filter(|(_, pod)| could_help(refused, pod)).map(|(key, _)| key.clone()));
+        }
+        for key in helped {
             self.enter(&key, State::BackingOff, now);
         }
     }
@@ -183,7 +190,7 @@ impl Queue {
             State::Ready => self.ready.remove(&entry.rank),
             State::BackingOff => self.backing_off.remove(&entry.turn()),
             State::Failed => self.failed.remove(&(entry.backoff_ends, entry.rank)),
-            State::Parked => self.parked.remove(&entry.rank).map(|parked| parked.key),
+            State::Parked => self.parked.values_mut().find_map(|group| group.remove(&entry.rank)).map(|(key, _)| key),
             State::Assumed => None,
         };
     }

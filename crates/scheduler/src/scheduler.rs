@@ -9,10 +9,10 @@ use towtank_store::{Change, Mirror};
 use crate::attempt::Trial;
 use crate::cache::Cache;
 use crate::explain::Situation;
-use crate::plugin::Event;
+use crate::plugin::{Event, Filter};
 use crate::preemption::Nominations;
 use crate::profile::DEFAULT_SCHEDULER;
-use crate::queue::{Backoff, Queue};
+use crate::queue::{Backoff, Queue, Refused};
 use crate::records::{Outcome, Records};
 use crate::reservations::Reservations;
 use crate::{PodInfo, Preemption, Profile};
@@ -157,7 +157,7 @@ impl Scheduler {
                 let mut refusers: Vec<_> = attempt.rejections.iter().map(|rejection| rejection.filter).collect();
                 refusers.sort_unstable();
                 refusers.dedup();
-                self.queue.park(object.key(), profile, refusers);
+                self.queue.park(object.key(), Refused { profile, filters: refusers });
                 decision
             }
         };
@@ -249,13 +249,14 @@ fn what_filters_see(node: &Object) -> [&Value; 3] {
 }
 
 fn wake(queue: &mut Queue, profiles: &[Profile], event: Event, now: Timestamp) {
-    queue.wake(now, |parked| {
-        let filters = &profiles[parked.profile].filters;
+    let refusers = |refused: &Refused, test: &dyn Fn(&dyn Filter) -> bool| {
+        refused.filters.iter().any(|place| test(&*profiles[refused.profile].filters[*place]))
+    };
+    let heeds = |refused: &Refused| event.is_local() || refusers(refused, &|filter| filter.heeds(event));
+    queue.wake(now, heeds, |refused, pod| {
         // With no refuser, there were no nodes to refuse.
-        let is_first_node = parked.refusers.is_empty() && matches!(event, Event::Node { .. });
-        let may_preempt = profiles[parked.profile].preemption.is_some() && Preemption::could_help(&parked.pod, event);
-        is_first_node
-            || may_preempt
-            || parked.refusers.iter().any(|place| filters[*place].could_help(&parked.pod, event))
+        let is_first_node = refused.filters.is_empty() && matches!(event, Event::Node { .. });
+        let may_preempt = profiles[refused.profile].preemption.is_some() && Preemption::could_help(pod, event);
+        is_first_node || may_preempt || refusers(refused, &|filter| filter.could_help(pod, event))
     });
 }

@@ -9,6 +9,7 @@ use towtank_store::Mirror;
 
 use crate::PodInfo;
 use crate::census::Selection;
+use crate::plugins::{PREFERRED, REQUIRED};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Demand {
@@ -34,9 +35,9 @@ impl Term {
         let mut terms = Vec::new();
         for (side, demand, sign) in [("podAffinity", Demand::Near, 1), ("podAntiAffinity", Demand::Apart, -1)] {
             let side = &pod.spec().affinity()[side];
-            let required = side["requiredDuringSchedulingIgnoredDuringExecution"].items();
+            let required = side[REQUIRED].items();
             terms.extend(required.iter().map(|term| Term::read(term, demand, pod)));
-            for entry in side["preferredDuringSchedulingIgnoredDuringExecution"].items() {
+            for entry in side[PREFERRED].items() {
                 let weight = entry["weight"].as_int().unwrap_or(0).saturating_mul(sign);
                 terms.push(Term::read(&entry["podAffinityTerm"], Demand::Preference(weight), pod));
             }

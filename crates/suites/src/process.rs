@@ -49,6 +49,11 @@ impl Process {
         text_of(&self.stdout)
     }
 
+    /// Its standard error, to read from the start and to follow.
+    pub fn log(&self) -> Result<fs::File> {
+        Ok(self.stderr.reopen()?)
+    }
+
     /// Waits until `attempt` succeeds, and gives up at once, with the end of the log, if the program fails first.
     pub fn wait_for<T>(&mut self, what: &str, mut attempt: impl FnMut(&Self) -> Result<T>) -> Result<T> {
         let waited = wait_for(what, PATIENCE, || match (attempt(self), self.child.try_wait()?) {

@@ -83,6 +83,14 @@ impl Reference {
         self.add(Part::Controllers, &["--controllers=*,-node-lifecycle-controller"])
     }
 
+    pub fn log_of_last_part(&self) -> Result<fs::File> {
+        self.parts.last().ok_or_else(|| anyhow!("no part is running"))?.log()
+    }
+
+    pub fn remove_parts(&mut self) {
+        self.parts.clear();
+    }
+
     pub fn kubeconfig(&self) -> PathBuf {
         self.folder.path().join(KUBECONFIG)
     }

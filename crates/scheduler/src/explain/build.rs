@@ -42,13 +42,22 @@ impl Scheduler {
         }
     }
 
+    /// Every node that fitted in the Pod's last recorded attempt, best first.
+    pub fn ranking(&self, pod: &Object) -> Vec<NodeScore> {
+        let attempt = self.records.last_attempt(pod.uid());
+        attempt.map(|attempt| placement(attempt, "", usize::MAX).ranking).unwrap_or_default()
+    }
+
     fn why_placed(&self, pod: Pod) -> Situation {
         let (uid, node) = (pod.meta().uid(), pod.node_name());
         if self.records.history(uid).and_then(|history| history.chosen.as_deref()) != Some(node) {
             return Situation::AlreadyPlaced { node: node.into() };
         }
         match self.records.last_attempt(uid) {
-            Some(attempt) => Situation::Scheduled(placement(attempt, node)),
+            Some(attempt) => {
+                let ranked = if attempt.feasible().nth(1).is_some() { RANKED } else { 0 };
+                Situation::Scheduled(placement(attempt, node, ranked))
+            }
             None => Situation::RecordDropped { node: node.into() },
         }
     }
@@ -98,7 +107,7 @@ fn diagnose<'a>(profile: &Profile, checks: &Checks, nodes: impl ExactSizeIterato
     }
 }
 
-fn placement(attempt: &Attempt, winner: &str) -> Placement {
+fn placement(attempt: &Attempt, winner: &str, ranked: usize) -> Placement {
     let total = |place| Scored::total(&attempt.scores, place);
     let mut feasible: Vec<_> = attempt.feasible().enumerate().collect();
     feasible.sort_by_cached_key(|(place, name)| (*name != winner, Reverse(total(*place)), *name));
@@ -119,7 +128,7 @@ fn placement(attempt: &Attempt, winner: &str) -> Placement {
         feasible_nodes: feasible.len(),
         was_nominated: matches!(attempt.nomination, Nomination::Honoured),
         tied_nodes: feasible.iter().take_while(|(place, _)| total(*place) == total(feasible[0].0)).count(),
-        ranking: feasible.iter().take(if feasible.len() > 1 { RANKED } else { 0 }).map(node_score).collect(),
+        ranking: feasible.iter().take(ranked).map(node_score).collect(),
         refused: Tally::of(&attempt.rejections).0,
     }
 }

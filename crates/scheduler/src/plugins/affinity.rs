@@ -113,6 +113,10 @@ impl Filter for NodeAffinity {
         (required.terms.is_some() || !required.selector.is_empty()).then(|| Box::new(required) as _)
     }
 
+    fn heeds(&self, event: Event) -> bool {
+        event.is_local()
+    }
+
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {
         event.makes_node(|node| Required::of(pod).matches(node))
     }
@@ -189,6 +193,10 @@ impl Filter for AddedAffinity {
 
     fn prepare<'a>(&'a self, pod: &'a PodInfo, _: Context<'a>) -> Option<Box<dyn Check + 'a>> {
         Some(Box::new(Enforced { added: self, own: Required::of(pod) }))
+    }
+
+    fn heeds(&self, event: Event) -> bool {
+        event.is_local()
     }
 
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {

@@ -21,6 +21,10 @@ impl Filter for DynamicResources {
         })
     }
 
+    fn heeds(&self, event: Event) -> bool {
+        event.is_local()
+    }
+
     fn could_help(&self, _: &PodInfo, _: Event) -> bool {
         false
     }

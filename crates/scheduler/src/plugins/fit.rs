@@ -55,6 +55,10 @@ impl Filter for NodeResourcesFit {
         Some(Box::new(Wanted(self.wanted(pod).collect())))
     }
 
+    fn heeds(&self, event: Event) -> bool {
+        event.is_local()
+    }
+
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {
         let has_room = |node: &NodeInfo| self.wanted(pod).all(|(resource, amount)| amount <= node.free(&resource));
         match event {

@@ -16,6 +16,10 @@ impl Filter for NodeName {
         (!name.is_empty()).then(|| Box::new(Named(name)) as _)
     }
 
+    fn heeds(&self, event: Event) -> bool {
+        event.is_local()
+    }
+
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {
         event.makes_node(|node| node.name == pod.view().node_name())
     }

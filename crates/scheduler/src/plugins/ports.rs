@@ -66,6 +66,10 @@ impl Filter for NodePorts {
         (!pod.host_ports.is_empty()).then(|| Box::new(Wanted(&pod.host_ports)) as _)
     }
 
+    fn heeds(&self, event: Event) -> bool {
+        matches!(event, Event::Node { .. } | Event::Pod { after: None, .. })
+    }
+
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {
         let is_free = |node: &NodeInfo| Wanted(&pod.host_ports).first_taken(node).is_none();
         match event {

@@ -27,6 +27,10 @@ impl Filter for NodeUnschedulable {
         (!Tolerations::of(pod).cover(Taint(&CORDON))).then(|| Box::new(Uncordoned) as _)
     }
 
+    fn heeds(&self, event: Event) -> bool {
+        event.is_local()
+    }
+
     fn could_help(&self, _: &PodInfo, event: Event) -> bool {
         event.makes_node(|node| !node.is_cordoned)
     }
@@ -78,6 +82,10 @@ impl Filter for TaintToleration {
 
     fn prepare<'a>(&'a self, pod: &'a PodInfo, _: Context<'a>) -> Option<Box<dyn Check + 'a>> {
         Some(Box::new(Tolerations::of(pod)))
+    }
+
+    fn heeds(&self, event: Event) -> bool {
+        event.is_local()
     }
 
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {

@@ -11,6 +11,7 @@ mod helm;
 mod launcher;
 mod reading;
 mod rollouts;
+mod scheduler;
 mod shell;
 mod why;
 mod workload_rollouts;

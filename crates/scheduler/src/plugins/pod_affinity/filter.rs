@@ -36,16 +36,18 @@ impl Filter for InterPodAffinity {
             .then(|| Box::new(Rules { pod, cluster: context.cluster, near, is_own_companion, apart, shunned }) as _)
     }
 
+    fn heeds(&self, event: Event) -> bool {
+        let Event::Other(change) = event else { return true };
+        let [before, after] = [change.before(), change.after()].map(|side| side.map(|side| side.meta().labels()));
+        change.key().resource == Resource::NAMESPACES && before != after
+    }
+
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {
         match event {
             Event::Node { before, after } => before.is_none_or(|before| before.labels != after.labels),
             Event::NodeRemoved(node) => node.pods().iter().any(|gone| pod_change_helps(pod, Some(gone), None)),
             Event::Pod { before, after, .. } => pod_change_helps(pod, before, after),
-            Event::Other(change) => {
-                let [before, after] =
-                    [change.before(), change.after()].map(|side| side.map(|side| side.meta().labels()));
-                change.key().resource == Resource::NAMESPACES && before != after
-            }
+            Event::Other(_) => self.heeds(event),
             _ => false,
         }
     }

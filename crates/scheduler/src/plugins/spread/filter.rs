@@ -20,6 +20,10 @@ impl Filter for PodTopologySpread {
         Some(Box::new(Spread { constraints, levels }))
     }
 
+    fn heeds(&self, event: Event) -> bool {
+        !matches!(event, Event::Other(change) if !changes_selector(change))
+    }
+
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {
         let has_own = !own_constraints(pod).is_empty();
         // The selector of default constraints is not known here, so any neighbour may matter.
@@ -35,7 +39,7 @@ impl Filter for PodTopologySpread {
                 before.or(after).is_some_and(|other| other.namespace() == pod.namespace())
                     && (!has_own || constraints().is_some_and(|constraints| constraints.recount(before, after)))
             }
-            Event::Other(change) => !has_own && change.key().namespace == pod.namespace() && changes_selector(change),
+            Event::Other(change) => !has_own && change.key().namespace == pod.namespace() && self.heeds(event),
             _ => false,
         }
     }
