@@ -3,6 +3,8 @@
 mod counts;
 mod images;
 mod index;
+#[cfg(test)]
+mod tests;
 mod topology;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

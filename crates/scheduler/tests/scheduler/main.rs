@@ -2,5 +2,6 @@
 
 mod extension;
 mod reference;
+mod retries;
 mod rig;
 mod scripts;
