@@ -18,7 +18,8 @@ fn word(seed: Seed, prefix: &str, choices: u64) -> String {
 /// With more label keys than are indexed, and more selectors than are kept.
 fn selector(seed: Seed) -> LabelSelector {
     let (app, key) = (word(seed, "app", 3), word(seed, "key", 20));
-    let forms = [format!("app={app}"), format!("app={app},{key}=x"), format!("app in ({app},app0),!{key}"), format!("{key}=x")];
+    let forms =
+        [format!("app={app}"), format!("app={app},{key}=x"), format!("app in ({app},app0),!{key}"), format!("{key}=x")];
     forms[seed.below(4) as usize].parse().unwrap()
 }
 
@@ -28,7 +29,8 @@ fn pod(seed: Seed) -> PodInfo {
     if seed.with("deleting").below(5) == 0 {
         metadata.set("deletionTimestamp", "2030-01-01T00:00:00Z");
     }
-    let term = value!({"topologyKey": "zone", "labelSelector": {"matchLabels": {"app": word(seed.with("term"), "app", 3)}}});
+    let term =
+        value!({"topologyKey": "zone", "labelSelector": {"matchLabels": {"app": word(seed.with("term"), "app", 3)}}});
     let affinity = value!({"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}});
     PodInfo::new(&value!({"metadata": metadata, "spec": {"affinity": affinity}}))
 }
@@ -38,7 +40,8 @@ fn change(cache: &mut Cache, seed: Seed) {
     match seed.below(12) {
         0 => cache.remove_node(&node),
         1 | 2 => {
-            let labels = if seed.with("bare").below(4) == 0 { value!({}) } else { value!({"zone": word(seed, "zone", 3)}) };
+            let labels =
+                if seed.with("bare").below(4) == 0 { value!({}) } else { value!({"zone": word(seed, "zone", 3)}) };
             let tree = value!({"metadata": {"name": &node, "labels": labels}});
             cache.put_node(&Object::new(Resource::NODES.key("", &node), 1, tree));
         }

@@ -9,6 +9,7 @@ mod log;
 mod ours;
 mod pair;
 mod pods;
+mod volumes;
 
 use std::collections::BTreeMap;
 
@@ -48,7 +49,9 @@ async fn decisions_agree_with_kube_scheduler() -> Result<()> {
 
 async fn play(pair: &mut Pair, number: u64, outcomes: &mut BTreeMap<&str, u64>) -> Result<()> {
     let mut dice = Dice::new(Seed(number));
-    let (mut node_count, has_priorities) = (dice.pick(&[3, 6, 10, 15, 25, 40, 90]), number % 3 == 2);
+    let has_priorities = number % 3 == 2;
+    // Preemption needs a cluster that fills up.
+    let mut node_count = dice.pick(if has_priorities { &[2, 3, 4, 5, 8] } else { &[4, 10, 20, 40, 90] });
     pair.load(cluster::objects(&mut dice, node_count)).await?;
     for index in 0..PODS_FOR_EACH_CLUSTER {
         if dice.chance(15) {

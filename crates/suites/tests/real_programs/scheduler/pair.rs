@@ -10,7 +10,7 @@ use towtank_suites::{Access, Connection, JSON, MERGE_PATCH, Part, Reference, WIT
 
 use super::log::{self, Log};
 use super::ours::Ours;
-use super::{Verdict, cluster};
+use super::{Verdict, cluster, volumes};
 
 const PROFILES: &str = include_str!("../inputs/scheduler-profiles.yaml");
 
@@ -63,7 +63,7 @@ impl Pair {
         let spec = value!({"nodeName": "nowhere", "containers": [{"name": "app", "image": "app"}]});
         let metadata = value!({"name": MARKER_POD, "namespace": "default"});
         let marker = value!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
-        for object in cluster::lasting_objects().into_iter().chain([marker]) {
+        for object in cluster::lasting_objects().into_iter().chain(volumes::objects()).chain([marker]) {
             let key = pair.create(&object).await?;
             pair.lasting.push(key);
         }
