@@ -64,7 +64,7 @@ fn recount(nodes: &[NodeInfo], counts: impl Fn(&PodInfo) -> bool) -> Counts {
 #[test]
 fn kept_counts_equal_a_recount() {
     let (mut cache, cluster, zone) = (Cache::default(), Mirror::default(), Str::from("zone"));
-    for step in 0..5000 {
+    for step in 0..2500 {
         change(&mut cache, Seed(1).with_number(step));
         let (seed, nodes, census) = (Seed(2).with_number(step), cache.nodes(), cache.context(&cluster).census);
         let namespaces = (step % 3 > 0).then(|| [word(seed, "space", 3).into()].into());

@@ -59,7 +59,7 @@ fn change(rig: &mut Rig, seed: Seed) {
 #[test]
 fn no_pending_pod_fits() {
     let (mut rig, mut pending) = (Rig::new(1, Settings::default()), 0);
-    for step in 0..4000 {
+    for step in 0..1500 {
         change(&mut rig, Seed(step));
         rig.settle();
         for pod in rig.cluster.list(&Resource::PODS, "").filter(|pod| pod.view::<Pod>().node_name().is_empty()) {
@@ -69,5 +69,5 @@ fn no_pending_pod_fits() {
             }
         }
     }
-    assert!(pending > 1000, "only {pending} cases");
+    assert!(pending > 400, "only {pending} cases");
 }

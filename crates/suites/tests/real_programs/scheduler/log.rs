@@ -49,7 +49,9 @@ impl Log {
         let ends = ["Successfully bound pod to node", "Unable to schedule pod", "Error scheduling pod"];
         let (end, mut verdict) = (self.wait(&ends, pod)?, Verdict::default());
         if !end.contains(ends[0]) {
-            verdict.failure = Some(field(&end, "err").into());
+            // The only field that may hold quotation marks.
+            let (_, message) = end.split_once(" err=").with_context(|| format!("no error in {end}"))?;
+            verdict.failure = serde_json::Deserializer::from_str(message).into_iter().next().transpose()?;
             if self.about("the target node for the preemption is determined", "pod", pod).next().is_some() {
                 self.wait(&["Async Preemption finished completely"], pod)?;
                 let evictions = self.about("Preemptor Pod preempted victim Pod", "preemptor", pod);

@@ -57,7 +57,8 @@ async fn play(pair: &mut Pair, number: u64, outcomes: &mut BTreeMap<&str, u64>) 
         if dice.chance(15) {
             disturb(pair, &mut dice, &mut node_count).await?;
         }
-        let pod = pods::pod(&mut dice, &format!("p{number}-{index}"), has_priorities);
+        let pod =
+            pods::pod(&mut dice, &format!("p{number}-{index}"), has_priorities && index >= PODS_FOR_EACH_CLUSTER / 3);
         let (real, ours) = pair.schedule(&pod, has_priorities.then_some(index)).await?;
         let outcome = match &real {
             _ if real != ours => "disagreed",

@@ -33,7 +33,7 @@ pub fn pod(dice: &mut Dice, name: &str, has_priorities: bool) -> Value {
     dice.maybe(20, &mut spec["affinity"], "podAffinity", |dice| pod_affinity(dice, app));
     dice.maybe(20, &mut spec["affinity"], "podAntiAffinity", |dice| pod_affinity(dice, app));
     if has_priorities {
-        dice.maybe(50, &mut spec, "priorityClassName", |dice| dice.pick(&["low", "low", "high", "high", "polite"]));
+        dice.maybe(80, &mut spec, "priorityClassName", |dice| dice.pick(&["low", "low", "high", "high", "polite"]));
     }
     value!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
 }
