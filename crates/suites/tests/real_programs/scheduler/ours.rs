@@ -24,6 +24,8 @@ impl Ours {
         let revised = |tree| Object::new(key.clone(), self.cluster.revision() + 1, tree);
         let change = match (self.cluster.get(key).cloned(), tree) {
             (None, None) => return,
+            // A write that changed nothing is no news to kube-scheduler either.
+            (Some(before), Some(tree)) if *before.tree() == tree => return,
             (None, Some(tree)) => Change::Added(revised(tree)),
             (Some(before), Some(tree)) => Change::Modified { before, after: revised(tree) },
             (Some(before), None) => Change::Deleted { last: revised(before.tree().clone()), before },
