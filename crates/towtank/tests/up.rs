@@ -67,6 +67,31 @@ async fn status_of(client: &Client, method: &str, path: &str, body: impl Into<Ve
 }
 
 #[tokio::test]
+async fn a_configured_scheduler_packs_and_why_shows_what_fills_the_node() {
+    let example = |file: &str| format!("{}/../../examples/packing/{file}", env!("CARGO_MANIFEST_DIR"));
+    let cluster = Cluster::up(&["--nodes", "3", "--scheduler-config", &example("packing.yaml")]);
+    let pods = Api::<Pod>::default_namespaced(cluster.client().await);
+    let mut events = pods.watch(&WatchParams::default().timeout(60), "0").await.unwrap().boxed();
+    let mut node = String::new();
+    for name in ["one", "two", "three"] {
+        let containers = json!([{"name": "web", "image": "web:1", "resources": {"requests": {"cpu": "1"}}}]);
+        let pod = json!({"metadata": {"name": name}, "spec": {"containers": containers}});
+        pods.create(&PostParams::default(), &serde_json::from_value(pod).unwrap()).await.unwrap();
+        node = loop {
+            if let WatchEvent::Added(pod) | WatchEvent::Modified(pod) =
+                events.try_next().await.unwrap().expect("a node")
+                && pod.metadata.name.unwrap() == name
+                && let Some(node) = pod.spec.unwrap().node_name
+            {
+                break node;
+            }
+        };
+    }
+    let answer = towtank(&["why", &format!("node/{node}"), "--kubeconfig"]).arg(&cluster.kubeconfig).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&answer.stdout).matches(" in default takes cpu 1,").count(), 3, "{answer:?}");
+}
+
+#[tokio::test]
 async fn a_deployment_becomes_available_and_why_names_its_pods_node() {
     let cluster = Cluster::up(&["--nodes", "3"]);
     assert_eq!(cluster.kubeconfig.metadata().unwrap().permissions().mode() & 0o777, 0o600);

@@ -5,7 +5,7 @@ use towtank_model::views::{Node, Pod};
 use towtank_model::{Key, Object, Str};
 use towtank_scheduler::plugin::{Context, Filter, Verdict};
 use towtank_scheduler::plugins::NodeAffinity;
-use towtank_scheduler::{Amounts, NodeInfo, PodInfo};
+use towtank_scheduler::{Amounts, Census, NodeInfo, PodInfo};
 use towtank_store::{Change, Mirror};
 
 pub struct Rejection {
@@ -85,7 +85,9 @@ fn check_placement(wanted: &PodInfo, node: &NodeInfo, cluster: &Mirror) -> Resul
     let refuse = |plugin: &str, cause: &str| {
         Err(Rejection { reason: plugin.into(), message: format!("Predicate {plugin} failed: {cause}") })
     };
-    let affinity = NodeAffinity.prepare(wanted, Context { nodes: std::slice::from_ref(node), cluster });
+    let census = Census::default();
+    let affinity =
+        NodeAffinity.prepare(wanted, Context { nodes: std::slice::from_ref(node), cluster, census: &census });
     if affinity.is_some_and(|affinity| affinity.check(node) != Verdict::Fits) {
         return refuse(NodeAffinity.name(), "node(s) didn't match Pod's node affinity/selector");
     }

@@ -56,7 +56,7 @@ impl Scheduler {
         match self.records.last_attempt(uid) {
             Some(attempt) => {
                 let ranked = if attempt.feasible().nth(1).is_some() { RANKED } else { 0 };
-                Situation::Scheduled(placement(attempt, node, ranked))
+                Situation::Scheduled(Box::new(placement(attempt, node, ranked)))
             }
             None => Situation::RecordDropped { node: node.into() },
         }

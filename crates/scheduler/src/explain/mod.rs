@@ -37,7 +37,7 @@ pub struct PodExplanation {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "state", rename_all = "camelCase")]
 pub enum Situation {
-    Scheduled(Placement),
+    Scheduled(Box<Placement>),
     /// It came with its node, or someone else bound it.
     AlreadyPlaced {
         node: String,

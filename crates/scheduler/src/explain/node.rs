@@ -117,9 +117,9 @@ impl NodeExplanation {
 impl fmt::Display for NodeExplanation {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "Node {}{} ", self.name, if self.cordoned { " is cordoned, and" } else { "" })?;
-        let fullest = self.resources.iter().filter(|usage| usage.requested > 0).max_by_key(|usage| usage.percent());
+        let fullest = self.resources.iter().filter(|usage| usage.requested > 0).max_by_key(|usage| usage.percent().unwrap_or(100));
         match fullest {
-            Some(usage) => writeln!(out, "is shortest of {}.", usage.resource)?,
+            Some(usage) => writeln!(out, "is {}% full, going by {}.", usage.percent().unwrap_or(100), usage.resource)?,
             None => writeln!(out, "holds no Pods.")?,
         }
         let width = self.resources.iter().map(|usage| usage.resource.len()).max().unwrap_or(0);

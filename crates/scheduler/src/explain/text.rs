@@ -132,7 +132,7 @@ impl fmt::Display for PodExplanation {
         let mut lines = match &self.situation {
             Situation::Scheduled(placement) => placement.lines(),
             Situation::Pending(diagnosis) => {
-                let remedy = diagnosis.remedy.iter().map(Remedy::to_string);
+                let remedy = diagnosis.remedy.iter().map(ToString::to_string);
                 diagnosis.lines(Obstacle::with_examples).into_iter().chain(remedy).collect()
             }
             _ => Vec::new(),
