@@ -117,7 +117,11 @@ impl NodeExplanation {
 impl fmt::Display for NodeExplanation {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "Node {}{} ", self.name, if self.cordoned { " is cordoned, and" } else { "" })?;
-        let fullest = self.resources.iter().filter(|usage| usage.requested > 0).max_by_key(|usage| usage.percent().unwrap_or(100));
+        let fullest = self
+            .resources
+            .iter()
+            .filter(|usage| usage.requested > 0)
+            .max_by_key(|usage| usage.percent().unwrap_or(100));
         match fullest {
             Some(usage) => writeln!(out, "is {}% full, going by {}.", usage.percent().unwrap_or(100), usage.resource)?,
             None => writeln!(out, "holds no Pods.")?,
