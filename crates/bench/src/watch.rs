@@ -41,7 +41,8 @@ async fn follow(
     last: &mut Value,
     sender: &UnboundedSender<Result<Value>>,
 ) -> Result<()> {
-    let path = format!("{path}?watch=true&resourceVersion={}", last["metadata"]["resourceVersion"].text());
+    let separator = if path.contains('?') { '&' } else { '?' };
+    let path = format!("{path}{separator}watch=true&resourceVersion={}", last["metadata"]["resourceVersion"].text());
     let mut response = connection.request(Method::GET, &path, JSON, Bytes::new()).await?;
     ensure!(response.status().is_success(), "the reply was {}", response.status());
     let mut unread = BytesMut::new();

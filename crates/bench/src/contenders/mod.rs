@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use towtank_suites::{Access, PATIENCE, Reference, Towtank, WITHOUT_ADMISSION, probe, wait_for};
+use towtank_suites::{Access, PATIENCE, Part, Reference, Towtank, WITHOUT_ADMISSION, probe, wait_for};
 
 pub use external::External;
 use external::Started;
@@ -17,6 +17,7 @@ use crate::usage::Processes;
 #[derive(Clone, Copy)]
 pub enum Parts {
     ApiServer,
+    WithScheduler,
     WithSchedulerAndControllers,
 }
 
@@ -77,6 +78,7 @@ impl Contender {
     pub fn launch(&self, parts: Parts) -> Result<Cluster> {
         let components = match parts {
             Parts::ApiServer => "--components=none",
+            Parts::WithScheduler => "--components=scheduler",
             Parts::WithSchedulerAndControllers => "--components=controllers,scheduler",
         };
         let mut owner = match self {
@@ -93,8 +95,12 @@ impl Contender {
     pub fn settled(&self, parts: Parts) -> Result<(Cluster, Processes)> {
         let mut cluster = self.launch(parts)?;
         wait_for("/readyz", PATIENCE, || probe(&cluster.access, "/readyz"))?;
-        if let (Owner::Reference(reference), Parts::WithSchedulerAndControllers) = (&mut cluster.owner, parts) {
-            reference.add_scheduler_and_controllers()?;
+        if let Owner::Reference(reference) = &mut cluster.owner {
+            match parts {
+                Parts::ApiServer => {}
+                Parts::WithScheduler => reference.add(Part::Scheduler, &[])?,
+                Parts::WithSchedulerAndControllers => reference.add_scheduler_and_controllers()?,
+            }
         }
         let processes = Processes::new(match &mut cluster.owner {
             Owner::Reference(reference) => reference.process_ids(),

@@ -4,6 +4,7 @@ mod create_pods;
 mod idle;
 mod ready;
 mod rollout;
+mod schedule;
 
 use std::num::NonZeroU32;
 
@@ -24,6 +25,8 @@ pub enum Workload {
     CreatePods,
     /// CPU and wall time to create and then roll a Deployment
     Rollout,
+    /// CPU and wall time for each Pod created and bound
+    Schedule,
 }
 
 #[derive(Args, Serialize)]
@@ -40,6 +43,12 @@ pub struct Sizes {
     /// How many replicas the Deployment has
     #[arg(long, default_value = "1000")]
     replicas: NonZeroU32,
+    /// How many Nodes the scheduler chooses from
+    #[arg(long, default_value = "1000")]
+    schedule_nodes: NonZeroU32,
+    /// How many Pods of each kind are scheduled
+    #[arg(long, default_value = "1000")]
+    schedule_pods: NonZeroU32,
 }
 
 impl Workload {
@@ -53,6 +62,7 @@ impl Workload {
             Self::Idle => idle::measure(contender, sizes),
             Self::CreatePods => create_pods::measure(contender, sizes),
             Self::Rollout => rollout::measure(contender, sizes),
+            Self::Schedule => schedule::measure(contender, sizes),
         }
     }
 }
