@@ -32,6 +32,7 @@ const ACCOUNTS: &[(&str, &str)] = &[
     ("endpoint-slice-controller", "endpointslice-controller"),
     ("endpoints-controller", "endpoint-controller"),
     ("endpointslice-mirroring-controller", "endpointslicemirroring-controller"),
+    ("ephemeral_volume", "ephemeral-volume-controller"),
     ("garbage-collector-controller", "generic-garbage-collector"),
     ("horizontal-pod-autoscaler-controller", "horizontal-pod-autoscaler"),
     ("node-ipam-controller", "node-controller"),

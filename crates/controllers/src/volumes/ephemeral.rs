@@ -6,6 +6,7 @@ use towtank_model::{Key, Object, Resource, Value, Write, value};
 use towtank_store::{Change, Mirror};
 
 use super::users::Users;
+use crate::workload::controller_reference;
 use crate::{Context, Controller, Event, Step};
 
 /// Its keys are Pods.
@@ -50,10 +51,7 @@ impl Controller for EphemeralVolumes {
 }
 
 fn create(key: &Key, template: &Value, pod: &Object) -> Write {
-    let owner = value!({
-        "apiVersion": "v1", "kind": "Pod", "name": pod.name(), "uid": pod.uid(),
-        "controller": true, "blockOwnerDeletion": true,
-    });
+    let owner = controller_reference(pod);
     let mut metadata = value!({"name": &key.name, "namespace": &key.namespace, "ownerReferences": [owner]});
     for field in ["labels", "annotations"] {
         metadata.set(field, &template["metadata"][field]);

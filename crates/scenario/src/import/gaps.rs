@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use towtank_api::Target;
 use towtank_controllers::{ABSENT_NODE_ANNOTATION, mark_if_unready};
+use towtank_model::views::storage::Claim;
 use towtank_model::views::{ABSENT_OWNERS_ANNOTATION, OwnerReference, Pod};
+use towtank_model::volumes::{PodClaim, claims_of};
 use towtank_model::{ApiError, Key, Object, Resource, Value, value};
 
 use super::load::Loader;
@@ -94,6 +96,17 @@ impl Loader<'_> {
         let (store, node) = (self.api.store(), pod.view::<Pod>().node_name());
         if !node.is_empty() && store.get(&Resource::NODES.key("", node)).is_none() {
             self.summary.warnings.add("a Pod is on a Node that was not loaded", pod.key());
+        }
+        let lacks_storage = |claim: PodClaim| match store.get(&claim.key) {
+            Some(claim) => {
+                let volume = claim.view::<Claim>().volume_name();
+                !volume.is_empty() && store.get(&Resource::PERSISTENT_VOLUMES.key("", volume)).is_none()
+            }
+            None => !claim.is_ephemeral,
+        };
+        if claims_of(pod.view()).any(lacks_storage) {
+            let reason = "a Pod's claim or its volume was not loaded, and no Pod that uses it can be scheduled";
+            self.summary.warnings.add(reason, pod.key());
         }
         let absent_set = pod
             .meta()
