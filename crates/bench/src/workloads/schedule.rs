@@ -138,10 +138,15 @@ impl Shape {
     fn constrain(self, spec: &mut Value, peers: Value) {
         match self {
             Self::Plain => {}
-            Self::Spread => spec.set(
-                "topologySpreadConstraints",
-                value!([{"maxSkew": 1, "topologyKey": ZONE, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": peers}]),
-            ),
+            Self::Spread => {
+                let constraint = value!({
+                    "maxSkew": 1,
+                    "topologyKey": ZONE,
+                    "whenUnsatisfiable": "DoNotSchedule",
+                    "labelSelector": peers
+                });
+                spec.set("topologySpreadConstraints", value!([constraint]));
+            }
             Self::AntiAffine => {
                 let terms = value!([{"topologyKey": "kubernetes.io/hostname", "labelSelector": peers}]);
                 let required = value!({"requiredDuringSchedulingIgnoredDuringExecution": terms});

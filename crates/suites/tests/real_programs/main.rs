@@ -13,5 +13,6 @@ mod reading;
 mod rollouts;
 mod scheduler;
 mod shell;
+mod stress;
 mod why;
 mod workload_rollouts;
