@@ -1,14 +1,17 @@
 //! A set of plugins under a scheduler's name, and its filters prepared for one Pod.
 
+use std::fmt;
 use std::sync::Arc;
 
 use towtank_model::Str;
 
 use crate::plugin::{Check, Context, Filter, Scope, Scorer, Verdict};
 use crate::plugins::{
-    NodeAffinity, NodeName, NodeResourcesBalancedAllocation, NodeResourcesFit, NodeUnschedulable, TaintToleration,
+    DynamicResources, ImageLocality, InterPodAffinity, NodeAffinity, NodeName, NodePorts,
+    NodeResourcesBalancedAllocation, NodeResourcesFit, NodeUnschedulable, NodeVolumeLimits, PodTopologySpread,
+    TaintToleration, VolumeBinding, VolumeRestrictions, VolumeZone,
 };
-use crate::{NodeInfo, PodInfo};
+use crate::{NodeInfo, PodInfo, Preemption};
 
 pub(crate) const DEFAULT_SCHEDULER: &str = "default-scheduler";
 
@@ -20,6 +23,24 @@ pub struct Profile {
     pub filters: Vec<Arc<dyn Filter>>,
     /// Each with its weight.
     pub scorers: Vec<(Arc<dyn Scorer>, u32)>,
+    /// `None` evicts no Pod.
+    pub preemption: Option<Preemption>,
+    /// The share of a large cluster that must fit before the search stops; 0 lets its size decide.
+    pub percentage_of_nodes_to_score: usize,
+    /// Whether SchedulingGates holds Pods back.
+    pub heeds_gates: bool,
+    /// Whether DynamicResources runs at `postFilter`, which shows only in failure messages.
+    pub deallocates_claims: bool,
+}
+
+/// One line, with the plugins in running order.
+impl fmt::Debug for Profile {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let filters: Vec<_> = self.filters.iter().map(|filter| filter.name()).collect();
+        let scorers: Vec<_> =
+            self.scorers.iter().map(|(scorer, weight)| format!("{} {weight}", scorer.name())).collect();
+        write!(formatter, "{}: filters {}; scores {}", self.name, filters.join(", "), scorers.join(", "))
+    }
 }
 
 /// kube-scheduler's default order and weights.
@@ -27,24 +48,43 @@ impl Default for Profile {
     fn default() -> Profile {
         Profile {
             name: DEFAULT_SCHEDULER.into(),
+            percentage_of_nodes_to_score: 0,
+            heeds_gates: true,
+            deallocates_claims: true,
             filters: vec![
                 Arc::new(NodeUnschedulable),
                 Arc::new(NodeName),
                 Arc::new(TaintToleration),
                 Arc::new(NodeAffinity),
-                Arc::new(NodeResourcesFit),
+                Arc::new(NodePorts),
+                Arc::new(NodeResourcesFit::default()),
+                Arc::new(VolumeRestrictions),
+                Arc::new(NodeVolumeLimits),
+                Arc::new(VolumeBinding),
+                Arc::new(VolumeZone),
+                Arc::new(PodTopologySpread::default()),
+                Arc::new(InterPodAffinity::default()),
+                Arc::new(DynamicResources),
             ],
             scorers: vec![
                 (Arc::new(TaintToleration), 3),
                 (Arc::new(NodeAffinity), 2),
-                (Arc::new(NodeResourcesFit), 1),
-                (Arc::new(NodeResourcesBalancedAllocation), 1),
+                (Arc::new(NodeResourcesFit::default()), 1),
+                (Arc::new(PodTopologySpread::default()), 2),
+                (Arc::new(InterPodAffinity::default()), 2),
+                (Arc::new(NodeResourcesBalancedAllocation::default()), 1),
+                (Arc::new(ImageLocality), 1),
             ],
+            preemption: Some(Preemption::default()),
         }
     }
 }
 
 impl Profile {
+    pub(crate) fn has_filter(&self, name: &str) -> bool {
+        self.filters.iter().any(|filter| filter.name() == name)
+    }
+
     /// The filters, ready to judge any node for this Pod, whether or not it is among the context's.
     pub fn prepare<'a>(&'a self, pod: &'a PodInfo, context: Context<'a>) -> Checks<'a> {
         Checks(self.filters.iter().map(|filter| filter.prepare(pod, context)).collect())
@@ -77,9 +117,10 @@ impl Checks<'_> {
         self.0[refusal.filter].as_ref().map(|check| check.reasons(node)).unwrap_or_default()
     }
 
-    /// The first filter that narrows the search, and how.
+    /// The first filter that rules out every node, or else the first that narrows the search.
     pub(crate) fn narrowing(&self) -> Option<(usize, Scope<'_>)> {
-        let mut scopes = self.iter().map(|(filter, check)| (filter, check.scope()));
-        scopes.find(|(_, scope)| !matches!(scope, Scope::Everywhere))
+        let scopes = self.iter().map(|(filter, check)| (filter, check.scope()));
+        let narrow = scopes.filter(|(_, scope)| !matches!(scope, Scope::Everywhere));
+        narrow.min_by_key(|(_, scope)| !matches!(scope, Scope::Nowhere(_)))
     }
 }

@@ -32,12 +32,11 @@ struct Entry {
     state: State,
 }
 
-/// A Pod that fitted nowhere, and the places in its profile of the filters that refused it.
-pub struct Parked {
-    key: Key,
-    pub pod: Arc<PodInfo>,
+/// Why Pods fitted nowhere: their profile, and the places in it of the filters that refused them.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Refused {
     pub profile: usize,
-    pub refusers: Vec<usize>,
+    pub filters: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -46,20 +45,39 @@ pub struct Queue {
     ready: BTreeMap<Rank, Key>,
     backing_off: BTreeMap<(Timestamp, Rank), Key>,
     failed: BTreeMap<(Timestamp, Rank), Key>,
-    parked: BTreeMap<Rank, Parked>,
+    parked: BTreeMap<Refused, BTreeMap<Rank, (Key, Arc<PodInfo>)>>,
     /// The UID behind each decision whose writes have not ended. Its key is in no line until they have.
     writing: FxHashMap<Key, Str>,
+    backoff: Backoff,
     arrivals: u64,
     /// When a Pod last joined a line.
     stirred_at: Timestamp,
 }
 
-/// One second, doubling up to ten.
-fn backoff(attempts: u32) -> Duration {
-    Duration::from_secs((1 << attempts.saturating_sub(1).min(4)).min(10))
+/// A Pod's back-off doubles with each attempt, between these bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Backoff {
+    pub initial: Duration,
+    pub longest: Duration,
+}
+
+impl Default for Backoff {
+    fn default() -> Backoff {
+        Backoff { initial: Duration::from_secs(1), longest: Duration::from_secs(10) }
+    }
+}
+
+impl Backoff {
+    fn after(self, attempts: u32) -> Duration {
+        self.initial.saturating_mul(2_i32.saturating_pow(attempts.saturating_sub(1))).min(self.longest)
+    }
 }
 
 impl Queue {
+    pub fn new(backoff: Backoff) -> Queue {
+        Queue { backoff, ..Queue::default() }
+    }
+
     /// Adds a Pod, or takes in its new revision.
     pub fn put(&mut self, key: &Key, pod: Arc<PodInfo>, now: Timestamp) {
         let Some(entry) = self.entries.get_mut(key) else {
@@ -71,8 +89,8 @@ impl Queue {
         let (old, new) = (entry.pod.view(), pod.view());
         let may_fit_now = old.spec().0 != new.spec().0 || old.meta().labels() != new.meta().labels();
         entry.pod = pod.clone();
-        if let Some(parked) = self.parked.get_mut(&entry.rank) {
-            parked.pod = pod;
+        if let Some(parked) = self.parked.values_mut().find_map(|group| group.get_mut(&entry.rank)) {
+            parked.1 = pod;
             if may_fit_now {
                 self.enter(key, State::BackingOff, now);
             }
@@ -97,21 +115,35 @@ impl Queue {
         let entry = self.entries.get_mut(&key)?;
         entry.state = State::Assumed;
         entry.attempts = entry.attempts.saturating_add(1);
-        entry.backoff_ends = time::after(now, backoff(entry.attempts));
+        entry.backoff_ends = time::after(now, self.backoff.after(entry.attempts));
         self.writing.insert(key.clone(), entry.pod.view().meta().0["uid"].to_str());
         Some((key, entry.pod.clone()))
     }
 
-    pub fn park(&mut self, key: &Key, profile: usize, refusers: Vec<usize>) {
-        let Some(entry) = self.entries.get_mut(key) else { return };
-        entry.state = State::Parked;
-        self.parked.insert(entry.rank, Parked { key: key.clone(), pod: entry.pod.clone(), profile, refusers });
+    /// An assumed Pod has more to write, and [`Queue::written`] must follow again.
+    pub fn resume(&mut self, key: &Key) {
+        self.writing
+            .extend(self.entries.get(key).map(|entry| (key.clone(), entry.pod.view().meta().0["uid"].to_str())));
     }
 
-    /// Gives another attempt to the parked Pods that `could_help` picks.
-    pub fn wake(&mut self, now: Timestamp, could_help: impl Fn(&Parked) -> bool) {
-        let helped = self.parked.values().filter(|parked| could_help(parked));
-        for key in helped.map(|parked| parked.key.clone()).collect::<Vec<_>>() {
+    pub fn park(&mut self, key: &Key, refused: Refused) {
+        let Some(entry) = self.entries.get_mut(key) else { return };
+        entry.state = State::Parked;
+        self.parked.entry(refused).or_default().insert(entry.rank, (key.clone(), entry.pod.clone()));
+    }
+
+    /// Gives another attempt to the parked Pods that `could_help` picks from the groups that `heeds` picks.
+    pub fn wake(
+        &mut self,
+        now: Timestamp,
+        heeds: impl Fn(&Refused) -> bool,
+        could_help: impl Fn(&Refused, &PodInfo) -> bool,
+    ) {
+        let mut helped = Vec::new();
+        for (refused, group) in self.parked.iter().filter(|(refused, _)| heeds(refused)) {
+            helped.extend(group.values().filter(|(_, pod)| could_help(refused, pod)).map(|(key, _)| key.clone()));
+        }
+        for key in helped {
             self.enter(&key, State::BackingOff, now);
         }
     }
@@ -158,7 +190,7 @@ impl Queue {
             State::Ready => self.ready.remove(&entry.rank),
             State::BackingOff => self.backing_off.remove(&entry.turn()),
             State::Failed => self.failed.remove(&(entry.backoff_ends, entry.rank)),
-            State::Parked => self.parked.remove(&entry.rank).map(|parked| parked.key),
+            State::Parked => self.parked.values_mut().find_map(|group| group.remove(&entry.rank)).map(|(key, _)| key),
             State::Assumed => None,
         };
     }

@@ -9,26 +9,30 @@ use towtank_store::{Change, Mirror};
 use crate::attempt::Trial;
 use crate::cache::Cache;
 use crate::explain::Situation;
-use crate::plugin::{Context, Event};
+use crate::plugin::{Event, Filter};
+use crate::preemption::Nominations;
 use crate::profile::DEFAULT_SCHEDULER;
-use crate::queue::Queue;
+use crate::queue::{Backoff, Queue, Refused};
 use crate::records::{Outcome, Records};
-use crate::{PodInfo, Profile, failure};
+use crate::reservations::Reservations;
+use crate::{PodInfo, Preemption, Profile};
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Settings {
     pub profiles: Vec<Profile>,
+    pub backoff: Backoff,
     /// The oldest recorded attempts are let go beyond this.
     pub record_bytes: usize,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { profiles: vec![Profile::default()], record_bytes: 32 << 20 }
+        Settings { profiles: vec![Profile::default()], backoff: Backoff::default(), record_bytes: 32 << 20 }
     }
 }
 
-/// The result of one attempt: a binding, a new condition, or no write if the Pod already says why it is pending.
+/// What one attempt leads to: a binding, the choice of volumes, or a new condition and any evictions. It has no write
+/// if the Pod already says why it is pending, or still waits for its volumes.
 #[derive(Debug)]
 pub struct Decision {
     pub pod: Key,
@@ -42,7 +46,9 @@ pub struct Scheduler {
     pub(crate) profiles: Vec<Profile>,
     pub(crate) cache: Cache,
     pub(crate) records: Records,
-    queue: Queue,
+    pub(crate) nominations: Nominations,
+    pub(crate) reservations: Reservations,
+    pub(crate) queue: Queue,
     /// Each search of a large cluster starts where the last one stopped.
     searched: usize,
 }
@@ -58,22 +64,33 @@ impl Scheduler {
             profiles: settings.profiles,
             cache: Cache::default(),
             records: Records::new(settings.record_bytes),
-            queue: Queue::default(),
+            nominations: Nominations::default(),
+            reservations: Reservations::default(),
+            queue: Queue::new(settings.backoff),
             searched: 0,
         }
     }
 
     /// Takes every change of every resource, in order.
     pub fn notice(&mut self, change: &Change, now: Timestamp) {
+        self.reservations.notice(change, now);
         if change.key().resource == Resource::PODS {
             self.notice_pod(change, now);
         } else if change.key().resource == Resource::NODES {
             self.notice_node(change, now);
+        } else if change.key().resource != Resource::EVENTS {
+            if change.key().resource == Resource::SERVICES {
+                self.cache.put_service(change.key(), change.after());
+            }
+            wake(&mut self.queue, &self.profiles, Event::Other(change), now);
         }
     }
 
     /// Makes one attempt, if one is due. Earlier decisions' writes need not have ended.
     pub fn next(&mut self, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
+        if let Some(decision) = self.next_reservation(cluster, now) {
+            return Some(decision);
+        }
         let (key, pod) = self.queue.pop(now)?;
         let decision = cluster.get(&key).and_then(|object| self.attempt(object, pod, cluster, now));
         Some(decision.unwrap_or(Decision { pod: key, writes: Vec::new(), failure: None }))
@@ -81,42 +98,47 @@ impl Scheduler {
 
     /// Ends a [`Decision`], once its changes have been noticed. After a failure the Pod is tried again.
     pub fn written(&mut self, pod: &Key, succeeded: bool, now: Timestamp) {
+        let succeeded = self.reservations.written(pod, succeeded, now);
         if self.queue.written(pod, succeeded, now)
-            && let Some((node, _)) = self.cache.unplace(pod)
+            && let Some((node, assumed)) = self.cache.unplace(pod)
         {
+            self.announce_pod(&node, Some(&assumed), None, now);
             self.offer_room(&node, now);
         }
     }
 
     /// When [`Scheduler::next`] will have something to do, which may be already. `None` until something changes.
     pub fn wake_at(&self) -> Option<Timestamp> {
-        self.queue.wake_at()
+        self.reservations.wake_at().or_else(|| self.queue.wake_at())
     }
 
     /// The place of the profile that is to schedule an unbound Pod, or why none is.
     pub(crate) fn profile_for(&self, pod: Pod) -> Result<usize, Situation> {
         let name = Some(pod.spec().scheduler_name()).filter(|name| !name.is_empty()).unwrap_or(DEFAULT_SCHEDULER);
         let gates = pod.spec().scheduling_gates();
+        let place = self.profiles.iter().position(|profile| profile.name == name);
         if pod.meta().is_deleting() {
             Err(Situation::Deleting)
         } else if pod.is_terminal() {
             Err(Situation::Ended)
-        } else if !gates.is_empty() {
+        } else if !gates.is_empty() && place.is_none_or(|place| self.profiles[place].heeds_gates) {
             Err(Situation::Gated { gates: gates.iter().map(|gate| gate["name"].text().into()).collect() })
         } else {
-            let place = self.profiles.iter().position(|profile| profile.name == name);
             place.ok_or_else(|| Situation::OtherScheduler { scheduler: name.into() })
         }
     }
 
     fn attempt(&mut self, object: &Object, pod: Arc<PodInfo>, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
         let profile = self.profile_for(pod.view()).ok()?;
+        self.cache.refresh();
         let roster = self.cache.roster();
         let trial = Trial {
             profile: &self.profiles[profile],
             pod: &pod,
             cache: &self.cache,
-            context: Context { nodes: self.cache.nodes(), cluster },
+            context: self.cache.context(cluster),
+            nominations: &self.nominations,
+            nominated: self.nominations.node_of(object.key()),
             first: self.searched % roster.len().max(1),
             roster,
             seed: self.seed.with(object.namespace()).with(object.name()),
@@ -124,21 +146,23 @@ impl Scheduler {
         };
         let attempt = trial.run();
         self.searched = self.searched.wrapping_add(attempt.evaluated);
-        let (write, failure) = match &attempt.outcome {
+        let decision = match &attempt.outcome {
             Outcome::Chosen(node) => {
-                self.cache.place(object.key(), pod, node.clone());
-                (Some(Write::Bind { pod: object.clone(), node: node.clone() }), None)
+                let decision = self.assume(object, pod.clone(), profile, node, cluster, now);
+                self.announce_pod(node, None, Some(&pod), now);
+                decision
             }
             Outcome::Unschedulable(message) => {
+                let decision = self.turn_down(object, pod, message, &attempt.nomination, cluster, now);
                 let mut refusers: Vec<_> = attempt.rejections.iter().map(|rejection| rejection.filter).collect();
                 refusers.sort_unstable();
                 refusers.dedup();
-                self.queue.park(object.key(), profile, refusers);
-                (failure::report(object, message, now), Some(message.to_string()))
+                self.queue.park(object.key(), Refused { profile, filters: refusers });
+                decision
             }
         };
         self.records.add(object.meta().0["uid"].to_str(), attempt);
-        Some(Decision { pod: object.key().clone(), writes: write.into_iter().collect(), failure })
+        Some(decision)
     }
 
     fn notice_pod(&mut self, change: &Change, now: Timestamp) {
@@ -148,48 +172,91 @@ impl Scheduler {
         }
         let live = change.after().map(Object::view::<Pod>).filter(|pod| !pod.is_terminal());
         if let Some(pod) = live.filter(|pod| pod.node_name().is_empty() && self.profile_for(*pod).is_ok()) {
-            return self.queue.put(key, Arc::new(PodInfo::new(pod.0)), now);
+            let pod = Arc::new(PodInfo::new(pod.0));
+            self.notice_nomination(change, &pod, now);
+            return self.queue.put(key, pod, now);
         }
         self.queue.remove(key);
+        self.reservations.close(key);
+        self.nominate(key, None, now);
         let held = self.cache.unplace(key);
         let bound = live.filter(|pod| !pod.node_name().is_empty());
         let holds = bound.map(|pod| (pod.spec().0["nodeName"].to_str(), Arc::new(PodInfo::new(pod.0))));
         if let Some((node, pod)) = holds.clone() {
             self.cache.place(key, pod, node);
         }
-        if let Some((node, old)) = held
-            && !holds.is_some_and(|(new_node, new)| new_node == node && new.requests == old.requests)
-        {
-            self.offer_room(&node, now);
+        match (held, holds) {
+            (Some((node, old)), Some((new_node, new))) if node == new_node => {
+                self.notice_revision(&node, &old, &new, now)
+            }
+            (held, holds) => {
+                if let Some((node, old)) = held {
+                    self.announce_pod(&node, Some(&old), None, now);
+                    self.offer_room(&node, now);
+                }
+                if let Some((node, new)) = holds {
+                    self.announce_pod(&node, None, Some(&new), now);
+                }
+            }
+        }
+    }
+
+    fn notice_revision(&mut self, node: &str, old: &PodInfo, new: &PodInfo, now: Timestamp) {
+        if old.labels() != new.labels() || old.view().meta().is_deleting() != new.view().meta().is_deleting() {
+            self.announce_pod(node, Some(old), Some(new), now);
+        }
+        if old.requests != new.requests {
+            self.offer_room(node, now);
         }
     }
 
     fn notice_node(&mut self, change: &Change, now: Timestamp) {
-        let Some(node) = change.after() else { return self.cache.remove_node(&change.key().name) };
-        if change.before().is_some_and(|before| what_plugins_see(before) == what_plugins_see(node)) {
+        let name = &change.key().name;
+        let Some(node) = change.after() else {
+            if let Some(node) = self.cache.node(name) {
+                wake(&mut self.queue, &self.profiles, Event::NodeRemoved(node), now);
+            }
+            return self.cache.remove_node(name);
+        };
+        if change.before().is_some_and(|before| what_filters_see(before) == what_filters_see(node)) {
+            // Any news of a Node brings its images' counts up to date.
+            if change.before().into_iter().chain([node]).any(|node| !node.tree()["status"]["images"].is_null()) {
+                self.cache.put_node(node);
+            }
             return;
         }
-        let before = self.cache.node(node.name()).cloned();
+        let before = self.cache.node(name).cloned();
         let after = self.cache.put_node(node);
         wake(&mut self.queue, &self.profiles, Event::Node { before: before.as_ref(), after }, now);
     }
 
-    fn offer_room(&mut self, node: &str, now: Timestamp) {
+    fn announce_pod(&mut self, node: &str, before: Option<&PodInfo>, after: Option<&PodInfo>, now: Timestamp) {
+        if let Some(node) = self.cache.node(node) {
+            wake(&mut self.queue, &self.profiles, Event::Pod { node, before, after }, now);
+        }
+    }
+
+    pub(crate) fn offer_room(&mut self, node: &str, now: Timestamp) {
         if let Some(node) = self.cache.node(node) {
             wake(&mut self.queue, &self.profiles, Event::RoomFreed(node), now);
         }
     }
 }
 
-fn what_plugins_see(node: &Object) -> [&Value; 3] {
+fn what_filters_see(node: &Object) -> [&Value; 3] {
     let tree = node.tree();
     [&tree["metadata"]["labels"], &tree["spec"], &tree["status"]["allocatable"]]
 }
 
 fn wake(queue: &mut Queue, profiles: &[Profile], event: Event, now: Timestamp) {
-    queue.wake(now, |parked| {
-        let filters = &profiles[parked.profile].filters;
+    let refusers = |refused: &Refused, test: &dyn Fn(&dyn Filter) -> bool| {
+        refused.filters.iter().any(|place| test(&*profiles[refused.profile].filters[*place]))
+    };
+    let heeds = |refused: &Refused| event.is_local() || refusers(refused, &|filter| filter.heeds(event));
+    queue.wake(now, heeds, |refused, pod| {
         // With no refuser, there were no nodes to refuse.
-        parked.refusers.is_empty() || parked.refusers.iter().any(|place| filters[*place].could_help(&parked.pod, event))
+        let is_first_node = refused.filters.is_empty() && matches!(event, Event::Node { .. });
+        let may_preempt = profiles[refused.profile].preemption.is_some() && Preemption::could_help(pod, event);
+        is_first_node || may_preempt || refusers(refused, &|filter| filter.could_help(pod, event))
     });
 }

@@ -6,10 +6,12 @@ use towtank_model::views::Pod;
 use towtank_model::{Object, Resource, Str};
 use towtank_store::Mirror;
 
+use super::remedy::Search;
 use super::{Diagnosis, NodeScore, Obstacle, Placement, PluginScore, PodExplanation, Situation, gaps};
-use crate::failure::{self, Preemption, Tally};
-use crate::plugin::{Context, Scope};
-use crate::records::{Attempt, Scored};
+use crate::failure::Tally;
+use crate::plugin::Scope;
+use crate::preemption::Judge;
+use crate::records::{Attempt, Nomination, Scored};
 use crate::{Checks, NodeInfo, PodInfo, Profile, Scheduler};
 
 /// The winner and its runners-up.
@@ -19,8 +21,10 @@ impl Scheduler {
     pub fn why_pod(&self, object: &Object, cluster: &Mirror) -> PodExplanation {
         let pod: Pod = object.view();
         let mut not_modelled = gaps::not_modelled(pod);
-        let situation = if pod.node_name().is_empty() {
-            let diagnose = |profile| self.why_pending(pod, &self.profiles[profile], cluster, &mut not_modelled);
+        let situation = if let Some(waiting) = self.reservations.awaited(object.key(), cluster) {
+            waiting
+        } else if pod.node_name().is_empty() {
+            let diagnose = |profile| self.why_pending(pod, &self.profiles[profile], cluster);
             self.profile_for(pod).map(diagnose).unwrap_or_else(|skipped| skipped)
         } else {
             self.why_placed(pod)
@@ -33,8 +37,15 @@ impl Scheduler {
             name: object.name().to_string(),
             attempts: self.records.history(object.uid()).map_or(0, |history| history.attempts),
             situation,
+            preemption: self.account_of_preemption(object),
             not_modelled: not_modelled.into_iter().map(String::from).collect(),
         }
+    }
+
+    /// Every node that fitted in the Pod's last recorded attempt, best first.
+    pub fn ranking(&self, pod: &Object) -> Vec<NodeScore> {
+        let attempt = self.records.last_attempt(pod.uid());
+        attempt.map(|attempt| placement(attempt, "", usize::MAX).ranking).unwrap_or_default()
     }
 
     fn why_placed(&self, pod: Pod) -> Situation {
@@ -43,22 +54,29 @@ impl Scheduler {
             return Situation::AlreadyPlaced { node: node.into() };
         }
         match self.records.last_attempt(uid) {
-            Some(attempt) => Situation::Scheduled(placement(attempt, node)),
+            Some(attempt) => {
+                let ranked = if attempt.feasible().nth(1).is_some() { RANKED } else { 0 };
+                Situation::Scheduled(Box::new(placement(attempt, node, ranked)))
+            }
             None => Situation::RecordDropped { node: node.into() },
         }
     }
 
-    fn why_pending(&self, pod: Pod, profile: &Profile, cluster: &Mirror, not_modelled: &mut Vec<&str>) -> Situation {
+    fn why_pending(&self, pod: Pod, profile: &Profile, cluster: &Mirror) -> Situation {
         let info = PodInfo::new(pod.0);
         let nodes = self.cache.nodes();
-        let checks = profile.prepare(&info, Context { nodes, cluster });
+        let checks = profile.prepare(&info, self.cache.context(cluster));
         // An assumed Pod must not be said to lack the room that it holds itself.
         let unassumed = self.cache.node_without(&Resource::PODS.key_of(pod.0));
         let as_seen = nodes.iter().map(|node| unassumed.as_ref().filter(|own| own.name == node.name).unwrap_or(node));
-        let diagnosis = diagnose(profile, &checks, as_seen);
-        if diagnosis.feasible_nodes == 0 && matches!(failure::preemption(&info, &checks, nodes), Preemption::WouldHelp)
-        {
-            not_modelled.push(gaps::PREEMPTION);
+        let judge = Judge { pod: &info, checks: &checks, nominations: &self.nominations };
+        let crowded: Vec<_> = as_seen.clone().map(|node| judge.crowded(node)).collect();
+        let as_seen = as_seen.zip(&crowded).map(|(node, crowded)| crowded.as_ref().map_or(node, |(node, _)| node));
+        let mut diagnosis = diagnose(profile, &checks, as_seen.clone());
+        // A Pod that waits for its victims to go needs no change.
+        if diagnosis.feasible_nodes == 0 && self.nominations.node_of(&Resource::PODS.key_of(pod.0)).is_none() {
+            let search = Search { profile, pod: &info, context: self.cache.context(cluster) };
+            diagnosis.remedy = search.smallest(&checks, as_seen);
         }
         Situation::Pending(diagnosis)
     }
@@ -81,10 +99,15 @@ fn diagnose<'a>(profile: &Profile, checks: &Checks, nodes: impl ExactSizeIterato
         obstacles.extend(check.obstacles(&refused[filter]).into_iter().map(signed));
     }
     obstacles.sort_by_key(|obstacle| Reverse(obstacle.node_count));
-    Diagnosis { total_nodes, feasible_nodes: total_nodes - refused.iter().map(Vec::len).sum::<usize>(), obstacles }
+    Diagnosis {
+        total_nodes,
+        feasible_nodes: total_nodes - refused.iter().map(Vec::len).sum::<usize>(),
+        obstacles,
+        remedy: None,
+    }
 }
 
-fn placement(attempt: &Attempt, winner: &str) -> Placement {
+fn placement(attempt: &Attempt, winner: &str, ranked: usize) -> Placement {
     let total = |place| Scored::total(&attempt.scores, place);
     let mut feasible: Vec<_> = attempt.feasible().enumerate().collect();
     feasible.sort_by_cached_key(|(place, name)| (*name != winner, Reverse(total(*place)), *name));
@@ -103,8 +126,9 @@ fn placement(attempt: &Attempt, winner: &str) -> Placement {
         total_nodes: attempt.node_count,
         evaluated_nodes: attempt.evaluated,
         feasible_nodes: feasible.len(),
+        was_nominated: matches!(attempt.nomination, Nomination::Honoured),
         tied_nodes: feasible.iter().take_while(|(place, _)| total(*place) == total(feasible[0].0)).count(),
-        ranking: feasible.iter().take(if feasible.len() > 1 { RANKED } else { 0 }).map(node_score).collect(),
+        ranking: feasible.iter().take(ranked).map(node_score).collect(),
         refused: Tally::of(&attempt.rejections).0,
     }
 }

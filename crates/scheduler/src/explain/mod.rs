@@ -1,16 +1,23 @@
 //! Why a Pod is where it is. These types are the JSON of `towtank why`, a stable format: add to it, never rename.
 
+mod adjustment;
 mod build;
 mod gaps;
+mod node;
+mod remedy;
 mod text;
 
 use std::collections::BTreeMap;
 
+pub use adjustment::Adjustment;
 pub use gaps::not_modelled;
+pub use node::{NodeExplanation, Occupant, Usage, workload};
+pub use remedy::Remedy;
 use serde::{Deserialize, Serialize};
 use towtank_model::Timestamp;
 
 use crate::NodeInfo;
+pub use crate::preemption::PreemptionAccount;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,12 +30,14 @@ pub struct PodExplanation {
     pub situation: Situation,
     /// What kube-scheduler would have taken into account for this Pod, and towtank did not.
     pub not_modelled: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub preemption: Option<PreemptionAccount>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "state", rename_all = "camelCase")]
 pub enum Situation {
-    Scheduled(Placement),
+    Scheduled(Box<Placement>),
     /// It came with its node, or someone else bound it.
     AlreadyPlaced {
         node: String,
@@ -38,6 +47,11 @@ pub enum Situation {
         node: String,
     },
     Pending(Diagnosis),
+    /// Its node is chosen, and it is bound once these claims have volumes.
+    AwaitsVolumes {
+        node: String,
+        claims: Vec<String>,
+    },
     Gated {
         gates: Vec<String>,
     },
@@ -59,6 +73,9 @@ pub struct Placement {
     /// Fewer than all if the Pod names its nodes, or enough were found to fit.
     pub evaluated_nodes: usize,
     pub feasible_nodes: usize,
+    /// It fitted the node that it was nominated for, so no other was looked at.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_nominated: bool,
     /// How many nodes shared the top score, the winner included.
     pub tied_nodes: usize,
     /// The winner, then the runners-up. Empty if only one node fitted, since then nothing is scored.
@@ -91,6 +108,9 @@ pub struct Diagnosis {
     pub feasible_nodes: usize,
     /// The largest group first. A node counts under the first plugin that refuses it, once for each shortage.
     pub obstacles: Vec<Obstacle>,
+    /// The smallest change found that would let it in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Remedy>,
 }
 
 /// What a group of nodes lacks.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Diagnosis, NodeScore, Obstacle, Placement, PodExplanation, Situation, gaps};
+use super::{Diagnosis, NodeScore, Obstacle, Placement, PodExplanation, PreemptionAccount, Remedy, Situation};
 
 /// More groups than this are left to the JSON.
 const MOST_OBSTACLES: usize = 8;
@@ -38,6 +38,9 @@ impl Situation {
                 "the scheduler chose that node, and has let the record go to make room for newer ones".into(),
             ),
             Situation::Pending(diagnosis) => pending(diagnosis.headline()),
+            Situation::AwaitsVolumes { node, claims } => {
+                pending(format!("it goes to {node} once its claims have volumes: {}", claims.join(", ")))
+            }
             Situation::Gated { gates } => pending(format!("its scheduling gates hold it back: {}", gates.join(", "))),
             Situation::OtherScheduler { scheduler } => {
                 pending(format!("it waits for the scheduler {scheduler:?}, which towtank does not run"))
@@ -55,6 +58,7 @@ impl Placement {
         let looked_at = if is_sampled { format!("the {} looked at, of ", self.evaluated_nodes) } else { String::new() };
         let fitted = format!("{feasible} of {looked_at}{} fitted", count_nodes(total));
         match (feasible, self.tied_nodes) {
+            _ if self.was_nominated => "it was nominated for that node, and fitted".into(),
             (1, _) if total == 1 => "it was the only node".into(),
             (1, _) => format!("it was the only one of {total} nodes that fitted"),
             (_, 1) => format!("{fitted}, and it scored highest"),
@@ -113,6 +117,13 @@ impl Obstacle {
     }
 }
 
+impl fmt::Display for Remedy {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let changes: Vec<_> = self.changes.iter().map(ToString::to_string).collect();
+        write!(formatter, "To fit {}: {}.", self.node, changes.join(", and "))
+    }
+}
+
 /// Has no final newline.
 impl fmt::Display for PodExplanation {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -120,13 +131,15 @@ impl fmt::Display for PodExplanation {
         write!(formatter, "Pod {}/{} {state}: {why}.", self.namespace, self.name)?;
         let mut lines = match &self.situation {
             Situation::Scheduled(placement) => placement.lines(),
-            Situation::Pending(diagnosis) => diagnosis.lines(Obstacle::with_examples),
+            Situation::Pending(diagnosis) => {
+                let remedy = diagnosis.remedy.iter().map(ToString::to_string);
+                diagnosis.lines(Obstacle::with_examples).into_iter().chain(remedy).collect()
+            }
             _ => Vec::new(),
         };
+        lines.extend(self.preemption.iter().flat_map(PreemptionAccount::lines));
         if !self.not_modelled.is_empty() {
-            let would_evict = self.not_modelled.iter().any(|gap| gap == gaps::PREEMPTION);
-            let would = if would_evict { "would evict Pods of lower priority" } else { "might decide otherwise" };
-            lines.push(format!("Not modelled: {}. Kubernetes {would}.", self.not_modelled.join(", ")));
+            lines.push(format!("Not modelled: {}. Kubernetes might decide otherwise.", self.not_modelled.join(", ")));
         }
         lines.iter().try_for_each(|line| write!(formatter, "\n  {line}"))
     }

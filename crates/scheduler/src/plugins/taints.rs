@@ -14,8 +14,9 @@ pub struct NodeUnschedulable;
 
 struct Uncordoned;
 
-static CORDON: LazyLock<Value> =
-    LazyLock::new(|| value!({"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}));
+pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
+
+static CORDON: LazyLock<Value> = LazyLock::new(|| value!({"key": CORDON_TAINT, "effect": "NoSchedule"}));
 
 impl Filter for NodeUnschedulable {
     fn name(&self) -> &'static str {
@@ -24,6 +25,10 @@ impl Filter for NodeUnschedulable {
 
     fn prepare<'a>(&'a self, pod: &'a PodInfo, _: Context<'a>) -> Option<Box<dyn Check + 'a>> {
         (!Tolerations::of(pod).cover(Taint(&CORDON))).then(|| Box::new(Uncordoned) as _)
+    }
+
+    fn heeds(&self, event: Event) -> bool {
+        event.is_local()
     }
 
     fn could_help(&self, _: &PodInfo, event: Event) -> bool {
@@ -48,10 +53,10 @@ impl Check for Uncordoned {
 /// Keeps Pods off nodes with taints that they do not tolerate, and away from those that would prefer not to have them.
 pub struct TaintToleration;
 
-struct Tolerations<'a>(&'a [Value]);
+pub(super) struct Tolerations<'a>(&'a [Value]);
 
 impl Tolerations<'_> {
-    fn of(pod: &PodInfo) -> Tolerations<'_> {
+    pub(super) fn of(pod: &PodInfo) -> Tolerations<'_> {
         Tolerations(pod.view().spec().0["tolerations"].items())
     }
 
@@ -63,7 +68,7 @@ impl Tolerations<'_> {
         node.taints().filter(|taint| matches!(taint.effect(), "NoSchedule" | "NoExecute") && !self.cover(*taint))
     }
 
-    fn admit(&self, node: &NodeInfo) -> bool {
+    pub(super) fn admit(&self, node: &NodeInfo) -> bool {
         self.barring(node).next().is_none()
     }
 }
@@ -77,6 +82,10 @@ impl Filter for TaintToleration {
 
     fn prepare<'a>(&'a self, pod: &'a PodInfo, _: Context<'a>) -> Option<Box<dyn Check + 'a>> {
         Some(Box::new(Tolerations::of(pod)))
+    }
+
+    fn heeds(&self, event: Event) -> bool {
+        event.is_local()
     }
 
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {

@@ -11,6 +11,8 @@ mod helm;
 mod launcher;
 mod reading;
 mod rollouts;
+mod scheduler;
 mod shell;
+mod stress;
 mod why;
 mod workload_rollouts;
