@@ -84,7 +84,7 @@ impl Selection {
             notices.push("--controllers has no effect, as the component \"controllers\" is off".to_owned());
         }
         if self.scheduler.is_some() && !self.has_scheduler() {
-            notices.push("--scheduler-config has no effect, as the component \"scheduler\" is off".to_owned());
+            notices.push("the scheduler's settings have no effect, as the component \"scheduler\" is off".to_owned());
         }
         let built = towtank_controllers::controllers(None);
         let is_missing =

@@ -10,7 +10,7 @@ use crate::cache::Cache;
 use crate::failure::{self, Tally};
 use crate::plugin::{Context, Scope};
 use crate::preemption::{self, Finding, Judge, Nominations};
-use crate::records::{Attempt, Column, Nomination, Outcome, Rejection, Scored};
+use crate::records::{Attempt, Column, Nomination, Outcome, Preparation, Rejection, Scored};
 use crate::{NodeInfo, PodInfo, Preemption, Profile};
 
 pub struct Trial<'a> {
@@ -70,6 +70,7 @@ impl<'a> Trial<'a> {
             at: self.now,
             outcome,
             nomination,
+            preparation: Preparation::of(&checks),
             node_count: self.context.nodes.len(),
             roster,
             first,

@@ -4,6 +4,7 @@
 //! or not at all; nothing is retried on a timer unless a write failed.
 
 mod amounts;
+mod annotations;
 mod attempt;
 mod cache;
 mod census;

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use towtank_model::{Str, Timestamp};
 
+use crate::Checks;
+use crate::plugin::Scope;
 use crate::preemption::Eviction;
 
 /// A number for each node. Most are all alike or fit in a byte.
@@ -104,10 +106,33 @@ impl Nomination {
     }
 }
 
+/// What the filters made of the Pod before they saw a node.
+pub struct Preparation {
+    /// A bit for each of the first 64 filters, set if it had something to check.
+    checks: u64,
+    /// The filter that narrowed the search, with its cause if it left no node.
+    pub narrowing: Option<(usize, Option<Box<str>>)>,
+}
+
+impl Preparation {
+    pub fn of(checks: &Checks) -> Preparation {
+        let cause = |scope| if let Scope::Nowhere(cause) = scope { Some(Box::from(cause)) } else { None };
+        Preparation {
+            checks: checks.iter().map(|(filter, _)| 1_u64.unbounded_shl(filter as u32)).sum(),
+            narrowing: checks.narrowing().map(|(filter, scope)| (filter, cause(scope))),
+        }
+    }
+
+    pub fn has_check(&self, filter: usize) -> bool {
+        self.checks.unbounded_shr(filter as u32) & 1 == 1
+    }
+}
+
 pub struct Attempt {
     pub at: Timestamp,
     pub outcome: Outcome,
     pub nomination: Nomination,
+    pub preparation: Preparation,
     pub node_count: usize,
     /// The search went round these names from `first`, and looked at `evaluated` of them.
     pub roster: Arc<[Str]>,

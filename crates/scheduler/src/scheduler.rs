@@ -6,6 +6,7 @@ use towtank_model::views::Pod;
 use towtank_model::{Key, Object, Resource, Seed, Timestamp, Value, Write};
 use towtank_store::{Change, Mirror};
 
+use crate::annotations::Annotator;
 use crate::attempt::Trial;
 use crate::cache::Cache;
 use crate::explain::Situation;
@@ -23,11 +24,18 @@ pub struct Settings {
     pub backoff: Backoff,
     /// The oldest recorded attempts are let go beyond this.
     pub record_bytes: usize,
+    /// Whether each attempt is written onto its Pod, in kube-scheduler-simulator's annotations.
+    pub annotates: bool,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { profiles: vec![Profile::default()], backoff: Backoff::default(), record_bytes: 32 << 20 }
+        Settings {
+            profiles: vec![Profile::default()],
+            backoff: Backoff::default(),
+            record_bytes: 32 << 20,
+            annotates: false,
+        }
     }
 }
 
@@ -49,6 +57,8 @@ pub struct Scheduler {
     pub(crate) nominations: Nominations,
     pub(crate) reservations: Reservations,
     pub(crate) queue: Queue,
+    annotates: bool,
+    pub(crate) annotator: Annotator,
     /// Each search of a large cluster starts where the last one stopped.
     searched: usize,
 }
@@ -67,6 +77,8 @@ impl Scheduler {
             nominations: Nominations::default(),
             reservations: Reservations::default(),
             queue: Queue::new(settings.backoff),
+            annotates: settings.annotates,
+            annotator: Annotator::default(),
             searched: 0,
         }
     }
@@ -88,7 +100,10 @@ impl Scheduler {
 
     /// Makes one attempt, if one is due. Earlier decisions' writes need not have ended.
     pub fn next(&mut self, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
-        if let Some(decision) = self.next_reservation(cluster, now) {
+        if self.annotator.writing.is_some() {
+            return None;
+        }
+        if let Some(decision) = self.next_annotation(cluster).or_else(|| self.next_reservation(cluster, now)) {
             return Some(decision);
         }
         let (key, pod) = self.queue.pop(now)?;
@@ -98,6 +113,9 @@ impl Scheduler {
 
     /// Ends a [`Decision`], once its changes have been noticed. After a failure the Pod is tried again.
     pub fn written(&mut self, pod: &Key, succeeded: bool, now: Timestamp) {
+        if self.annotator.written(pod, succeeded, now) {
+            return;
+        }
         let succeeded = self.reservations.written(pod, succeeded, now);
         if self.queue.written(pod, succeeded, now)
             && let Some((node, assumed)) = self.cache.unplace(pod)
@@ -109,7 +127,8 @@ impl Scheduler {
 
     /// When [`Scheduler::next`] will have something to do, which may be already. `None` until something changes.
     pub fn wake_at(&self) -> Option<Timestamp> {
-        self.reservations.wake_at().or_else(|| self.queue.wake_at())
+        let due = self.annotator.wake_at().or_else(|| self.reservations.wake_at()).or_else(|| self.queue.wake_at());
+        due.filter(|_| self.annotator.writing.is_none())
     }
 
     /// The place of the profile that is to schedule an unbound Pod, or why none is.
@@ -161,6 +180,9 @@ impl Scheduler {
                 decision
             }
         };
+        if self.annotates {
+            self.annotator.attempted(object.key(), profile);
+        }
         self.records.add(object.meta().0["uid"].to_str(), attempt);
         Some(decision)
     }

@@ -246,3 +246,40 @@ fn bad_flags_are_refused_with_the_cause() {
         assert!(stderr(&output).contains(cause), "{}", stderr(&output));
     }
 }
+
+const SNAPSHOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/simulator-export.yml");
+
+#[tokio::test]
+async fn a_simulators_snapshot_is_scheduled_by_its_own_configuration_and_annotated() {
+    let cluster = Cluster::up(&["-f", SNAPSHOT, "--scheduler-annotations"]);
+    let pods: Api<Pod> = Api::default_namespaced(cluster.client().await);
+    let mut events = pods.watch(&WatchParams::default().timeout(60), "0").await.unwrap().boxed();
+    loop {
+        if let WatchEvent::Added(web) | WatchEvent::Modified(web) = events.try_next().await.unwrap().expect("results")
+            && let Some(node) =
+                web.metadata.annotations.unwrap_or_default().get("kube-scheduler-simulator.sigs.k8s.io/selected-node")
+            && !node.is_empty()
+        {
+            assert_eq!([node, &web.spec.unwrap().node_name.unwrap()], ["small", "small"]);
+            break;
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_live_cluster_is_copied_page_by_page_without_its_secrets() {
+    let source = Cluster::up(&["--nodes", "501", "--components", "none"]);
+    let secrets = "/api/v1/namespaces/default/secrets";
+    assert_eq!(status_of(&source.client().await, "POST", secrets, r#"{"metadata": {"name": "key"}}"#).await, 201);
+    let path = source.kubeconfig.to_str().unwrap();
+    let copy = Cluster::up(&["--from-kubeconfig", path, "--components", "none"]);
+    let uids = async |cluster: &Cluster| {
+        let nodes = Api::<k8s_openapi::api::core::v1::Node>::all(cluster.client().await);
+        nodes.list(&ListParams::default()).await.unwrap().into_iter().map(|node| node.metadata.uid).collect::<Vec<_>>()
+    };
+    let copied = uids(&copy).await;
+    assert_eq!((copied.len(), copied), (501, uids(&source).await));
+    assert_eq!(status_of(&copy.client().await, "GET", &format!("{secrets}/key"), "").await, 404);
+    let onto_itself = towtank(&["up", "--from-kubeconfig", path, "--kubeconfig", path]).output().unwrap();
+    assert_eq!(stderr(&onto_itself), "error: --kubeconfig would overwrite the file of --from-kubeconfig\n");
+}

@@ -81,13 +81,17 @@ pub fn read_scenario(path: &Path, only: Option<&str>) -> Result<Vec<Variant>, Pr
 
 fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result<Variant, Problem> {
     let duration = file.get("duration").duration()?;
-    let load = file.get("load").optional(|load| files.read(load.files()?))?;
+    let mut load = file.get("load").optional(|load| files.read(load.files()?))?;
     let start =
         file.get("start").optional(read_time)?.or_else(|| load.as_ref()?.newest_time()).unwrap_or(DEFAULT_START);
     if start.checked_add(duration).is_err() {
         return Err(file.get("duration").problem("the scenario would end after the year 9999"));
     }
-    let scheduler = file.get("schedulerConfig").optional(|path| read_scheduler_config(&path.file()?))?;
+    let scheduler =
+        match (file.get("schedulerConfig").optional(|path| read_scheduler_config(&path.file()?))?, &mut load) {
+            (None, Some(load)) => load.take_scheduler_config()?,
+            (given, _) => given,
+        };
     let notice = file.get("autoscaler").optional(check_autoscaler)?;
     Ok(Variant {
         name,

@@ -11,6 +11,7 @@ use towtank_model::{Value, value};
 
 use super::Import;
 use super::files::Found;
+use super::snapshot::is_snapshot;
 use crate::Problem;
 use crate::document::Document;
 
@@ -50,12 +51,16 @@ impl Entry {
         format!("{}{dot}{field}", self.path)
     }
 
-    fn child(&self, field: &str, index: usize, tree: &Value) -> Entry {
+    pub fn field(&self, field: &str) -> Entry {
+        Entry { tree: self.tree[field].clone(), document: self.document.clone(), path: self.path_of(field) }
+    }
+
+    pub fn child(&self, field: &str, index: usize, tree: &Value) -> Entry {
         Entry { tree: tree.clone(), document: self.document.clone(), path: self.path_of(&format!("{field}[{index}]")) }
     }
 
     /// Typed lists leave the kind out of their items, and older support bundles leave it to the file's name.
-    fn complete_type(&mut self, implied: &Value) {
+    pub fn complete_type(&mut self, implied: &Value) {
         let from_file = || kind_named_by(Path::new(self.document.file_name())).filter(|_| self.is_export());
         let implied = match implied {
             Value::Null if self.kind().is_empty() && self.api_version().is_empty() => from_file().unwrap_or_default(),
@@ -102,11 +107,12 @@ impl Import {
     }
 
     /// `implied` holds the `apiVersion` and `kind` of a typed list's items. Returns how many values were no objects.
-    fn unpack(&mut self, mut entry: Entry, implied: &Value, found: Found) -> Result<usize, Problem> {
+    pub(super) fn unpack(&mut self, mut entry: Entry, implied: &Value, found: Found) -> Result<usize, Problem> {
         let (field, items, implied) = match &entry.tree {
             Value::Null => return Ok(0),
             Value::List(items) => ("", &items[..], Value::Null),
             tree if is_list(tree) => ("items", tree["items"].items(), item_type(tree)),
+            tree if entry.path.is_empty() && is_snapshot(tree) => return self.unpack_snapshot(&entry).map(|()| 0),
             Value::Map(_) => {
                 entry.complete_type(implied);
                 return self.keep(entry, found);

@@ -22,12 +22,17 @@ impl Import {
         if path == Path::new("-") {
             let (name, mut bytes) = ("standard input", Vec::new());
             std::io::stdin().read_to_end(&mut bytes).map_err(|error| Problem::in_file(name, error))?;
-            self.read_source(Source::new(name.into(), &bytes), Found::Named)
+            self.read_bytes(name, &bytes)
         } else if path.is_dir() {
             self.read_folder(path)
         } else {
             self.read_source(Source::read(path)?, Found::Named)
         }
+    }
+
+    /// Adds what a file of this name and content would.
+    pub fn read_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<(), Problem> {
+        self.read_source(Source::new(name.into(), bytes), Found::Named)
     }
 
     fn read_folder(&mut self, folder: &Path) -> Result<(), Problem> {

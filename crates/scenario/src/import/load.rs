@@ -25,6 +25,12 @@ impl Import {
     pub(crate) async fn load_seeded(self, api: &Api, seed: Seed, namespace: &str) -> Result<Summary, Problem> {
         let mut loader =
             Loader { api, summary: self.summary, restored: Vec::new(), seed, counted: FxHashSet::default() };
+        for config in &self.scheduler_configs {
+            loader
+                .summary
+                .skipped
+                .add("a snapshot's schedulerConfig, as the scheduler is configured elsewhere", config);
+        }
         // Only when the definitions are in does the catalog know their kinds.
         let (definitions, others) =
             self.entries.into_iter().partition(|entry| entry.kind() == "CustomResourceDefinition");

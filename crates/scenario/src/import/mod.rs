@@ -9,6 +9,7 @@ mod load;
 mod logs;
 mod order;
 mod resolve;
+mod snapshot;
 mod summary;
 
 use std::path::PathBuf;
@@ -25,6 +26,8 @@ use crate::writing::seed_from_clock;
 #[derive(Clone, Default)]
 pub struct Import {
     entries: Vec<Entry>,
+    /// Those of kube-scheduler-simulator's snapshots.
+    scheduler_configs: Vec<Entry>,
     summary: Summary,
 }
 

@@ -8,6 +8,7 @@ mod profiles;
 mod registry;
 mod setting;
 
+pub(crate) use built_in::BUILT_IN;
 pub use registry::{Plugin, Registry};
 pub use setting::{ConfigError, Setting};
 use towtank_model::{Duration, Value};

@@ -1,5 +1,6 @@
 //! The scheduler through its public interface.
 
+mod annotations;
 mod extension;
 mod reference;
 mod retries;

@@ -15,24 +15,27 @@ pub struct Connection {
 
 pub struct Cluster {
     pub client: kube::Client,
-    server: http::Uri,
+    pub server: http::Uri,
 }
 
 impl Connection {
     /// Connects, and runs `work` to its end.
     pub fn with_cluster<T>(&self, work: impl AsyncFnOnce(Cluster) -> anyhow::Result<T>) -> anyhow::Result<T> {
         let kubeconfig = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from)?;
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-            let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
-            // A proxy from the environment could not reach a cluster on loopback.
-            config.proxy_url = None;
-            let server = config.cluster_url.clone();
-            work(Cluster { client: config.try_into()?, server }).await
-        })
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        runtime.block_on(async { work(Cluster::connect(kubeconfig).await?).await })
     }
 }
 
 impl Cluster {
+    pub async fn connect(kubeconfig: Kubeconfig) -> anyhow::Result<Cluster> {
+        let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
+        // A proxy from the environment could not reach a cluster on loopback.
+        config.proxy_url = None;
+        let server = config.cluster_url.clone();
+        Ok(Cluster { client: config.try_into()?, server })
+    }
+
     /// Asks what only a towtank cluster answers.
     pub async fn why(&self, [namespace, kind, name]: [&str; 3], accepted: &str) -> anyhow::Result<String> {
         if let Some(part) = [namespace, kind, name].iter().find(|part| !names::dns_subdomain(part).is_empty()) {

@@ -1,5 +1,6 @@
 mod audit;
 mod client;
+mod live_copy;
 pub mod outage;
 pub mod run;
 pub mod up;

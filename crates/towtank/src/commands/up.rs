@@ -6,15 +6,16 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow, ensure};
 use tokio::signal::unix::{SignalKind, signal};
 use towtank_api::Config;
 use towtank_api::admission::Admission;
 use towtank_api::kinds::ServiceRanges;
 use towtank_engine::Selection;
+use towtank_scenario::Import;
 use towtank_server::{Options, Server};
 
-use super::audit;
+use super::{audit, live_copy};
 use crate::kubeconfig::KubeconfigFile;
 
 #[derive(clap::Args)]
@@ -25,6 +26,9 @@ pub struct Arguments {
     /// Load a file, a folder or - for standard input; repeatable
     #[arg(short, long = "filename", value_name = "PATH")]
     files: Vec<PathBuf>,
+    /// Start with a copy of the workloads, Nodes and storage of a live cluster, which is only read
+    #[arg(long, value_name = "FILE")]
+    from_kubeconfig: Option<PathBuf>,
     /// Start with this many ready Nodes, over three zones
     #[arg(long, value_name = "N")]
     nodes: Option<usize>,
@@ -40,6 +44,9 @@ pub struct Arguments {
     /// A KubeSchedulerConfiguration; its clientConnection and leaderElection are ignored
     #[arg(long, value_name = "FILE")]
     scheduler_config: Option<PathBuf>,
+    /// Write each scheduling attempt onto its Pod, in kube-scheduler-simulator's annotations
+    #[arg(long)]
+    scheduler_annotations: bool,
     /// The address to listen on
     #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
     bind_address: IpAddr,
@@ -60,7 +67,20 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn options(&self) -> anyhow::Result<Options> {
+    /// What is to be loaded, if anything is, and the notices about it.
+    async fn import(&self) -> anyhow::Result<(Option<Import>, Vec<String>)> {
+        let mut import = towtank_scenario::read(&self.files)?;
+        let Some(source) = &self.from_kubeconfig else {
+            return Ok(((!self.files.is_empty()).then_some(import), Vec::new()));
+        };
+        let real_path = source.canonicalize().with_context(|| format!("cannot read {}", source.display()))?;
+        let written = self.kubeconfig.as_ref().and_then(|path| path.canonicalize().ok());
+        ensure!(written != Some(real_path), "--kubeconfig would overwrite the file of --from-kubeconfig");
+        let notices = live_copy::read(source, &mut import).await?;
+        Ok((Some(import), notices))
+    }
+
+    fn options(&self, import: Option<&mut Import>) -> anyhow::Result<Options> {
         let mut selection = Selection::default();
         if let Some(names) = &self.components {
             selection = selection.with_components(names)?;
@@ -68,8 +88,16 @@ impl Arguments {
         if let Some(names) = &self.controllers {
             selection = selection.with_controllers(names)?;
         }
-        if let Some(path) = &self.scheduler_config {
-            selection = selection.with_scheduler(towtank_scenario::read_scheduler_config(path)?);
+        let mut scheduler = match (&self.scheduler_config, import) {
+            (Some(path), _) => Some(towtank_scenario::read_scheduler_config(path)?),
+            (None, Some(import)) => import.take_scheduler_config()?,
+            (None, None) => None,
+        };
+        if self.scheduler_annotations {
+            scheduler.get_or_insert_default().annotates = true;
+        }
+        if let Some(settings) = scheduler {
+            selection = selection.with_scheduler(settings);
         }
         let config = Config {
             admission: Admission::without(&self.disable_admission_plugins).map_err(|cause| anyhow!(cause))?,
@@ -91,20 +119,25 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 
 /// The audit log is flushed however the cluster ends.
 async fn serve_audited(arguments: Arguments) -> anyhow::Result<()> {
-    let mut options = arguments.options()?;
+    let (mut import, notices) = arguments.import().await?;
+    let mut options = arguments.options(import.as_mut())?;
     let backends;
     (options.config.audit, backends) = arguments.audit.start().await?.unzip();
-    let outcome = serve(arguments, options).await;
+    let outcome = serve(arguments, options, import, notices).await;
     if let Some(backends) = backends {
         backends.close().await;
     }
     outcome
 }
 
-async fn serve(arguments: Arguments, options: Options) -> anyhow::Result<()> {
-    let mut notices = options.selection.notices();
+async fn serve(
+    arguments: Arguments,
+    options: Options,
+    import: Option<Import>,
+    mut notices: Vec<String>,
+) -> anyhow::Result<()> {
+    notices.extend(options.selection.notices());
     let file = KubeconfigFile::prepare(arguments.kubeconfig.clone())?;
-    let import = (!arguments.files.is_empty()).then(|| towtank_scenario::read(&arguments.files)).transpose()?;
     let mut groups =
         arguments.node_groups.as_deref().map(towtank_scenario::read_node_groups).transpose()?.unwrap_or_default();
     groups.extend(arguments.nodes.into_iter().flat_map(towtank_scenario::default_node_groups));
