@@ -191,7 +191,10 @@ impl Filter for AddedAffinity {
         NAME
     }
 
-    fn prepare<'a>(&'a self, pod: &'a PodInfo, _: Context<'a>) -> Option<Box<dyn Check + 'a>> {
+    fn prepare<'a>(&'a self, pod: &'a PodInfo, context: Context<'a>) -> Option<Box<dyn Check + 'a>> {
+        if self.required.is_none() {
+            return NodeAffinity.prepare(pod, context);
+        }
         Some(Box::new(Enforced { added: self, own: Required::of(pod) }))
     }
 
