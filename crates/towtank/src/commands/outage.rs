@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use k8s_openapi::api::core::v1::Node;
 use kube::api::{ListParams, Patch, PatchParams};
 use towtank_controllers::Outage;
@@ -11,6 +11,8 @@ use towtank_model::codec::json;
 use towtank_model::{Value, names, views};
 
 use super::client::{self, Cluster};
+
+const NEEDS_NODES: &str = "this needs a towtank cluster that runs the component \"nodes\"";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,8 +29,8 @@ pub fn run(arguments: Arguments, fails: bool) -> anyhow::Result<ExitCode> {
     cluster.with_cluster(async |cluster| {
         let covered = covered_nodes(&outage, &cluster).await?;
         // Anywhere else, the annotation would be stored and nothing would follow.
-        let health = cluster.why(["default", "node", &covered[0]], "application/json").await;
-        health.context("this needs a towtank cluster that runs the component \"nodes\"")?;
+        let answer = cluster.why(["default", "node", &covered[0]], "application/json").await.context(NEEDS_NODES)?;
+        ensure!(!json::decode(answer.as_bytes())?.value["health"].is_null(), NEEDS_NODES);
         let (nodes, parameters) = (kube::Api::<Node>::all(cluster.client.clone()), PatchParams::default());
         for name in covered {
             nodes.patch_metadata(&name, &parameters, &patch).await.map_err(|error| cluster.explain(error))?;
