@@ -43,7 +43,7 @@ impl From<serde_json::Error> for SyntaxError {
     fn from(error: serde_json::Error) -> Self {
         let (line, column) = (error.line(), error.column());
         let cause = error.to_string().replace(&format!(" at line {line} column {column}"), "");
-        SyntaxError { line, column, cause }
+        SyntaxError { line, column: column.max(1), cause }
     }
 }
 

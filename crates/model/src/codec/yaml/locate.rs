@@ -1,6 +1,8 @@
 //! Finds a field in the text that it was read from. Values carry no places, so only an error pays for one.
 
-use saphyr_parser::{Event, Marker, Parser};
+use granit_parser::{Event, Marker};
+
+use super::read::parser;
 
 /// A place in a text, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,8 +14,8 @@ pub struct Position {
 /// Where a field such as `spec.containers[0].image` or `metadata.labels[app]` stands in the first document of YAML or
 /// JSON text. A field that is not written there is placed at the nearest one that would hold it.
 pub fn locate(text: &str, path: &str) -> Position {
-    let mut events = Parser::new_from_str(text).map_while(Result::ok).map(|(event, span)| (event, span.start));
-    let root = events.find(|(event, _)| !matches!(event, Event::StreamStart | Event::DocumentStart(_)));
+    let mut events = parser(text).map_while(Result::ok).map(|(event, span)| (event, span.start));
+    let root = events.find(|(event, _)| !matches!(event, Event::StreamStart | Event::DocumentStart(..)));
     let Some((mut event, mut at)) = root else { return Position { line: 1, column: 1 } };
     let mut rest = path;
     while let Some(child) = find_child(&mut events, &event, rest) {

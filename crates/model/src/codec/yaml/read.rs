@@ -1,6 +1,6 @@
 //! Builds a value from the parser's events, within the limits on nesting and aliases.
 
-use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, StrInput, Tag};
+use granit_parser::{Event, Marker, Parser, ScalarStyle, ScanError, StrInput, Tag};
 
 use super::scalar;
 use crate::codec::{Decoded, SyntaxError};
@@ -10,9 +10,15 @@ use crate::{MAX_DEPTH, Map, Str, Value, intern};
 /// Aliases share memory here, but whoever encodes the value pays for every copy.
 const MOST_ALIASED_BYTES: usize = 32 << 20;
 
+/// The reader counts the depth itself, aliases included, so the parser's own limits lie just beyond.
+pub fn parser(text: &str) -> Parser<'_, StrInput<'_>> {
+    let options = granit_parser::options! { emit_comments: false, flow_nesting_limit: MAX_DEPTH + 2, block_nesting_limit: MAX_DEPTH + 2 };
+    Parser::new_from_str_with_options(text, options)
+}
+
 pub fn first_document(text: &str) -> Result<Decoded, SyntaxError> {
     let mut reader = Reader {
-        parser: Parser::new_from_str(text.strip_prefix('\u{feff}').unwrap_or(text)),
+        parser: parser(text.strip_prefix('\u{feff}').unwrap_or(text)),
         anchors: Vec::new(),
         duplicates: Vec::new(),
         total: Size::default(),
@@ -22,13 +28,13 @@ pub fn first_document(text: &str) -> Result<Decoded, SyntaxError> {
     let mut value = Value::Null;
     loop {
         match reader.next()? {
-            (Event::StreamStart | Event::DocumentStart(_), _) => {}
+            (Event::StreamStart | Event::DocumentStart(..), _) => {}
             (Event::DocumentEnd | Event::StreamEnd, _) => break,
             (event, at) => value = reader.value(event, at, &FieldPath::Root, 0)?,
         }
     }
     match reader.next()? {
-        (Event::DocumentStart(false), at) => Err(error(at, "did not find expected <document start>")),
+        (Event::DocumentStart(false, _), at) => Err(error(at, "did not find expected <document start>")),
         _ => Ok(Decoded { value, duplicates: reader.duplicates }),
     }
 }
@@ -72,8 +78,8 @@ impl<'a> Reader<'a> {
                 self.total.bytes += text.len();
                 (scalar(&text, style, tag.as_deref()).map_err(|cause| error(at, cause))?, anchor)
             }
-            Event::SequenceStart(anchor, _) => (self.list(at, path, depth + 1)?, anchor),
-            Event::MappingStart(anchor, _) => (self.map(at, path, depth + 1)?, anchor),
+            Event::SequenceStart(_, anchor, _) => (self.list(at, path, depth + 1)?, anchor),
+            Event::MappingStart(_, anchor, _) => (self.map(at, path, depth + 1)?, anchor),
             Event::Alias(anchor) => (self.alias(anchor, at, depth)?, 0),
             _ => return Err(error(at, "did not find expected node content")),
         };
@@ -149,8 +155,8 @@ impl<'a> Reader<'a> {
 }
 
 fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, String> {
-    let value = match tag {
-        Some(tag) if tag.is_yaml_core_schema() => scalar::resolve_tagged(&tag.suffix, text)?,
+    let value = match tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")) {
+        Some(Some(name)) => scalar::resolve_tagged(&name, text)?,
         None if style == ScalarStyle::Plain => scalar::resolve(text).unwrap_or_else(|| text.into()),
         _ => text.into(),
     };

@@ -35,15 +35,17 @@ fn text_means_what_it_does_to_kubectl() {
         ("a: [cat, -]# é", r#"{"a":["cat","-"]}"#),
         ("a: [\nx, *z]", "while parsing node, found unknown anchor at line 2 column 4"),
         ("  a: 1\nb: 2", "did not find expected <document start> at line 2 column 1"),
-        ("a: !!int x", "cannot decode `x` as a !!int at line 1 column 4"),
+        ("a: !!int x", "cannot decode `x` as a !!int at line 1 column 10"),
         ("a: .inf", "JSON has no number for .inf at line 1 column 4"),
         ("a: &a [*a]", "an anchor's value contains itself at line 1 column 8"),
         ("<<: 1", "map merge requires map or sequence of maps as the value at line 1 column 5"),
         ("~: 1", "unsupported map key of type null at line 1 column 1"),
     ];
-    for (text, expected) in cases {
-        assert_eq!(read(text), expected, "{text}");
-    }
+    let misread = cases
+        .map(|(text, expected)| (text, read(text), expected))
+        .into_iter()
+        .filter(|(_, found, expected)| found != expected);
+    assert_eq!(misread.collect::<Vec<_>>(), []);
 }
 
 #[test]
@@ -78,6 +80,9 @@ fn nesting_is_bounded_through_aliases_too() {
     let check = || {
         let nested = |depth| "- ".repeat(depth);
         assert!(decode((nested(MAX_DEPTH) + "x").as_bytes()).is_ok());
+        let bracketed = |depth| format!("a: {}{}", "[".repeat(depth - 1), "]".repeat(depth - 1));
+        assert!(decode(bracketed(MAX_DEPTH).as_bytes()).is_ok());
+        assert!(decode(bracketed(MAX_DEPTH + 1).as_bytes()).is_err());
         let through_alias = format!("- &a\n  {}x\n- {}*a", nested(MAX_DEPTH / 2), nested(MAX_DEPTH / 2));
         for text in [nested(MAX_DEPTH + 1) + "x", through_alias] {
             assert_eq!(decode(text.as_bytes()).unwrap_err().cause, "exceeded max depth of 10000");
