@@ -34,6 +34,17 @@ pub fn on_towtank(scripts: &[Script]) -> Vec<String> {
 
 /// Plays all the scripts on one real control plane, and returns the names of those that failed.
 pub fn on_reference(scripts: &[Script], purpose: Purpose) -> Result<Vec<String>> {
+    // The real controllers race with each other, so a script that fails gets one more try, on a new control plane.
+    let failures = on_new_reference(scripts.iter().collect(), purpose)?;
+    let has_failed = |script: &&Script| failures.iter().any(|failure| failure.split(' ').next() == Some(&script.name));
+    if failures.is_empty() {
+        Ok(failures)
+    } else {
+        on_new_reference(scripts.iter().filter(has_failed).collect(), purpose)
+    }
+}
+
+fn on_new_reference(scripts: Vec<&Script>, purpose: Purpose) -> Result<Vec<String>> {
     let mut reference = Reference::start(&["--watch-cache=false", WITHOUT_ADMISSION])?;
     reference.add_scheduler_and_controllers()?;
     let access = Access::read(&reference.kubeconfig())?;
@@ -41,7 +52,7 @@ pub fn on_reference(scripts: &[Script], purpose: Purpose) -> Result<Vec<String>>
     play_and_clean_up(&access, &warm_up, Purpose::Check).context("waiting for the real controllers and scheduler")?;
 
     let api = Api::open(&access)?;
-    let (alone, overlapping) = scripts.iter().partition(|script| script.reaches_beyond_namespaces(&api));
+    let (alone, overlapping) = scripts.into_iter().partition(|script| script.reaches_beyond_namespaces(&api));
     let play = |script: &Script| play_and_clean_up(&access, script, purpose);
     Ok([play_all("reference", overlapping, SCRIPTS_AT_ONCE, play), play_all("reference", alone, 1, play)].concat())
 }
