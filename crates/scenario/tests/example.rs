@@ -35,7 +35,9 @@ fn play(folder: &Path, seed: u64) -> Run {
     let mut variant = read_scenario(&folder.join(FILES[0]), None).unwrap().remove(0);
     variant.seed = Seed(seed);
     let report = Report {
-        variants: vec![variant.play(Outputs { journal: Some(&journal), dump: Some(&dump), audit: None }).unwrap()],
+        variants: vec![
+            variant.play(Outputs { journal: Some(&journal), dump: Some(&dump), ..Outputs::default() }).unwrap(),
+        ],
     };
     Run {
         text: report.to_string(),

@@ -40,7 +40,7 @@ fn transcript(case: &str) -> String {
 fn play(folder: &Path, shown: Option<&str>) -> Result<String, Problem> {
     let dump = folder.join("dump.json");
     let variants = read_scenario(&folder.join("scenario.yaml"), None)?.into_iter();
-    let outcomes = variants.map(|variant| variant.play(Outputs { journal: None, dump: Some(&dump), audit: None }));
+    let outcomes = variants.map(|variant| variant.play(Outputs { dump: Some(&dump), ..Outputs::default() }));
     let report = Report { variants: outcomes.collect::<Result<_, _>>()? }.to_string();
     let Some(shown) = shown else { return Ok(report) };
     let objects = json::decode(&fs::read(dump).unwrap()).unwrap().value;

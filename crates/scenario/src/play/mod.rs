@@ -1,10 +1,12 @@
 //! The virtual driver: plays a variant from its start to its end, as fast as the work allows.
 
+mod progress;
 mod record;
 mod steps;
 
 use std::path::Path;
 
+use progress::Progress;
 use record::Recorder;
 use towtank_api::Config;
 use towtank_api::audit::Audit;
@@ -23,13 +25,15 @@ pub struct Outputs<'a> {
     pub dump: Option<&'a Path>,
     /// Its sink must never make a request wait.
     pub audit: Option<&'a Audit>,
+    /// Hears what share of the duration has been played, from 0 to 1, up to a thousand times.
+    pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
 }
 
 impl Variant {
     /// Needs a stack of [`STACK_BYTES`](towtank_model::STACK_BYTES). A journal is kept up to the point of a failure.
     pub fn play(self, outputs: Outputs) -> Result<Outcome, Problem> {
         let Variant { name, seed, start, duration, load, scheduler, node_groups, steps, mut notices } = self;
-        let mut recorder = Recorder::new(outputs.journal)?;
+        let mut recorder = Recorder::new(outputs.journal, Progress::new(outputs.progress, start, duration))?;
         let config = Config { audit: outputs.audit.cloned(), ..Config::default() };
         let selection = Selection::default().with_scheduler(scheduler);
         let mut simulation = Simulation::new(start, seed, config, &selection).map_err(Problem::new)?;
@@ -58,6 +62,7 @@ impl Variant {
 
 fn advance(simulation: &mut Simulation, end: Timestamp, recorder: &mut Recorder) -> Result<(), Problem> {
     let settled = simulation.advance_to(end, &mut |time, change| recorder.notice(time, change));
+    recorder.progress.reach(end);
     recorder.flush()?;
     settled.map_err(Problem::new)
 }

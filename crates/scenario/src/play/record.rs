@@ -8,6 +8,7 @@ use serde::Serialize;
 use towtank_model::{Object, Timestamp};
 use towtank_store::{Change, Mirror};
 
+use super::Progress;
 use crate::Problem;
 use crate::report::{Timeline, Waits};
 
@@ -15,6 +16,7 @@ pub struct Recorder<'a> {
     pub waits: Waits,
     pub timeline: Timeline,
     pub changes: u64,
+    pub progress: Progress<'a>,
     journal: Option<Journal<'a>>,
 }
 
@@ -33,18 +35,20 @@ struct Line<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(journal: Option<&'a Path>) -> Result<Recorder<'a>, Problem> {
+    pub fn new(journal: Option<&'a Path>, progress: Progress<'a>) -> Result<Recorder<'a>, Problem> {
         let open = |path| Ok(Journal { path, file: create(path).map_err(unwritable(path))?, outcome: Ok(()) });
         Ok(Recorder {
             waits: Waits::default(),
             timeline: Timeline::default(),
             changes: 0,
+            progress,
             journal: journal.map(open).transpose()?,
         })
     }
 
     pub fn notice(&mut self, time: Timestamp, change: &Change) {
         self.changes += 1;
+        self.progress.reach(time);
         self.waits.notice(change, time);
         self.timeline.notice(change, time);
         if let Some(Journal { file, outcome: outcome @ Ok(()), .. }) = &mut self.journal {

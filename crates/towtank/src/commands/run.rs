@@ -68,8 +68,12 @@ fn play(arguments: &Arguments) -> anyhow::Result<Report> {
     let policy = arguments.audit_policy_file.as_deref().map(read_audit_policy).transpose()?;
     let log = arguments.audit_log_path.as_deref().map(ImmediateLog::create).transpose()?.map(Arc::new);
     let audit = policy.zip(log.clone()).map(|(policy, sink)| Audit { policy: Arc::new(policy), sink });
-    let outputs =
-        Outputs { journal: arguments.journal.as_deref(), dump: arguments.dump.as_deref(), audit: audit.as_ref() };
+    let outputs = Outputs {
+        journal: arguments.journal.as_deref(),
+        dump: arguments.dump.as_deref(),
+        audit: audit.as_ref(),
+        progress: None,
+    };
     for variant in &mut variants {
         variant.seed = arguments.seed.map_or(variant.seed, Seed);
     }
