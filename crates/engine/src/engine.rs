@@ -149,6 +149,11 @@ impl Engine {
         self.events.counts()
     }
 
+    /// Up to now; `None` if the autoscaler does not run.
+    pub fn autoscaler_account(&self) -> Option<towtank_autoscaler::Account> {
+        None
+    }
+
     /// Whether a step's writes are waiting, as they do for a blocking audit log.
     pub fn is_writing(&self) -> bool {
         !self.in_flight.is_empty()

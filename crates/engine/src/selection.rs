@@ -24,6 +24,7 @@ pub struct Selection {
     controllers: Option<Vec<String>>,
     root_certificate: Option<towtank_model::Str>,
     pub(crate) scheduler: Option<Settings>,
+    pub(crate) autoscaler: towtank_autoscaler::Settings,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -72,6 +73,12 @@ impl Selection {
     #[must_use]
     pub fn with_scheduler(self, settings: Settings) -> Selection {
         Selection { scheduler: Some(settings), ..self }
+    }
+
+    /// The node groups, and cluster-autoscaler's flags. It runs whenever there are groups.
+    #[must_use]
+    pub fn with_autoscaler(self, autoscaler: towtank_autoscaler::Settings) -> Selection {
+        Selection { autoscaler, ..self }
     }
 
     /// What was asked for by name and will not run, a sentence each.

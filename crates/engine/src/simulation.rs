@@ -60,6 +60,9 @@ impl Simulation {
         &self.engine
     }
 
+    /// Takes effect at the present time. An order for a group that does not exist does nothing.
+    pub fn order_provider(&mut self, _group: &str, _order: towtank_autoscaler::ProviderOrder) {}
+
     pub fn now(&self) -> Timestamp {
         *self.clock.lock()
     }

@@ -1,38 +1,26 @@
 //! Node groups, and the Nodes that they start with.
 
 use towtank_api::{Api, Request};
-use towtank_controllers::ready_node;
+pub use towtank_autoscaler::{NODE_GROUP_LABEL, NodeGroup};
 use towtank_model::views::ZONE_LABEL;
-use towtank_model::{Map, Resource, Seed, Value};
+use towtank_model::{Map, Resource, Seed};
 
 use crate::Problem;
 use crate::writing::seed_from_clock;
-
-pub const NODE_GROUP_LABEL: &str = "towtank/node-group";
 
 /// Twenty times what Kubernetes supports. A larger number is a slip, and would take all memory.
 pub const MOST_NODES: usize = 100_000;
 
 const ZONES: [&str; 3] = ["a", "b", "c"];
 
-/// Nodes of one shape.
-#[derive(Clone, Debug, Default)]
-pub struct NodeGroup {
-    pub(crate) name: String,
-    /// How many are ready at the start.
-    pub(crate) size: usize,
-    pub(crate) allocatable: Map,
-    pub(crate) labels: Map,
-    pub(crate) taints: Vec<Value>,
-    /// The fields that were given, and that only an autoscaler would act on.
-    pub(crate) unused: Vec<&'static str>,
-}
-
 /// `count` Nodes of the usual shape, in one group for each of three zones.
 pub fn default_node_groups(count: usize) -> Vec<NodeGroup> {
+    let size = |index| count / ZONES.len() + usize::from(index < count % ZONES.len());
     let group = |(index, zone): (usize, &str)| NodeGroup {
-        name: format!("node-{zone}"),
-        size: count / ZONES.len() + usize::from(index < count % ZONES.len()),
+        name: format!("node-{zone}").into(),
+        min: size(index),
+        max: size(index),
+        size: size(index),
         labels: Map::from_iter([(ZONE_LABEL.into(), zone.into())]),
         ..NodeGroup::default()
     };
@@ -52,22 +40,15 @@ pub(crate) async fn create_seeded(groups: &[NodeGroup], api: &Api, seed: Seed) -
     let existing = api.store().snapshot(&Resource::NODES);
     let mut index = existing.list("").count();
     for group in groups {
-        let mut labels = group.labels.clone();
-        labels.insert(NODE_GROUP_LABEL, &group.name);
         let members = existing.list("").filter(|node| node.meta().labels().text(NODE_GROUP_LABEL) == Some(&group.name));
-        let keys = (1..).map(|number: usize| Resource::NODES.key("", &format!("{}-{number}", group.name)));
+        let keys = (1..).map(|number: usize| Resource::NODES.key("", &group.node_name(number)));
         for key in keys.filter(|key| api.store().get(key).is_none()).take(group.size.saturating_sub(members.count())) {
-            let node = ready_node(&key.name, index, &labels, &group.taints, &group.allocatable, api.now(), seed);
+            let node = group.new_node(&key.name, None, index, api.now(), seed);
             let mut request = Request::by_component("kubelet", seed.with("node").with(&key.name));
             let refused = |error| Problem::new(format!("node group {:?}: {error}", group.name));
             api.create(&mut request, &api.target(key).map_err(refused)?, node).await.map_err(refused)?;
             index += 1;
         }
     }
-    Ok(groups.iter().filter(|group| !group.unused.is_empty()).map(notice).collect())
-}
-
-fn notice(group: &NodeGroup) -> String {
-    let verb = if group.unused.len() == 1 { "is" } else { "are" };
-    format!("node group {:?} stays at its first size: {} {verb} not acted on", group.name, group.unused.join(", "))
+    Ok(Vec::new())
 }

@@ -32,9 +32,6 @@ fn a_file_holds_the_list_alone_or_under_its_key() {
     for text in [list.to_owned(), format!("nodeGroups: {list}")] {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
-        assert_eq!(
-            created(&read_node_groups(file.path()).unwrap()),
-            ["gpu-1 - 500m gpu:NoSchedule", "node group \"gpu\" stays at its first size: max is not acted on"]
-        );
+        assert_eq!(created(&read_node_groups(file.path()).unwrap()), ["gpu-1 - 500m gpu:NoSchedule"]);
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use towtank_model::{Key, Object, Str};
+use towtank_model::{Key, Object, Str, Value};
 use towtank_store::Mirror;
 
 use crate::plugin::Context;
@@ -34,6 +34,10 @@ impl Cache {
         self.places.get(name).map(|place| &self.nodes[*place])
     }
 
+    pub fn pod(&self, key: &Key) -> Option<&(Str, Arc<PodInfo>)> {
+        self.pods.get(key)
+    }
+
     /// The node that holds this Pod, as it would be without it.
     pub fn node_without(&self, key: &Key) -> Option<NodeInfo> {
         let (name, pod) = self.pods.get(key)?;
@@ -46,12 +50,13 @@ impl Cache {
         self.roster.get_or_insert_with(|| self.nodes.iter().map(|node| node.name.clone()).collect()).clone()
     }
 
-    pub fn put_node(&mut self, object: &Object) -> &NodeInfo {
-        let Some(&place) = self.places.get(object.name()) else { return self.add_node(object) };
+    pub fn put_node(&mut self, tree: &Value) -> &NodeInfo {
+        let name = tree["metadata"]["name"].to_str();
+        let Some(&place) = self.places.get(&name) else { return self.add_node(name, tree) };
         let node = &mut self.nodes[place];
         let (labels, taints) = (node.labels.clone(), node.taints.clone());
         self.census.images.remove(node);
-        node.describe(object.tree());
+        node.describe(tree);
         self.census.images.add(node, place);
         if labels != node.labels || taints != node.taints {
             self.census.forget_topologies();
@@ -59,11 +64,11 @@ impl Cache {
         node
     }
 
-    fn add_node(&mut self, object: &Object) -> &NodeInfo {
-        let (place, mut node) = (self.nodes.len(), self.absent.remove(object.name()).unwrap_or_default());
-        node.describe(object.tree());
+    fn add_node(&mut self, name: Str, tree: &Value) -> &NodeInfo {
+        let (place, mut node) = (self.nodes.len(), self.absent.remove(&name).unwrap_or_default());
+        node.describe(tree);
         self.roster = None;
-        self.places.insert(object.name().clone(), place);
+        self.places.insert(name, place);
         self.census.add_node(&node, place);
         self.nodes.push(node);
         &self.nodes[place]

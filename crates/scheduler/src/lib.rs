@@ -22,6 +22,7 @@ mod queue;
 mod records;
 mod reservations;
 mod scheduler;
+mod scratch;
 mod terms;
 
 pub use amounts::{Amounts, ResourceName, format_amount};
@@ -33,3 +34,4 @@ pub use preemption::Preemption;
 pub use profile::{Checks, Profile, Refusal};
 pub use queue::Backoff;
 pub use scheduler::{Decision, Scheduler, Settings};
+pub use scratch::{Mark, Scratch};

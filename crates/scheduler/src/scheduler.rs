@@ -243,12 +243,12 @@ impl Scheduler {
         if change.before().is_some_and(|before| what_filters_see(before) == what_filters_see(node)) {
             // Any news of a Node brings its images' counts up to date.
             if change.before().into_iter().chain([node]).any(|node| !node.tree()["status"]["images"].is_null()) {
-                self.cache.put_node(node);
+                self.cache.put_node(node.tree());
             }
             return;
         }
         let before = self.cache.node(name).cloned();
-        let after = self.cache.put_node(node);
+        let after = self.cache.put_node(node.tree());
         wake(&mut self.queue, &self.profiles, Event::Node { before: before.as_ref(), after }, now);
     }
 

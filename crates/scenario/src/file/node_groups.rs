@@ -44,7 +44,7 @@ fn read_group(group: &Field) -> Result<NodeGroup, Problem> {
         allocatable: read_map(&group.get("allocatable"), read_amount)?,
         labels: read_map(&group.get("labels"), read_label)?,
         taints: group.get("taints").items()?.iter().map(read_taint).collect::<Result<_, _>>()?,
-        unused: ["max", "bootTime", "pricePerHour"].into_iter().filter(|name| group.get(name).is_given()).collect(),
+        ..NodeGroup::default()
     })
 }
 

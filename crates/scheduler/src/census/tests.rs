@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use towtank_model::selector::LabelSelector;
-use towtank_model::{Object, Resource, Seed, Str, value};
+use towtank_model::{Resource, Seed, Str, value};
 use towtank_store::Mirror;
 
 use super::{Counts, Selection, Tally};
@@ -43,7 +43,7 @@ fn change(cache: &mut Cache, seed: Seed) {
             let labels =
                 if seed.with("bare").below(4) == 0 { value!({}) } else { value!({"zone": word(seed, "zone", 3)}) };
             let tree = value!({"metadata": {"name": &node, "labels": labels}});
-            cache.put_node(&Object::new(Resource::NODES.key("", &node), 1, tree));
+            cache.put_node(&tree);
         }
         3 | 4 => _ = cache.unplace(&key),
         _ => {
