@@ -81,6 +81,11 @@ impl Selection {
         Selection { autoscaler, ..self }
     }
 
+    /// `None` if the scheduler does not run.
+    pub fn scheduler_settings(&self) -> Option<Settings> {
+        self.has_scheduler().then(|| self.scheduler.clone().unwrap_or_default())
+    }
+
     /// What was asked for by name and will not run, a sentence each.
     pub fn notices(&self) -> Vec<String> {
         let mut notices = Vec::new();

@@ -61,6 +61,11 @@ impl Source {
 }
 
 impl Document {
+    /// For what came from elsewhere than a file.
+    pub fn without_text(name: &str) -> Document {
+        Document { source: Arc::new(Source::new(name.into(), b"")), range: 0..0 }
+    }
+
     pub fn file_name(&self) -> &str {
         &self.source.name
     }

@@ -17,7 +17,7 @@ mod writing;
 
 pub use audit_policy::read_audit_policy;
 pub use file::{Variant, read_node_groups, read_scenario};
-pub use import::{Import, Summary, read};
+pub use import::{Echo, Import, Recording, Replay, SNAPSHOT_LISTS, Snapshot, SnapshotList, Summary, read};
 pub use nodes::{NodeGroup, create_nodes, default_node_groups};
 pub use play::Outputs;
 pub use problem::Problem;

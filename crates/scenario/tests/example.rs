@@ -128,3 +128,23 @@ fn packing_against_spreading() {
     let variants = variants.into_iter().map(|variant| variant.play(Outputs::default()).unwrap()).collect();
     insta::assert_snapshot!(Report { variants }.to_string());
 }
+
+#[test]
+fn a_snapshot_loads_to_the_same_snapshot() {
+    let folder = tempfile::tempdir().unwrap();
+    let (scenario, snapshot) = (folder.path().join("scenario.yaml"), folder.path().join("snapshot.json"));
+    let after_loading = |file: &std::path::Path| {
+        std::fs::write(&scenario, format!("{{duration: 1m, load: [{file:?}]}}")).unwrap();
+        let variant = read_scenario(&scenario, None).unwrap().remove(0);
+        variant.play(Outputs { snapshot: Some(&snapshot), ..Outputs::default() }).unwrap();
+        let mut saved = towtank_model::codec::json::decode(&std::fs::read(&snapshot).unwrap()).unwrap().value;
+        for list in ["nodes", "pods"] {
+            saved[list].edit_items(|object| drop(object["metadata"].remove("resourceVersion")));
+        }
+        saved
+    };
+    let first = after_loading(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/simulator-export.yml").as_ref());
+    assert_eq!(first["pods"][0]["spec"]["nodeName"].text(), "small");
+    assert_eq!(first["schedulerConfig"]["profiles"][0]["pluginConfig"][0]["name"].text(), "NodeResourcesFit");
+    assert_eq!(after_loading(&snapshot), first);
+}

@@ -26,6 +26,8 @@ pub struct Settings {
     pub record_bytes: usize,
     /// Whether each attempt is written onto its Pod, in kube-scheduler-simulator's annotations.
     pub annotates: bool,
+    /// The `KubeSchedulerConfiguration` that these were read from.
+    pub config: Value,
 }
 
 impl Default for Settings {
@@ -35,6 +37,7 @@ impl Default for Settings {
             backoff: Backoff::default(),
             record_bytes: 32 << 20,
             annotates: false,
+            config: crate::config::default_config(),
         }
     }
 }

@@ -80,8 +80,7 @@ impl Front {
         let (head, body) = request.into_parts();
         let user = self.credentials.authenticate(&head.headers);
         let seed = self.seed.with_number(self.requests_seen.fetch_add(1, Ordering::Relaxed));
-        let too_slow = |_| ApiError::new(Reason::Timeout, "Timeout: the request's body did not arrive in time");
-        let body = async { timeout(BODY_TIMEOUT, read_body(body)).await.map_err(too_slow)? };
+        let body = read_body(body, LARGEST_BODY_BYTES);
         let reply =
             self.api.handle(&head, body, &Caller { user, address: Some(peer.ip()), seed, other_paths: &*self }).await;
         self.metrics.count_request(&self.api.labels_of(&head), reply.status(), started.elapsed());
@@ -90,14 +89,22 @@ impl Front {
     }
 }
 
-async fn read_body(mut body: Incoming) -> Result<Bytes, ApiError> {
-    match Limited::new(&mut body, LARGEST_BODY_BYTES).collect().await {
+pub(crate) async fn read_body(body: Incoming, most_bytes: usize) -> Result<Bytes, ApiError> {
+    let too_slow = |_| ApiError::new(Reason::Timeout, "Timeout: the request's body did not arrive in time");
+    timeout(BODY_TIMEOUT, collect(body, most_bytes)).await.map_err(too_slow)?
+}
+
+pub(crate) fn too_large(most_bytes: usize) -> ApiError {
+    ApiError::new(Reason::RequestEntityTooLarge, format!("Request entity too large: limit is {most_bytes}"))
+}
+
+async fn collect(mut body: Incoming, most_bytes: usize) -> Result<Bytes, ApiError> {
+    match Limited::new(&mut body, most_bytes).collect().await {
         Ok(collected) => Ok(collected.to_bytes()),
         Err(error) if error.is::<LengthLimitError>() => {
             let mut rest = Limited::new(body, MOST_DISCARDED_BYTES);
             while let Some(Ok(_)) = rest.frame().await {}
-            let message = format!("Request entity too large: limit is {LARGEST_BODY_BYTES}");
-            Err(ApiError::new(Reason::RequestEntityTooLarge, message))
+            Err(too_large(most_bytes))
         }
         Err(error) => Err(ApiError::bad_request(format!("the request's body cannot be read: {error}"))),
     }

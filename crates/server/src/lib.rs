@@ -10,7 +10,9 @@ mod credentials;
 mod metrics;
 mod reply_body;
 mod server;
+mod simulator;
 mod why;
 
 pub use server::{Options, Running, Server, ServerError, runtime};
+pub use simulator::SimulatorOptions;
 pub use why::why_path;

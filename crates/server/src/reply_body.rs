@@ -34,7 +34,7 @@ pub(crate) fn convert(body: Body, stop: &Stop) -> ReplyBody {
     }
 }
 
-fn streamed(chunks: impl Stream<Item = Bytes> + Send + 'static) -> ReplyBody {
+pub(crate) fn streamed(chunks: impl Stream<Item = Bytes> + Send + 'static) -> ReplyBody {
     Either::Right(StreamBody::new(chunks.map(|chunk| Ok(Frame::data(chunk)))).boxed_unsync())
 }
 

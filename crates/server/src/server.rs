@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
@@ -15,15 +15,12 @@ use towtank_engine::{Engine, Selection};
 use towtank_model::{ApiError, STACK_BYTES, Seed, Timestamp, Value};
 use towtank_store::{HistoryLimit, Store};
 
-use crate::components::Components;
+use crate::components::{Components, LONGEST_FIRST_ROUND};
 use crate::connection::Front;
 use crate::credentials::{Credentials, random_bytes};
 use crate::metrics::Metrics;
+use crate::simulator::{Routes, Simulator, SimulatorOptions};
 use crate::why::Why;
-
-/// The components' first round makes what clients count on, such as the `default` ServiceAccount. After a large load
-/// the rest goes on while clients are served.
-const LONGEST_FIRST_ROUND: Duration = Duration::from_secs(2);
 
 /// How long requests in flight may take to end once the server stops.
 const STOP_GRACE: Duration = Duration::from_millis(500);
@@ -71,6 +68,7 @@ pub struct Server {
     api: Arc<Api>,
     selection: Selection,
     seed: Seed,
+    simulator: Option<(TcpListener, SimulatorOptions)>,
 }
 
 /// Dropping it ends the cluster at once; [`Running::stop_when`] does so gently.
@@ -92,9 +90,7 @@ impl Stop {
 
 impl Server {
     pub async fn bind(options: Options) -> Result<Server, ServerError> {
-        let cannot_listen = |cause| ServerError::Listen { address: options.address, cause };
-        let listener = TcpListener::bind(options.address).await.map_err(cannot_listen)?;
-        let mut address = listener.local_addr().map_err(cannot_listen)?;
+        let (listener, mut address) = listen(options.address).await?;
         if address.ip().is_unspecified() {
             address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
         }
@@ -103,7 +99,23 @@ impl Server {
         let api = Api::start(Arc::new(effects), Config { secure_port: address.port(), ..options.config }, seed).await?;
         let credentials = Credentials::generate(address.ip())?;
         let selection = options.selection.with_root_certificate(&credentials.authority_pem);
-        Ok(Server { listener, address, credentials, metrics: Metrics::new()?, api: Arc::new(api), selection, seed })
+        Ok(Server {
+            listener,
+            address,
+            credentials,
+            metrics: Metrics::new()?,
+            api: Arc::new(api),
+            selection,
+            seed,
+            simulator: None,
+        })
+    }
+
+    /// Takes a loopback port for kube-scheduler-simulator's routes.
+    pub async fn bind_simulator(&mut self, options: SimulatorOptions) -> Result<SocketAddr, ServerError> {
+        let (listener, address) = listen((Ipv4Addr::LOCALHOST, options.port).into()).await?;
+        self.simulator = Some((listener, SimulatorOptions { port: address.port(), ..options }));
+        Ok(address)
     }
 
     pub fn api(&self) -> &Arc<Api> {
@@ -125,6 +137,9 @@ impl Server {
         let (settled, first_round) = oneshot::channel();
         // Even with no components, as Events expire.
         let (components, task) = Components::new(Engine::new(self.api.clone(), &self.selection, self.seed), settled);
+        let simulator = self.simulator.map(|(listener, SimulatorOptions { port, follows })| {
+            (listener, port, Simulator::new(self.api.clone(), components.clone(), &self.selection, self.seed, follows))
+        });
         tasks.spawn(task);
         let components = (!self.selection.is_empty()).then_some(components);
         let _ = timeout(LONGEST_FIRST_ROUND, first_round).await;
@@ -133,18 +148,33 @@ impl Server {
         let Server { api, credentials, metrics, seed, listener, .. } = self;
         let why = Why { api: api.clone(), components };
         let front = Front { api, credentials, metrics, why, seed, requests_seen: 0.into(), stop: Stop(stop_asked) };
-        tasks.spawn(accept(listener, Arc::new(front)));
+        if let Some((listener, port, simulator)) = simulator {
+            let routes = Arc::new(Routes { simulator: Arc::new(simulator), port, stop: front.stop.clone() });
+            tasks.spawn(accept(listener, front.stop.clone(), move |socket| routes.clone().serve(socket)));
+        }
+        let front = Arc::new(front);
+        tasks.spawn(accept(listener, front.stop.clone(), move |socket| front.clone().serve(socket)));
         Running { tasks, stop }
     }
 }
 
-async fn accept(listener: TcpListener, front: Arc<Front>) {
-    let mut stop = front.stop.clone();
+async fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr), ServerError> {
+    let cannot_listen = |cause| ServerError::Listen { address, cause };
+    let listener = TcpListener::bind(address).await.map_err(cannot_listen)?;
+    let bound = listener.local_addr().map_err(cannot_listen)?;
+    Ok((listener, bound))
+}
+
+async fn accept<F: Future<Output = ()> + Send + 'static>(
+    listener: TcpListener,
+    mut stop: Stop,
+    serve: impl Fn(TcpStream) -> F,
+) {
     loop {
         tokio::select! {
             () = stop.asked() => return,
             accepted = listener.accept() => match accepted {
-                Ok((socket, _)) => drop(tokio::spawn(front.clone().serve(socket))),
+                Ok((socket, _)) => drop(tokio::spawn(serve(socket))),
                 Err(error) => {
                     tracing::warn!(logger = "server", "cannot accept a connection: {error}");
                     tokio::time::sleep(ACCEPT_PAUSE).await;

@@ -1,9 +1,11 @@
 //! `towtank up` as a process, through a real client library.
 
+mod simulator;
+
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
 
 use futures_util::{StreamExt, TryStreamExt};
 use k8s_openapi::api::apps::v1::Deployment;
@@ -17,6 +19,8 @@ use tempfile::TempDir;
 struct Cluster {
     process: Child,
     kubeconfig: PathBuf,
+    /// What it prints after its first line.
+    output: BufReader<ChildStdout>,
     _folder: TempDir,
 }
 
@@ -37,9 +41,10 @@ impl Cluster {
         let mut process =
             towtank(&["up", "--kubeconfig"]).arg(&kubeconfig).args(flags).stdout(Stdio::piped()).spawn().unwrap();
         let mut first_line = String::new();
-        BufReader::new(process.stdout.take().unwrap()).read_line(&mut first_line).unwrap();
+        let mut output = BufReader::new(process.stdout.take().unwrap());
+        output.read_line(&mut first_line).unwrap();
         assert!(first_line.starts_with("towtank is ready at https://127.0.0.1:"), "{first_line}");
-        Cluster { process, kubeconfig, _folder: folder }
+        Cluster { process, kubeconfig, output, _folder: folder }
     }
 
     async fn config(&self) -> Config {

@@ -1,8 +1,8 @@
 //! Puts back an object that a cluster once accepted, as a backup would.
 
 use towtank_model::schema::conform;
-use towtank_model::{ApiError, Object, Value, names};
-use towtank_store::Operation;
+use towtank_model::{ApiError, Key, Object, Value, names};
+use towtank_store::{CommitError, Operation};
 
 use super::candidate::{check_identity, report_stray_fields, undecodable};
 use super::commit::commit_error;
@@ -11,7 +11,53 @@ use crate::{Api, Request, Target};
 impl Api {
     /// Keeps the UID, times, placement and status, and replaces any object of the same name. There is no admission and
     /// no validation, as the object may be older than today's rules; types are checked and defaults filled in.
-    pub async fn restore(&self, request: &mut Request, target: &Target, mut tree: Value) -> Result<Object, ApiError> {
+    pub async fn restore(&self, request: &mut Request, target: &Target, tree: Value) -> Result<Object, ApiError> {
+        let create = Operation::Create { key: target.key.clone(), tree: self.restorable(request, target, tree)? };
+        // An object never changes its UID, so a namesake goes first.
+        self.discard(request, &target.key).await?;
+        self.commit(request, &target.served, create).await?.map_err(commit_error)
+    }
+
+    /// The same for a later state of an object, which `revise` makes from the present one. Watchers see one change, or
+    /// none if nothing differs or the object is gone.
+    pub async fn restore_over(
+        &self,
+        request: &mut Request,
+        target: &Target,
+        revise: impl Fn(&Object) -> Value,
+    ) -> Result<(), ApiError> {
+        while let Some(current) = self.store().get(&target.key) {
+            let mut tree = revise(&current);
+            for field in ["uid", "creationTimestamp"] {
+                tree.edit("metadata", |metadata| metadata.set(field, &current.meta().0[field]));
+            }
+            let tree = self.restorable(request, target, tree)?;
+            if tree == *current.tree() {
+                break;
+            }
+            match self.commit(request, &target.served, Operation::Update { current, tree }).await? {
+                Err(CommitError::Stale(_)) => {}
+                outcome => return outcome.map(drop).map_err(commit_error),
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes an object at once, whatever its finalizers and grace period.
+    pub async fn discard(&self, request: &Request, key: &Key) -> Result<(), ApiError> {
+        while let Some(current) = self.store().get(key) {
+            // A custom kind may have no served version left.
+            let Ok(target) = self.target(key.clone()) else { return self.expire(&current).await };
+            let last = current.tree().clone();
+            match self.commit(request, &target.served, Operation::Delete { current, last }).await? {
+                Err(CommitError::Stale(_)) => {}
+                outcome => return outcome.map(drop).map_err(commit_error),
+            }
+        }
+        Ok(())
+    }
+
+    fn restorable(&self, request: &mut Request, target: &Target, mut tree: Value) -> Result<Value, ApiError> {
         let served = &target.served;
         let unknown =
             conform(&mut tree, &served.ty, &Value::Null).map_err(|error| undecodable(target, &error.to_string()))?;
@@ -30,12 +76,6 @@ impl Api {
         if metadata["creationTimestamp"].is_null() {
             metadata.set("creationTimestamp", self.now());
         }
-
-        // An object never changes its UID, so a namesake goes first.
-        if let Some(current) = self.store().get(&target.key) {
-            let last = current.tree().clone();
-            self.commit(request, served, Operation::Delete { current, last }).await?.map_err(commit_error)?;
-        }
-        self.commit(request, served, Operation::Create { key: target.key.clone(), tree }).await?.map_err(commit_error)
+        Ok(tree)
     }
 }

@@ -13,11 +13,11 @@ pub(crate) use steps::{Action, Name, Step};
 use towtank_model::{Duration, Seed, Timestamp, Value, time};
 use towtank_scheduler::Settings;
 
-use crate::{Import, NodeGroup, Problem, read_scheduler_config};
+use crate::{Import, NodeGroup, Problem, Recording, read_scheduler_config};
 
 /// What a variant may set.
-const SETTINGS: [&str; 8] =
-    ["start", "duration", "seed", "load", "schedulerConfig", "nodeGroups", "autoscaler", "steps"];
+const SETTINGS: [&str; 9] =
+    ["start", "duration", "seed", "load", "replay", "schedulerConfig", "nodeGroups", "autoscaler", "steps"];
 
 /// A Monday, for a scenario that gives no start and loads nothing with a time in it.
 const DEFAULT_START: Timestamp = Timestamp::constant(1_767_571_200, 0);
@@ -30,6 +30,7 @@ pub struct Variant {
     pub(crate) start: Timestamp,
     pub(crate) duration: Duration,
     pub(crate) load: Option<Import>,
+    pub(crate) replay: Option<Recording>,
     /// What `schedulerConfig` gave.
     pub scheduler: Settings,
     pub(crate) node_groups: Vec<NodeGroup>,
@@ -99,6 +100,7 @@ fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result
         start,
         duration,
         load,
+        replay: file.get("replay").optional(|path| Recording::read(&path.file()?))?,
         scheduler: scheduler.unwrap_or_default(),
         node_groups: node_groups::read(&file.get("nodeGroups"))?,
         steps: steps::read(&file.get("steps"), duration, files)?,

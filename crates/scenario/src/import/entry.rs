@@ -25,6 +25,10 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn new(document: Document, tree: Value) -> Entry {
+        Entry { tree, document, path: String::new() }
+    }
+
     pub fn meta(&self) -> Meta<'_> {
         Meta(&self.tree["metadata"])
     }
@@ -95,11 +99,7 @@ impl Import {
             let file = document.file_name();
             self.summary.warnings.add("a field is given twice, and the later counts", format_args!("{path} in {file}"));
         }
-        let strangers = self.unpack(
-            Entry { tree: decoded.value, document: document.clone(), path: String::new() },
-            &Value::Null,
-            found,
-        )?;
+        let strangers = self.unpack(Entry::new(document.clone(), decoded.value), &Value::Null, found)?;
         if strangers > 0 {
             self.summary.skipped.add("not a Kubernetes object", document.file_name());
         }

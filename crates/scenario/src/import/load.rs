@@ -16,15 +16,14 @@ pub struct Loader<'a> {
     pub summary: Summary,
     /// The exports that are in the cluster now.
     pub restored: Vec<Object>,
-    seed: Seed,
-    counted: FxHashSet<Key>,
+    pub seed: Seed,
+    pub counted: FxHashSet<Key>,
 }
 
 impl Import {
     /// `namespace` is for the objects that name none.
     pub(crate) async fn load_seeded(self, api: &Api, seed: Seed, namespace: &str) -> Result<Summary, Problem> {
-        let mut loader =
-            Loader { api, summary: self.summary, restored: Vec::new(), seed, counted: FxHashSet::default() };
+        let mut loader = Loader::new(api, self.summary, seed);
         for config in &self.scheduler_configs {
             loader
                 .summary
@@ -41,23 +40,31 @@ impl Import {
     }
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
+    pub fn new(api: &'a Api, summary: Summary, seed: Seed) -> Loader<'a> {
+        Loader { api, summary, restored: Vec::new(), seed, counted: FxHashSet::default() }
+    }
+
     async fn load_all(&mut self, entries: Vec<Entry>, namespace: &str) -> Result<(), Problem> {
         let catalog = self.api.catalog();
         let mut objects = Vec::new();
         for entry in entries {
             objects.extend(resolve(entry, &catalog, namespace, &mut self.summary)?);
         }
-        for mut object in order::sorted(objects, &mut self.summary) {
-            self.mark_absent_owners(&mut object);
-            if !object.entry.is_export() {
-                self.apply(&object).await?;
-                continue;
-            }
-            self.mark_lost_nodes(&mut object);
-            if let Err(error) = self.restore(&object).await {
-                self.summary.skipped.add(error.message, &object.entry);
-            }
+        for object in order::sorted(objects, &mut self.summary) {
+            self.load_one(object).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn load_one(&mut self, mut object: Resolved) -> Result<(), Problem> {
+        self.mark_absent_owners(&mut object);
+        if !object.entry.is_export() {
+            return self.apply(&object).await;
+        }
+        self.mark_lost_nodes(&mut object);
+        if let Err(error) = self.restore(&object).await {
+            self.summary.skipped.add(error.message, &object.entry);
         }
         Ok(())
     }

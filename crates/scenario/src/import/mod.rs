@@ -1,6 +1,7 @@
 //! Loads what people have: manifests, which go through the API's whole pipeline, and exports, which are put back as
 //! they were.
 
+mod echo;
 mod entry;
 mod files;
 mod gaps;
@@ -8,18 +9,23 @@ mod legacy;
 mod load;
 mod logs;
 mod order;
+mod recording;
 mod resolve;
 mod snapshot;
 mod summary;
 
 use std::path::PathBuf;
 
+pub use echo::Echo;
 use entry::Entry;
+pub use recording::{Recording, Replay};
+pub use snapshot::{SNAPSHOT_LISTS, Snapshot, SnapshotList};
 pub use summary::Summary;
 use towtank_api::Api;
 use towtank_model::{Timestamp, Value, time};
 
 use crate::Problem;
+use crate::document::Document;
 use crate::writing::seed_from_clock;
 
 /// Objects that have been read, and are not yet in a cluster.
@@ -40,6 +46,12 @@ pub fn read(paths: &[PathBuf]) -> Result<Import, Problem> {
 }
 
 impl Import {
+    /// Adds what a cluster has listed at `origin`, each with its `apiVersion` and `kind`.
+    pub fn add_objects(&mut self, origin: &str, objects: &[Value]) {
+        let document = Document::without_text(origin);
+        self.entries.extend(objects.iter().map(|tree| Entry::new(document.clone(), tree.clone())));
+    }
+
     /// Stops at the first manifest that is refused, and leaves in the cluster what was loaded before it.
     pub async fn load(self, api: &Api) -> Result<Summary, Problem> {
         self.load_seeded(api, seed_from_clock(api), "default").await

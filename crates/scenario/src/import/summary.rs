@@ -65,6 +65,11 @@ impl Serialize for Tally {
 }
 
 impl Summary {
+    /// Each reason for which something was skipped, with an example.
+    pub fn skips(&self) -> impl Iterator<Item = String> {
+        self.skipped.0.values().map(|line| format!("{} ({})", line.reason, line.example))
+    }
+
     /// The lines that follow the count of what was loaded, each after a line break.
     pub(crate) fn remarks(&self) -> impl fmt::Display {
         let tallies = [

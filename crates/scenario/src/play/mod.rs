@@ -14,7 +14,7 @@ use towtank_engine::{Selection, Simulation, finish_now};
 use towtank_model::{Timestamp, time};
 
 use crate::report::{self, Outcome, PlayedStep, Work};
-use crate::{Problem, Variant, nodes};
+use crate::{Problem, Replay, Snapshot, Variant, nodes};
 
 /// The files that a run writes beside its report.
 #[derive(Clone, Copy, Default)]
@@ -23,6 +23,8 @@ pub struct Outputs<'a> {
     pub journal: Option<&'a Path>,
     /// The final state, as a `List` that loads again.
     pub dump: Option<&'a Path>,
+    /// The final state, as a snapshot of kube-scheduler-simulator.
+    pub snapshot: Option<&'a Path>,
     /// Its sink must never make a request wait.
     pub audit: Option<&'a Audit>,
     /// Hears what share of the duration has been played, from 0 to 1, up to a thousand times.
@@ -32,32 +34,58 @@ pub struct Outputs<'a> {
 impl Variant {
     /// Needs a stack of [`STACK_BYTES`](towtank_model::STACK_BYTES). A journal is kept up to the point of a failure.
     pub fn play(self, outputs: Outputs) -> Result<Outcome, Problem> {
-        let Variant { name, seed, start, duration, load, scheduler, node_groups, steps, mut notices } = self;
+        let Variant { name, seed, start, duration, load, replay, scheduler, node_groups, steps, mut notices } = self;
         let mut recorder = Recorder::new(outputs.journal, Progress::new(outputs.progress, start, duration))?;
         let config = Config { audit: outputs.audit.cloned(), ..Config::default() };
+        let scheduler_config = scheduler.config.clone();
         let selection = Selection::default().with_scheduler(scheduler);
         let mut simulation = Simulation::new(start, seed, config, &selection).map_err(Problem::new)?;
         let api = simulation.api().clone();
         let import = load.map(|files| finish_now(files.load_seeded(&api, seed.with("load"), "default"))).transpose()?;
         notices.extend(finish_now(nodes::create_seeded(&node_groups, &api, seed))?);
 
+        let mut replay = replay.map(|recording| recording.start_seeded(&api, seed.with("replay")));
         let mut played: Vec<PlayedStep> = Vec::new();
         for step in steps {
             let time = time::after(start, step.at);
-            advance(&mut simulation, time, &mut recorder)?;
+            advance_replaying(&mut simulation, time, &mut recorder, &mut replay)?;
             let place_in_instant = played.iter().rev().take_while(|earlier| earlier.time == time).count();
             let seed = seed.with("step").with_number(step.at.as_nanos() as u64).with_number(place_in_instant as u64);
             played.push(finish_now(steps::play(step, &api, seed))?);
         }
         let end = time::after(start, duration);
-        advance(&mut simulation, end, &mut recorder)?;
+        advance_replaying(&mut simulation, end, &mut recorder, &mut replay)?;
+        if let Some((changes, summary)) = replay.map(Replay::finish) {
+            let description = format!("replay {changes}");
+            played.insert(0, PlayedStep { time: start, description, import: Some(summary), warnings: Vec::new() });
+        }
 
         outputs.dump.map(|path| record::dump(simulation.engine().mirror(), path)).transpose()?;
+        outputs
+            .snapshot
+            .map(|path| record::snapshot(&Snapshot::of(api.store(), scheduler_config), path))
+            .transpose()?;
         let work = Work { changes: recorder.changes, effort: simulation.engine().effort() };
         let state = report::state(&simulation, recorder.waits, &mut notices);
         let timeline = recorder.timeline.finish(simulation.engine().mirror());
         Ok(Outcome { name, seed: seed.0, start, end, import, steps: played, timeline, state, work, notices })
     }
+}
+
+/// Stops on the way for each change of the recording.
+fn advance_replaying(
+    simulation: &mut Simulation,
+    end: Timestamp,
+    recorder: &mut Recorder,
+    replay: &mut Option<Replay>,
+) -> Result<(), Problem> {
+    while let Some(replay) = replay.as_mut()
+        && let Some(due) = replay.due().filter(|due| *due <= end)
+    {
+        advance(simulation, due, recorder)?;
+        finish_now(replay.play_due())?;
+    }
+    advance(simulation, end, recorder)
 }
 
 fn advance(simulation: &mut Simulation, end: Timestamp, recorder: &mut Recorder) -> Result<(), Problem> {

@@ -9,8 +9,8 @@ use towtank_model::{Object, Timestamp};
 use towtank_store::{Change, Mirror};
 
 use super::Progress;
-use crate::Problem;
 use crate::report::{Timeline, Waits};
+use crate::{Problem, Snapshot};
 
 pub struct Recorder<'a> {
     pub waits: Waits,
@@ -76,6 +76,14 @@ pub fn dump(cluster: &Mirror, path: &Path) -> Result<(), Problem> {
         file.flush()
     };
     write().map_err(unwritable(path))
+}
+
+pub fn snapshot(snapshot: &Snapshot, path: &Path) -> Result<(), Problem> {
+    let write = |mut file: BufWriter<File>| {
+        serde_json::to_writer(&mut file, snapshot)?;
+        writeln!(file).and_then(|()| file.flush())
+    };
+    create(path).and_then(write).map_err(unwritable(path))
 }
 
 fn create(path: &Path) -> io::Result<BufWriter<File>> {

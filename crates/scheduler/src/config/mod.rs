@@ -11,7 +11,7 @@ mod setting;
 pub(crate) use built_in::BUILT_IN;
 pub use registry::{Plugin, Registry};
 pub use setting::{ConfigError, Setting};
-use towtank_model::{Duration, Value};
+use towtank_model::{Duration, Value, value};
 
 use crate::{Backoff, Settings};
 
@@ -19,6 +19,11 @@ const API_VERSION: &str = "kubescheduler.config.k8s.io/v1";
 
 const FIELDS: &str = "apiVersion kind profiles percentageOfNodesToScore podInitialBackoffSeconds podMaxBackoffSeconds \
     extenders clientConnection leaderElection parallelism enableProfiling enableContentionProfiling delayCacheUntilActive";
+
+pub(crate) fn default_config() -> Value {
+    let profiles = vec![value!({"schedulerName": crate::profile::DEFAULT_SCHEDULER})];
+    value!({"apiVersion": API_VERSION, "kind": "KubeSchedulerConfiguration", "profiles": profiles})
+}
 
 impl Settings {
     /// Reads a `KubeSchedulerConfiguration` that names only kube-scheduler's own plugins.
@@ -43,6 +48,7 @@ impl Registry {
         Ok(Settings {
             profiles: profiles::read(&config.get("profiles"), percentage, self)?,
             backoff: read_backoff(&config)?,
+            config: config.value.clone(),
             ..Settings::default()
         })
     }

@@ -1,5 +1,7 @@
 mod audit;
 mod client;
+mod feed;
+mod follow;
 mod live_copy;
 pub mod outage;
 pub mod run;

@@ -34,6 +34,10 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     dump: Option<PathBuf>,
 
+    /// Write the final state to this file, as a snapshot of kube-scheduler-simulator
+    #[arg(long, value_name = "FILE")]
+    snapshot: Option<PathBuf>,
+
     /// An audit.k8s.io/v1 Policy, which says which writes are audited
     #[arg(long, value_name = "FILE", requires = "audit_log_path")]
     audit_policy_file: Option<PathBuf>,
@@ -71,6 +75,7 @@ fn play(arguments: &Arguments) -> anyhow::Result<Report> {
     let outputs = Outputs {
         journal: arguments.journal.as_deref(),
         dump: arguments.dump.as_deref(),
+        snapshot: arguments.snapshot.as_deref(),
         audit: audit.as_ref(),
         progress: None,
     };
@@ -87,8 +92,9 @@ fn play(arguments: &Arguments) -> anyhow::Result<Report> {
 }
 
 fn check_outputs(arguments: &Arguments, variants: &[Variant]) -> anyhow::Result<()> {
-    let Arguments { journal, dump, audit_log_path, .. } = arguments;
-    let outputs = [("--journal", journal), ("--dump", dump), ("--audit-log-path", audit_log_path)];
+    let Arguments { journal, dump, snapshot, audit_log_path, .. } = arguments;
+    let outputs =
+        [("--journal", journal), ("--dump", dump), ("--snapshot", snapshot), ("--audit-log-path", audit_log_path)];
     for (index, (flag, path)) in outputs.iter().enumerate().filter(|(_, (_, path))| path.is_some()) {
         if variants.len() > 1 {
             let names: Vec<&str> = variants.iter().filter_map(|variant| variant.name.as_deref()).collect();

@@ -6,16 +6,17 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::anyhow;
 use tokio::signal::unix::{SignalKind, signal};
 use towtank_api::Config;
 use towtank_api::admission::Admission;
 use towtank_api::kinds::ServiceRanges;
 use towtank_engine::Selection;
 use towtank_scenario::Import;
-use towtank_server::{Options, Server};
+use towtank_server::{Options, Server, SimulatorOptions};
 
-use super::{audit, live_copy};
+use super::feed::{self, Feed};
+use super::{audit, follow};
 use crate::kubeconfig::KubeconfigFile;
 
 #[derive(clap::Args)]
@@ -26,9 +27,8 @@ pub struct Arguments {
     /// Load a file, a folder or - for standard input; repeatable
     #[arg(short, long = "filename", value_name = "PATH")]
     files: Vec<PathBuf>,
-    /// Start with a copy of the workloads, Nodes and storage of a live cluster, which is only read
-    #[arg(long, value_name = "FILE")]
-    from_kubeconfig: Option<PathBuf>,
+    #[command(flatten)]
+    feed: feed::Arguments,
     /// Start with this many ready Nodes, over three zones
     #[arg(long, value_name = "N")]
     nodes: Option<usize>,
@@ -47,6 +47,9 @@ pub struct Arguments {
     /// Write each scheduling attempt onto its Pod, in kube-scheduler-simulator's annotations
     #[arg(long)]
     scheduler_annotations: bool,
+    /// Serve kube-scheduler-simulator's /api/v1 on this port of 127.0.0.1, without credentials; 0 takes a free one
+    #[arg(long, value_name = "PORT")]
+    simulator_port: Option<u16>,
     /// The address to listen on
     #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
     bind_address: IpAddr,
@@ -67,17 +70,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// What is to be loaded, if anything is, and the notices about it.
-    async fn import(&self) -> anyhow::Result<(Option<Import>, Vec<String>)> {
+    /// What is to be loaded, if anything is, what follows it, and the notices about them.
+    async fn import(&self) -> anyhow::Result<(Option<Import>, Feed, Vec<String>)> {
         let mut import = towtank_scenario::read(&self.files)?;
-        let Some(source) = &self.from_kubeconfig else {
-            return Ok(((!self.files.is_empty()).then_some(import), Vec::new()));
-        };
-        let real_path = source.canonicalize().with_context(|| format!("cannot read {}", source.display()))?;
-        let written = self.kubeconfig.as_ref().and_then(|path| path.canonicalize().ok());
-        ensure!(written != Some(real_path), "--kubeconfig would overwrite the file of --from-kubeconfig");
-        let notices = live_copy::read(source, &mut import).await?;
-        Ok((Some(import), notices))
+        let (feed, notices) = self.feed.open(&mut import, self.kubeconfig.as_deref()).await?;
+        Ok(((!self.files.is_empty() || self.feed.from_kubeconfig.is_some()).then_some(import), feed, notices))
     }
 
     fn options(&self, import: Option<&mut Import>) -> anyhow::Result<Options> {
@@ -87,6 +84,9 @@ impl Arguments {
         }
         if let Some(names) = &self.controllers {
             selection = selection.with_controllers(names)?;
+        } else if self.feed.follow && self.components.iter().all(|names| names.iter().any(|name| name == "controllers"))
+        {
+            selection = selection.with_controllers(&follow::CONTROLLERS)?;
         }
         let mut scheduler = match (&self.scheduler_config, import) {
             (Some(path), _) => Some(towtank_scenario::read_scheduler_config(path)?),
@@ -119,11 +119,11 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 
 /// The audit log is flushed however the cluster ends.
 async fn serve_audited(arguments: Arguments) -> anyhow::Result<()> {
-    let (mut import, notices) = arguments.import().await?;
+    let (mut import, feed, notices) = arguments.import().await?;
     let mut options = arguments.options(import.as_mut())?;
     let backends;
     (options.config.audit, backends) = arguments.audit.start().await?.unzip();
-    let outcome = serve(arguments, options, import, notices).await;
+    let outcome = serve(arguments, options, import, feed, notices).await;
     if let Some(backends) = backends {
         backends.close().await;
     }
@@ -134,6 +134,7 @@ async fn serve(
     arguments: Arguments,
     options: Options,
     import: Option<Import>,
+    feed: Feed,
     mut notices: Vec<String>,
 ) -> anyhow::Result<()> {
     notices.extend(options.selection.notices());
@@ -142,7 +143,12 @@ async fn serve(
         arguments.node_groups.as_deref().map(towtank_scenario::read_node_groups).transpose()?.unwrap_or_default();
     groups.extend(arguments.nodes.into_iter().flat_map(towtank_scenario::default_node_groups));
 
-    let server = Server::bind(options).await?;
+    let mut server = Server::bind(options).await?;
+    let mut routes = String::new();
+    if let Some(port) = arguments.simulator_port {
+        let address = server.bind_simulator(SimulatorOptions { port, follows: arguments.feed.follow }).await?;
+        routes = format!("\n\nkube-scheduler-simulator's routes are at http://{address}/api/v1");
+    }
     if let Some(import) = import {
         eprintln!("{}", import.load(server.api()).await?.to_string().trim_end());
     }
@@ -151,13 +157,14 @@ async fn serve(
 
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let (kubeconfig, address) = (server.kubeconfig(), server.address());
+    let feeding = feed.run(server.api().clone());
     let running = server.start().await;
     let (path, _removed_at_exit) = file.write(&kubeconfig)?;
     let quoted = path.to_string_lossy().replace('\'', r"'\''");
     // The cluster goes on even if nobody reads its output.
     let _ = writeln!(
         std::io::stdout(),
-        "towtank is ready at https://{address}. Point kubectl at it with:\n\n  export KUBECONFIG='{quoted}'"
+        "towtank is ready at https://{address}. Point kubectl at it with:\n\n  export KUBECONFIG='{quoted}'{routes}"
     );
 
     let stop_signal = async {
@@ -166,5 +173,9 @@ async fn serve(
             _ = terminate.recv() => {}
         }
     };
-    Ok(running.stop_when(stop_signal).await?)
+    tokio::select! {
+        stopped = running.stop_when(stop_signal) => Ok(stopped?),
+        // In a task of its own, so that a long run of changes does not keep signals waiting.
+        refused = tokio::spawn(feeding) => refused?,
+    }
 }
