@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use towtank_api::Api;
 use towtank_model::views::Pod;
-use towtank_model::{Key, Resource, Seed, Str, Value};
+use towtank_model::{Key, Object, Resource, Seed, Str, Value};
 
 use super::load::Loader;
 use super::resolve::{Resolved, resolve};
@@ -47,7 +47,21 @@ impl<'a> Echo<'a> {
     /// The source has deleted an object.
     pub async fn remove(&mut self, key: &Key) -> Result<(), Problem> {
         self.known.remove(key);
-        self.loader.api.discard(&self.loader.request(key), key).await.map_err(Problem::new)
+        let contents = if key.resource == Resource::NAMESPACES { self.own_objects_in(&key.name) } else { Vec::new() };
+        for key in contents.iter().chain([key]) {
+            self.loader.api.discard(&self.loader.request(key), key).await.map_err(Problem::new)?;
+        }
+        Ok(())
+    }
+
+    /// What was made here, and whose deletion the source will therefore never report.
+    fn own_objects_in(&self, namespace: &str) -> Vec<Key> {
+        let (api, mut keys) = (self.loader.api, Vec::new());
+        for served in api.catalog().group_versions.iter().flat_map(|version| &version.resources) {
+            let objects = api.store().snapshot(served.stored_as());
+            keys.extend(objects.list(namespace).map(Object::key).filter(|key| !self.known.contains_key(key)).cloned());
+        }
+        keys
     }
 
     /// These are all that the source has of a resource, after a gap in its changes.

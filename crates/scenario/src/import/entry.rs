@@ -132,7 +132,9 @@ impl Import {
             return Err(entry.problem("", format!("expected a Kubernetes object, found a {}", entry.tree.type_name())));
         }
         if let Some(field) = ["apiVersion", "kind"].into_iter().find(|field| entry.tree[*field].text().is_empty()) {
-            return Err(entry.problem(field, format!("this object has no {field}")));
+            let problem = entry.problem(field, format!("this object has no {field}"));
+            let is_record = ["time", "event", "resource"].iter().all(|field| entry.tree.get(field).is_some());
+            return Err(if is_record { problem.help("give a recording to --replay or `replay`") } else { problem });
         }
         entry.tree.share();
         self.entries.push(entry);

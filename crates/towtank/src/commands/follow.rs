@@ -82,9 +82,11 @@ impl Watcher<'_> {
     async fn run(mut self) {
         loop {
             let outcome = self.watch().await;
-            if let Err(error) = &outcome {
+            if let Err(error) = &outcome
+                && self.pause == FIRST_PAUSE
+            {
                 let resource = self.resource.as_str();
-                tracing::warn!(logger = "follow", "cannot watch {resource}, and will try again: {error}");
+                tracing::warn!(logger = "follow", "cannot watch {resource}, and will keep trying: {error}");
             }
             sleep(self.pause).await;
             self.pause = if outcome.is_ok() { FIRST_PAUSE } else { LONGEST_PAUSE.min(self.pause * 2) };
