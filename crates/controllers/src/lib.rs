@@ -35,8 +35,10 @@ pub use controller::{Context, Controller, Step};
 pub use endpoints::{Clients, Traffic};
 pub use event::Event;
 pub use explanation::Explanation;
+pub use job::FINALIZER as JOB_FINALIZER;
 pub use nodes::{Outage, mark_if_unready, ready_node};
 pub use pod_garbage_collector::ABSENT_NODE_ANNOTATION;
+pub use stateful_set::split_ordinal;
 
 /// Every controller that `--controllers` can name, in the order in which they take turns. `certificate` is
 /// the PEM of the authority behind the API server, if there is a server.

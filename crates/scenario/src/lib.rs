@@ -6,6 +6,7 @@
 mod audit_policy;
 mod document;
 mod file;
+mod groups;
 mod import;
 mod nodes;
 mod play;
@@ -16,9 +17,10 @@ mod wording;
 mod writing;
 
 pub use audit_policy::read_audit_policy;
-pub use file::{Variant, read_node_groups, read_scenario};
+pub use file::{Variant, flag_notice, read_node_groups, read_scenario};
+pub use groups::{DeclaredGroup, settle_node_groups};
 pub use import::{Echo, Import, Recording, Replay, SNAPSHOT_LISTS, Snapshot, SnapshotList, Summary, read};
-pub use nodes::{NodeGroup, create_nodes, default_node_groups};
+pub use nodes::{create_nodes, default_node_groups};
 pub use play::Outputs;
 pub use problem::Problem;
 pub use report::{Outcome, Report};

@@ -18,6 +18,7 @@ use survey::Survey;
 use towtank_model::views::Job;
 use towtank_model::{ApiError, Key, Object, Part, Resource, Write};
 use towtank_store::{Change, Mirror};
+pub use tracking::FINALIZER;
 use tracking::JobPod;
 use verdict::Verdict;
 

@@ -7,7 +7,7 @@ use towtank_store::Mirror;
 use crate::edit::remove_items;
 use crate::workload::{Member, Replica};
 
-const FINALIZER: &str = "batch.kubernetes.io/job-tracking";
+pub const FINALIZER: &str = "batch.kubernetes.io/job-tracking";
 /// An annotation, and a label too.
 pub const INDEX: &str = "batch.kubernetes.io/job-completion-index";
 pub const FAILURES_ANNOTATION: &str = "batch.kubernetes.io/job-index-failure-count";

@@ -14,6 +14,7 @@ use towtank_store::{Change, Mirror};
 use self::explain::Progress;
 use self::plan::{Plan, Wait};
 use self::roster::Roster;
+pub use self::view::split_ordinal;
 use self::view::{Instance, StatefulSet};
 use crate::history::{History, Revision, resembles};
 use crate::refusals::Refusals;

@@ -162,6 +162,16 @@ impl Field {
         count.ok_or_else(|| self.expected(&format!("a whole number from 0 to {most}")))
     }
 
+    /// From 0 to `most`; `what` says so in words.
+    pub fn number(&self, most: f64, what: &str) -> Result<f64, Problem> {
+        let number = match self.value {
+            Value::Int(number) => Some(number as f64),
+            Value::Float(number) => Some(number),
+            _ => None,
+        };
+        number.filter(|number| (0.0..=most).contains(number)).ok_or_else(|| self.expected(what))
+    }
+
     pub fn duration(&self) -> Result<Duration, Problem> {
         let text = if self.value == Value::Int(0) { "0" } else { self.value.text() };
         let duration = time::parse_duration(text).ok().filter(|duration| !duration.is_negative());

@@ -1,19 +1,23 @@
 //! The scenario file. All of it, and every file that it names, is read and checked before anything is played.
 
+mod autoscaler;
 mod field;
 mod node_groups;
+mod provider;
 mod steps;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use autoscaler::flag_notice;
 pub(crate) use field::Field;
 pub use node_groups::read_node_groups;
 pub(crate) use steps::{Action, Name, Step};
+use towtank_autoscaler::{Flags, NodeGroup};
 use towtank_model::{Duration, Seed, Timestamp, Value, time};
 use towtank_scheduler::Settings;
 
-use crate::{Import, NodeGroup, Problem, Recording, read_scheduler_config};
+use crate::{Import, Problem, Recording, read_scheduler_config, settle_node_groups};
 
 /// What a variant may set.
 const SETTINGS: [&str; 9] =
@@ -34,6 +38,7 @@ pub struct Variant {
     /// What `schedulerConfig` gave.
     pub scheduler: Settings,
     pub(crate) node_groups: Vec<NodeGroup>,
+    pub(crate) flags: Flags,
     pub(crate) steps: Vec<Step>,
     pub(crate) notices: Vec<String>,
 }
@@ -93,7 +98,10 @@ fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result
             (None, Some(load)) => load.take_scheduler_config()?,
             (given, _) => given,
         };
-    let notice = file.get("autoscaler").optional(check_autoscaler)?;
+    let mut notices = Vec::new();
+    let flags = file.get("autoscaler").optional(|flags| autoscaler::read_flags(flags, &mut notices))?;
+    let declared = node_groups::read(&file.get("nodeGroups"))?;
+    let node_groups = settle_node_groups(declared, flags.is_some(), load.as_mut(), &mut notices)?;
     Ok(Variant {
         name,
         seed: Seed(file.get("seed").optional(|seed| seed.count(i64::MAX as usize))?.unwrap_or(1) as u64),
@@ -102,23 +110,13 @@ fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result
         load,
         replay: file.get("replay").optional(|path| Recording::read(&path.file()?))?,
         scheduler: scheduler.unwrap_or_default(),
-        node_groups: node_groups::read(&file.get("nodeGroups"))?,
-        steps: steps::read(&file.get("steps"), duration, files)?,
-        notices: notice.into_iter().collect(),
+        steps: steps::read(&file.get("steps"), duration, &node_groups, files)?,
+        node_groups,
+        flags: flags.unwrap_or_default(),
+        notices,
     })
 }
 
 fn read_time(field: &Field) -> Result<Timestamp, Problem> {
     time::parse(field.value.text()).ok_or_else(|| field.expected("a time such as 2026-01-05T00:00:00Z"))
-}
-
-/// Returns the notice for the report.
-fn check_autoscaler(flags: &Field) -> Result<String, Problem> {
-    let flags = flags.entries()?;
-    if let Some((_, value)) = flags.iter().find(|(_, value)| value.value.as_map().is_some()) {
-        return Err(value.expected("a flag's value"));
-    }
-    let names: Vec<&str> = flags.iter().map(|(name, _)| name.as_str()).collect();
-    let names = if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) };
-    Ok(format!("autoscaler{names} is not acted on: node groups stay at their first size"))
 }

@@ -2,18 +2,40 @@
 
 use std::path::Path;
 
-use towtank_model::{Map, Quantity, Value, names};
+use towtank_autoscaler::{NODE_GROUP_LABEL, NodeGroup};
+use towtank_model::selector::LabelSelector;
+use towtank_model::views::ZONE_LABEL;
+use towtank_model::{Map, Str, Value, names};
 
-use super::Field;
+use super::{Field, autoscaler, provider};
 use crate::Problem;
-use crate::nodes::{MOST_NODES, NODE_GROUP_LABEL, NodeGroup};
+use crate::groups::{Claim, DeclaredGroup, quantity};
+use crate::nodes::{LONGEST_GROUP_NAME, MOST_NODES};
 
-const FIELDS: [&str; 9] = ["name", "min", "max", "size", "bootTime", "pricePerHour", "allocatable", "labels", "taints"];
+const FIELDS: [&str; 16] = [
+    "name",
+    "min",
+    "max",
+    "size",
+    "bootTime",
+    "pricePerHour",
+    "allocatable",
+    "capacity",
+    "gpus",
+    "labels",
+    "taints",
+    "zones",
+    "nodeSelector",
+    "nodes",
+    "autoscaler",
+    "faults",
+];
+const GPU: &str = "nvidia.com/gpu";
 const RESOURCES: [&str; 4] = ["cpu", "memory", "pods", "ephemeral-storage"];
 const EFFECTS: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 
 /// Reads a list like a scenario's `nodeGroups`, alone or under that key.
-pub fn read_node_groups(path: &Path) -> Result<Vec<NodeGroup>, Problem> {
+pub fn read_node_groups(path: &Path) -> Result<Vec<DeclaredGroup>, Problem> {
     let file = Field::read(path)?;
     if file.value.get("nodeGroups").is_none() {
         return read(&file);
@@ -22,54 +44,98 @@ pub fn read_node_groups(path: &Path) -> Result<Vec<NodeGroup>, Problem> {
     read(&file.get("nodeGroups"))
 }
 
-pub(super) fn read(list: &Field) -> Result<Vec<NodeGroup>, Problem> {
-    let mut groups: Vec<NodeGroup> = Vec::new();
-    for field in list.items()? {
-        let group = read_group(&field)?;
-        if groups.iter().any(|earlier| earlier.name == group.name) {
-            return Err(field.get("name").problem(format!("two node groups are named {:?}", group.name)));
-        }
-        groups.push(group);
-    }
-    Ok(groups)
+pub(super) fn read(list: &Field) -> Result<Vec<DeclaredGroup>, Problem> {
+    list.items()?.iter().map(read_group).collect()
 }
 
-fn read_group(group: &Field) -> Result<NodeGroup, Problem> {
-    group.allow_only(&FIELDS)?;
-    group.get("bootTime").optional(Field::duration)?;
-    group.get("pricePerHour").optional(check_price)?;
-    Ok(NodeGroup {
-        name: group.get("name").name(group_name)?.into(),
-        size: read_size(group)?,
-        allocatable: read_map(&group.get("allocatable"), read_amount)?,
-        labels: read_map(&group.get("labels"), read_label)?,
-        taints: group.get("taints").items()?.iter().map(read_taint).collect::<Result<_, _>>()?,
+fn read_group(field: &Field) -> Result<DeclaredGroup, Problem> {
+    field.allow_only(&FIELDS)?;
+    let group = NodeGroup {
+        name: field.get("name").name(group_name)?.into(),
+        boot_time: field.get("bootTime").optional(Field::duration)?.unwrap_or_default(),
+        price_per_hour: field
+            .get("pricePerHour")
+            .optional(|price| price.number(f64::MAX, "a number that is not negative"))?,
+        allocatable: read_allocatable(field)?,
+        capacity: read_map(&field.get("capacity"), read_amount)?,
+        labels: read_map(&field.get("labels"), read_label)?,
+        taints: field.get("taints").items()?.iter().map(read_taint).collect::<Result<_, _>>()?,
+        zones: read_zones(field)?,
+        overrides: autoscaler::read_overrides(&field.get("autoscaler"))?,
+        rates: provider::read_rates(&field.get("faults"))?,
         ..NodeGroup::default()
-    })
+    };
+    check_capacity(&group, field)?;
+    let [min, max, size] = read_sizes(field)?;
+    let (claim, gives_taints) = (read_claim(field)?, field.get("taints").is_given());
+    Ok(DeclaredGroup { group, min, max, size, claim, gives_taints, field: Some(field.clone()) })
 }
 
-/// The name starts each Node's own, which with its number has to fit into the hostname label.
 fn group_name(name: &str) -> Vec<String> {
-    [names::too_long(name, 56), names::dns_subdomain(name)].concat()
+    [names::too_long(name, LONGEST_GROUP_NAME), names::dns_subdomain(name)].concat()
 }
 
-fn read_size(group: &Field) -> Result<usize, Problem> {
+/// `min`, `max` and `size`.
+fn read_sizes(group: &Field) -> Result<[Option<usize>; 3], Problem> {
     let count = |name| group.get(name).optional(|field| field.count(MOST_NODES));
-    let (min, max) = (count("min")?.unwrap_or(0), count("max")?.unwrap_or(MOST_NODES));
-    let size = count("size")?.unwrap_or(min);
+    let sizes = [count("min")?, count("max")?, count("size")?];
+    let (min, max) = (sizes[0].unwrap_or(0), sizes[1].unwrap_or(MOST_NODES));
     if max < min {
         return Err(group.get("max").problem(format!("max is {max}, less than min, which is {min}")));
     }
-    if !(min..=max).contains(&size) {
+    if sizes[2].is_some_and(|size| !(min..=max).contains(&size)) {
         return Err(group.get("size").expected(&format!("from min to max ({min} to {max})")));
     }
-    Ok(size)
+    Ok(sizes)
 }
 
-fn check_price(price: &Field) -> Result<(), Problem> {
-    match price.value {
-        Value::Int(0..) | Value::Float(0.0..) => Ok(()),
-        _ => Err(price.expected("a number that is not negative")),
+fn read_allocatable(group: &Field) -> Result<Map, Problem> {
+    let mut allocatable = read_map(&group.get("allocatable"), read_amount)?;
+    if let Some(gpus) = group.get("gpus").optional(|gpus| gpus.count(i32::MAX as usize))? {
+        if allocatable.contains(GPU) {
+            return Err(group.get("gpus").problem(format!("gpus is short for {GPU} in allocatable: give one of them")));
+        }
+        allocatable.insert(GPU, gpus.to_string());
+    }
+    Ok(allocatable)
+}
+
+fn check_capacity(group: &NodeGroup, field: &Field) -> Result<(), Problem> {
+    for (resource, capacity) in &group.capacity {
+        if let Some(offered) = group.allocatable.get(resource).filter(|offered| quantity(offered) > quantity(capacity))
+        {
+            let expected = format!("at least what is allocatable ({})", offered.text());
+            return Err(field.get("capacity").get(resource).expected(&expected));
+        }
+    }
+    Ok(())
+}
+
+fn read_zones(group: &Field) -> Result<Vec<Str>, Problem> {
+    let zones = group.get("zones");
+    if zones.is_given() && group.get("labels").get(ZONE_LABEL).is_given() {
+        return Err(zones.problem(format!("a group has either zones or the label {ZONE_LABEL}")));
+    }
+    zones.items()?.iter().map(|zone| Ok(zone.name(names::label_value)?.into())).collect()
+}
+
+fn read_claim(group: &Field) -> Result<Claim, Problem> {
+    let (selector, nodes) = (group.get("nodeSelector"), group.get("nodes"));
+    match &selector.value {
+        Value::Null if nodes.is_given() => {
+            let names = nodes
+                .items()
+                .map_err(|_| nodes.expected("a list of loaded Nodes' names").help("a number of Nodes is `size`"))?;
+            Ok(Claim::Names(names.iter().map(|name| Ok(name.text()?.into())).collect::<Result<_, Problem>>()?))
+        }
+        Value::Null => Ok(Claim::Namesakes),
+        _ if nodes.is_given() => Err(nodes.problem("a group has either nodes or a nodeSelector")),
+        Value::Str(text) => text.parse().map(Claim::Selector).map_err(|error| selector.problem(error)),
+        _ => {
+            let label = |(key, value): (String, Field)| Ok((key.into(), value.text()?.into()));
+            let labels: Map = selector.entries()?.into_iter().map(label).collect::<Result<_, Problem>>()?;
+            Ok(Claim::Selector(LabelSelector::from_labels(&labels)))
+        }
     }
 }
 
@@ -86,9 +152,7 @@ fn read_amount(resource: &str, amount: &Field) -> Result<Value, Problem> {
             amount.problem(format!("unknown resource {resource:?}; others have a domain, as nvidia.com/gpu does"));
         return Err(problem.suggest(resource, RESOURCES));
     }
-    let text = amount.value.as_str().map_or_else(|| amount.value.to_string(), str::to_owned);
-    let quantity = text.parse::<Quantity>().ok().filter(|quantity| !quantity.is_negative());
-    Ok(quantity.ok_or_else(|| amount.expected("a quantity such as 4, 500m or 16Gi"))?.into())
+    Ok(quantity(&amount.value).ok_or_else(|| amount.expected("a quantity such as 4, 500m or 16Gi"))?.into())
 }
 
 fn read_label(key: &str, label: &Field) -> Result<Value, Problem> {

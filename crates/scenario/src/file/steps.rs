@@ -2,20 +2,27 @@
 
 use std::fmt;
 
+use towtank_autoscaler::NodeGroup;
 use towtank_controllers::Outage;
 use towtank_model::{Duration, Value, names, time};
 
+use super::provider::{self, ProviderStep};
 use super::{Field, Files};
 use crate::{Import, Problem};
 
 /// Each action, with the one other field that it takes besides `at` and `namespace`.
-const ACTIONS: [(&str, Option<&str>); 6] = [
+const ACTIONS: [(&str, Option<&str>); 11] = [
     ("apply", None),
     ("scale", Some("replicas")),
     ("patch", Some("with")),
     ("delete", None),
     ("fail", None),
     ("restore", None),
+    ("outOfStock", Some("for")),
+    ("refuse", Some("for")),
+    ("neverDeliver", Some("for")),
+    ("failDeletion", Some("for")),
+    ("reclaim", Some("nodes")),
 ];
 
 pub struct Step {
@@ -34,6 +41,7 @@ pub enum Action {
     Delete(Name),
     Fail(Outage),
     Restore(Outage),
+    Provider(ProviderStep),
 }
 
 /// An object as kubectl names it: `deployment/web`.
@@ -49,14 +57,22 @@ impl fmt::Display for Name {
 }
 
 /// In order of time, and then of the file.
-pub(super) fn read(list: &Field, duration: Duration, files: &mut Files) -> Result<Vec<Step>, Problem> {
-    let mut steps = list.items()?.iter().map(|step| read_step(step, duration, files)).collect::<Result<Vec<_>, _>>()?;
+pub(super) fn read(
+    list: &Field,
+    duration: Duration,
+    groups: &[NodeGroup],
+    files: &mut Files,
+) -> Result<Vec<Step>, Problem> {
+    let mut steps =
+        list.items()?.iter().map(|step| read_step(step, duration, groups, files)).collect::<Result<Vec<_>, _>>()?;
+    steps.extend(provider::endings(&steps, duration));
     steps.sort_by_key(|step| step.at);
     Ok(steps)
 }
 
-fn read_step(step: &Field, duration: Duration, files: &mut Files) -> Result<Step, Problem> {
-    step.allow_only(&["at", "namespace", "apply", "scale", "replicas", "patch", "with", "delete", "fail", "restore"])?;
+fn read_step(step: &Field, duration: Duration, groups: &[NodeGroup], files: &mut Files) -> Result<Step, Problem> {
+    let fields = ACTIONS.into_iter().flat_map(|(verb, argument)| [Some(verb), argument]).flatten();
+    step.allow_only(&["at", "namespace"].into_iter().chain(fields).collect::<Vec<_>>())?;
     let at = step.get("at").duration()?;
     if at > duration {
         let (at, duration) = (time::format_duration(at), time::format_duration(duration));
@@ -72,7 +88,8 @@ fn read_step(step: &Field, duration: Duration, files: &mut Files) -> Result<Step
         "patch" => Action::Patch { name: read_name(&field)?, patch: read_patch(&step.get("with"))? },
         "fail" => Action::Fail(read_outage(step, &field)?),
         "restore" => Action::Restore(read_outage(step, &field)?),
-        _ => Action::Delete(read_name(&field)?),
+        "delete" => Action::Delete(read_name(&field)?),
+        _ => Action::Provider(provider::read_step(step, verb, groups)?),
     };
     let namespace = step.get("namespace").optional(|namespace| Ok(namespace.name(names::dns_label)?.into()))?;
     Ok(Step { at, namespace, action, field })
@@ -82,14 +99,16 @@ fn read_verb(step: &Field) -> Result<&'static str, Problem> {
     let mut given = ACTIONS.into_iter().map(|(verb, _)| verb).filter(|verb| step.get(verb).is_given());
     let verb = given
         .next()
-        .ok_or_else(|| step.problem("a step needs one of apply, scale, patch, delete, fail and restore"))?;
+        .ok_or_else(|| step.problem(format!("a step needs one of {}", ACTIONS.map(|(verb, _)| verb).join(", "))))?;
     if let Some(second) = given.next() {
         return Err(step
             .get(second)
             .problem(format!("a step does one thing, and this one has both {verb} and {second}")));
     }
     for (owner, argument) in ACTIONS {
-        if let Some(argument) = argument.filter(|argument| owner != verb && step.get(argument).is_given()) {
+        if let Some(argument) =
+            argument.filter(|argument| !ACTIONS.contains(&(verb, Some(argument))) && step.get(argument).is_given())
+        {
             return Err(step.get(argument).problem(format!("{argument:?} belongs to {owner}, not to {verb}")));
         }
     }

@@ -17,6 +17,8 @@ pub struct Loader<'a> {
     /// The exports that are in the cluster now.
     pub restored: Vec<Object>,
     pub seed: Seed,
+    /// `None` if none are to be made.
+    pub stand_ins: Option<FxHashSet<Key>>,
     pub counted: FxHashSet<Key>,
 }
 
@@ -24,6 +26,7 @@ impl Import {
     /// `namespace` is for the objects that name none.
     pub(crate) async fn load_seeded(self, api: &Api, seed: Seed, namespace: &str) -> Result<Summary, Problem> {
         let mut loader = Loader::new(api, self.summary, seed);
+        loader.stand_ins = self.wants_stand_ins.then(FxHashSet::default);
         for config in &self.scheduler_configs {
             loader
                 .summary
@@ -42,7 +45,7 @@ impl Import {
 
 impl<'a> Loader<'a> {
     pub fn new(api: &'a Api, summary: Summary, seed: Seed) -> Loader<'a> {
-        Loader { api, summary, restored: Vec::new(), seed, counted: FxHashSet::default() }
+        Loader { api, summary, restored: Vec::new(), stand_ins: None, seed, counted: FxHashSet::default() }
     }
 
     async fn load_all(&mut self, entries: Vec<Entry>, namespace: &str) -> Result<(), Problem> {
@@ -50,6 +53,9 @@ impl<'a> Loader<'a> {
         let mut objects = Vec::new();
         for entry in entries {
             objects.extend(resolve(entry, &catalog, namespace, &mut self.summary)?);
+        }
+        if self.stand_ins.is_some() {
+            self.add_stand_ins(&mut objects);
         }
         for object in order::sorted(objects, &mut self.summary) {
             self.load_one(object).await?;
@@ -98,6 +104,9 @@ impl<'a> Loader<'a> {
     }
 
     fn count(&mut self, object: &Object, entry: &Entry, warnings: Vec<String>) {
+        if self.stand_ins.as_ref().is_some_and(|keys| keys.contains(object.key())) {
+            return self.summary.stand_ins.push(entry.to_string());
+        }
         if self.counted.insert(object.key().clone()) {
             *self.summary.loaded.entry(entry.kind().into()).or_default() += 1;
         } else {

@@ -12,6 +12,7 @@ mod order;
 mod recording;
 mod resolve;
 mod snapshot;
+mod stand_ins;
 mod summary;
 
 use std::path::PathBuf;
@@ -35,6 +36,8 @@ pub struct Import {
     /// Those of kube-scheduler-simulator's snapshots.
     scheduler_configs: Vec<Entry>,
     summary: Summary,
+    /// Only where Nodes come and go, so that any other import holds just what its files do.
+    pub(crate) wants_stand_ins: bool,
 }
 
 /// Reads files, folders and, for `-`, standard input. Like loading, it needs a stack of
@@ -55,6 +58,14 @@ impl Import {
     /// Stops at the first manifest that is refused, and leaves in the cluster what was loaded before it.
     pub async fn load(self, api: &Api) -> Result<Summary, Problem> {
         self.load_seeded(api, seed_from_clock(api), "default").await
+    }
+
+    pub(crate) fn trees(&self) -> impl Iterator<Item = &Value> {
+        self.entries.iter().map(|entry| &entry.tree)
+    }
+
+    pub(crate) fn trees_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.entries.iter_mut().map(|entry| &mut entry.tree)
     }
 
     /// The latest moment at which the exports say that something happened.

@@ -9,6 +9,7 @@ use crate::wording::count;
 
 /// The text lists this many reasons of each sort, the most frequent first. JSON has them all.
 const MOST_REASONS: usize = 12;
+const MOST_STAND_INS: usize = 24;
 
 /// How many objects were loaded, changed, made up and skipped, and why.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -19,6 +20,9 @@ pub struct Summary {
     pub(crate) made: Tally,
     pub(crate) skipped: Tally,
     pub(crate) warnings: Tally,
+    /// Such as `DaemonSet kube-system/kube-proxy`.
+    #[serde(rename = "standIns", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) stand_ins: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -78,7 +82,20 @@ impl Summary {
             ("skipped", &self.skipped),
             ("warned of", &self.warnings),
         ];
-        fmt::from_fn(move |formatter| tallies.iter().try_for_each(|(label, tally)| tally.write(label, formatter)))
+        fmt::from_fn(move |formatter| {
+            tallies.iter().try_for_each(|(label, tally)| tally.write(label, formatter))?;
+            self.write_stand_ins(formatter)
+        })
+    }
+
+    fn write_stand_ins(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let (named, others) = self.stand_ins.split_at(self.stand_ins.len().min(MOST_STAND_INS));
+        if named.is_empty() {
+            return Ok(());
+        }
+        let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        let total = self.stand_ins.len();
+        write!(formatter, "\n  made {total}: a stand-in for a Pod's missing owner ({}{more})", named.join(", "))
     }
 
     /// Such as `3 objects: 2 Pods, 1 Node`.

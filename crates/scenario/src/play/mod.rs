@@ -34,15 +34,17 @@ pub struct Outputs<'a> {
 impl Variant {
     /// Needs a stack of [`STACK_BYTES`](towtank_model::STACK_BYTES). A journal is kept up to the point of a failure.
     pub fn play(self, outputs: Outputs) -> Result<Outcome, Problem> {
-        let Variant { name, seed, start, duration, load, replay, scheduler, node_groups, steps, mut notices } = self;
+        let Variant { name, seed, start, duration, load, replay, scheduler, node_groups, flags, steps, mut notices } =
+            self;
         let mut recorder = Recorder::new(outputs.journal, Progress::new(outputs.progress, start, duration))?;
         let config = Config { audit: outputs.audit.cloned(), ..Config::default() };
         let scheduler_config = scheduler.config.clone();
-        let selection = Selection::default().with_scheduler(scheduler);
+        let autoscaler = towtank_autoscaler::Settings { groups: node_groups.clone(), flags, runs_every_loop: false };
+        let selection = Selection::default().with_scheduler(scheduler).with_autoscaler(autoscaler);
         let mut simulation = Simulation::new(start, seed, config, &selection).map_err(Problem::new)?;
         let api = simulation.api().clone();
         let import = load.map(|files| finish_now(files.load_seeded(&api, seed.with("load"), "default"))).transpose()?;
-        notices.extend(finish_now(nodes::create_seeded(&node_groups, &api, seed))?);
+        finish_now(nodes::create_seeded(&node_groups, &api, seed))?;
 
         let mut replay = replay.map(|recording| recording.start_seeded(&api, seed.with("replay")));
         let mut played: Vec<PlayedStep> = Vec::new();
@@ -51,7 +53,7 @@ impl Variant {
             advance_replaying(&mut simulation, time, &mut recorder, &mut replay)?;
             let place_in_instant = played.iter().rev().take_while(|earlier| earlier.time == time).count();
             let seed = seed.with("step").with_number(step.at.as_nanos() as u64).with_number(place_in_instant as u64);
-            played.push(finish_now(steps::play(step, &api, seed))?);
+            played.push(finish_now(steps::play(step, &mut simulation, seed))?);
         }
         let end = time::after(start, duration);
         advance_replaying(&mut simulation, end, &mut recorder, &mut replay)?;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use towtank_api::{Api, DeleteOptions, Patch, Request, Target};
 use towtank_controllers::Outage;
+use towtank_engine::Simulation;
 use towtank_model::schema::conform;
 use towtank_model::{Propagation, Resource, Seed, Value, time, value};
 
@@ -13,7 +14,8 @@ use crate::report::PlayedStep;
 use crate::wording::count;
 use crate::writing::{MANAGER, merging};
 
-pub async fn play(step: Step, api: &Api, seed: Seed) -> Result<PlayedStep, Problem> {
+pub async fn play(step: Step, simulation: &mut Simulation, seed: Seed) -> Result<PlayedStep, Problem> {
+    let api = &simulation.api().clone();
     let Step { namespace, action, field, .. } = step;
     let namespace = namespace.as_deref().unwrap_or("default");
     let mut actor = Actor { api, namespace, field: &field, request: Request::new(MANAGER, seed) };
@@ -38,6 +40,10 @@ pub async fn play(step: Step, api: &Api, seed: Seed) -> Result<PlayedStep, Probl
         }
         Action::Fail(outage) => format!("fail {}", actor.set_outage(&outage, true).await?),
         Action::Restore(outage) => format!("restore {}", actor.set_outage(&outage, false).await?),
+        Action::Provider(step) => {
+            simulation.order_provider(&step.group, step.order);
+            step.description
+        }
     };
     Ok(PlayedStep { time: api.now(), description, import, warnings: actor.request.warnings })
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use towtank_autoscaler::NODE_GROUP_LABEL;
 use towtank_controllers::Clients;
 use towtank_engine::Simulation;
 use towtank_model::views::{Condition, Node, Phase, Pod, ZONE_LABEL};
@@ -11,7 +12,6 @@ use towtank_scheduler::{Amounts, NodeInfo, not_modelled};
 use towtank_store::Mirror;
 
 use super::{Blocked, NodeUsage, Packing, Pending, Placement, PodCounts, State, Usage, Waits};
-use crate::nodes::NODE_GROUP_LABEL;
 use crate::wording::count;
 
 /// The kinds that make Pods, with the group and the controller of each.

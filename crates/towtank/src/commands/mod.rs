@@ -1,4 +1,5 @@
 mod audit;
+mod autoscaler_flags;
 mod client;
 mod feed;
 mod follow;

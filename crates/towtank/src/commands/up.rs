@@ -16,7 +16,7 @@ use towtank_scenario::Import;
 use towtank_server::{Options, Server, SimulatorOptions};
 
 use super::feed::{self, Feed};
-use super::{audit, follow};
+use super::{audit, autoscaler_flags, follow};
 use crate::kubeconfig::KubeconfigFile;
 
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ pub struct Arguments {
     /// Start with this many ready Nodes, over three zones
     #[arg(long, value_name = "N")]
     nodes: Option<usize>,
-    /// Start with the Nodes of a list like a scenario's nodeGroups
+    /// Node groups for the autoscaler: a list like a scenario's nodeGroups
     #[arg(long, value_name = "FILE")]
     node_groups: Option<PathBuf>,
     /// Any of scheduler, controllers, nodes and autoscaler, or none [default: all]
@@ -67,6 +67,8 @@ pub struct Arguments {
     delete_collection_workers: NonZeroUsize,
     #[command(flatten)]
     audit: audit::Arguments,
+    #[command(flatten)]
+    autoscaler: autoscaler_flags::Arguments,
 }
 
 impl Arguments {
@@ -75,6 +77,19 @@ impl Arguments {
         let mut import = towtank_scenario::read(&self.files)?;
         let (feed, notices) = self.feed.open(&mut import, self.kubeconfig.as_deref()).await?;
         Ok(((!self.files.is_empty() || self.feed.from_kubeconfig.is_some()).then_some(import), feed, notices))
+    }
+
+    fn autoscaler(
+        &self,
+        import: Option<&mut Import>,
+        notices: &mut Vec<String>,
+    ) -> anyhow::Result<towtank_autoscaler::Settings> {
+        let mut declared =
+            self.node_groups.as_deref().map(towtank_scenario::read_node_groups).transpose()?.unwrap_or_default();
+        declared.extend(self.nodes.into_iter().flat_map(towtank_scenario::default_node_groups));
+        let flags = self.autoscaler.read(notices)?;
+        let groups = towtank_scenario::settle_node_groups(declared, flags.is_some(), import, notices)?;
+        Ok(towtank_autoscaler::Settings { groups, flags: flags.unwrap_or_default(), runs_every_loop: false })
     }
 
     fn options(&self, import: Option<&mut Import>) -> anyhow::Result<Options> {
@@ -132,16 +147,16 @@ async fn serve_audited(arguments: Arguments) -> anyhow::Result<()> {
 
 async fn serve(
     arguments: Arguments,
-    options: Options,
-    import: Option<Import>,
+    mut options: Options,
+    mut import: Option<Import>,
     feed: Feed,
     mut notices: Vec<String>,
 ) -> anyhow::Result<()> {
+    let autoscaler = arguments.autoscaler(import.as_mut(), &mut notices)?;
+    let groups = autoscaler.groups.clone();
+    options.selection = options.selection.with_autoscaler(autoscaler);
     notices.extend(options.selection.notices());
     let file = KubeconfigFile::prepare(arguments.kubeconfig.clone())?;
-    let mut groups =
-        arguments.node_groups.as_deref().map(towtank_scenario::read_node_groups).transpose()?.unwrap_or_default();
-    groups.extend(arguments.nodes.into_iter().flat_map(towtank_scenario::default_node_groups));
 
     let mut server = Server::bind(options).await?;
     let mut routes = String::new();
@@ -152,7 +167,7 @@ async fn serve(
     if let Some(import) = import {
         eprintln!("{}", import.load(server.api()).await?.to_string().trim_end());
     }
-    notices.extend(towtank_scenario::create_nodes(&groups, server.api()).await?);
+    towtank_scenario::create_nodes(&groups, server.api()).await?;
     notices.iter().for_each(|notice| eprintln!("notice: {notice}"));
 
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
