@@ -43,7 +43,7 @@ fn play() -> Result<Report, Box<dyn Error>> {
     let scenario = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/packing/scenario.yaml");
     let mut variant = read_scenario(&scenario, Some("spreading"))?.remove(0);
     variant.scheduler = registry.read(&yaml::decode_text(CONFIG)?.value)?;
-    Ok(Report { variants: vec![variant.play(Outputs::default())?] })
+    Ok(variant.play(Outputs::default())?.into())
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -10,12 +10,13 @@ pub struct Problem {
     place: String,
     cause: String,
     help: Option<String>,
+    note: Option<Box<str>>,
 }
 
 impl Problem {
     /// A problem that no file is to blame for.
     pub(crate) fn new(cause: impl fmt::Display) -> Problem {
-        Problem { place: String::new(), cause: cause.to_string(), help: None }
+        Problem { place: String::new(), cause: cause.to_string(), help: None, note: None }
     }
 
     pub(crate) fn in_file(file: impl fmt::Display, cause: impl fmt::Display) -> Problem {
@@ -30,6 +31,10 @@ impl Problem {
         Problem { help: Some(help.into()), ..self }
     }
 
+    pub(crate) fn note(self, note: impl fmt::Display) -> Problem {
+        Problem { note: Some(note.to_string().into()), ..self }
+    }
+
     /// Names the known word that `given` is likeliest a slip for, or else all of them if they are few.
     pub(crate) fn suggest<'a>(self, given: &str, known: impl IntoIterator<Item = &'a str>) -> Problem {
         let known: Vec<&str> = known.into_iter().collect();
@@ -40,7 +45,8 @@ impl Problem {
 impl fmt::Display for Problem {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}{}", self.place, self.cause)?;
-        self.help.iter().try_for_each(|help| write!(formatter, "\n help: {help}"))
+        self.help.iter().try_for_each(|help| write!(formatter, "\n help: {help}"))?;
+        self.note.iter().try_for_each(|note| write!(formatter, "\n note: {note}"))
     }
 }
 

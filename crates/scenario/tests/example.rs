@@ -1,4 +1,4 @@
-//! The promises of `towtank run`, held against the example that the README opens with.
+//! The promises of `towtank run`, held against the example of a shop.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -34,11 +34,8 @@ fn play(folder: &Path, seed: u64) -> Run {
     let (journal, dump) = (scratch.path().join("journal"), scratch.path().join("dump"));
     let mut variant = read_scenario(&folder.join(FILES[0]), None).unwrap().remove(0);
     variant.seed = Seed(seed);
-    let report = Report {
-        variants: vec![
-            variant.play(Outputs { journal: Some(&journal), dump: Some(&dump), ..Outputs::default() }).unwrap(),
-        ],
-    };
+    let outputs = Outputs { journal: Some(&journal), dump: Some(&dump), ..Outputs::default() };
+    let report = Report::from(variant.play(outputs).unwrap());
     Run {
         text: report.to_string(),
         json: serde_json::to_value(&report).unwrap()["variants"][0].take(),
@@ -58,7 +55,7 @@ fn the_report_as_json() {
     for long_list in ["placements", "nodes"] {
         json[long_list].as_array_mut().unwrap().truncate(1);
     }
-    json.as_object_mut().unwrap().remove("work");
+    json.as_object_mut().unwrap().retain(|field, _| !["work", "series"].contains(&field.as_str()));
     insta::assert_snapshot!(serde_json::to_string_pretty(&json).unwrap());
 }
 
@@ -120,13 +117,6 @@ fn a_legacy_encoding_is_refused_at_its_first_strange_byte() {
     let folder = rewritten(|text| [b"# one\n# caf\xe9\n", text.as_bytes()].concat());
     let problem = read_scenario(&folder.path().join(FILES[0]), None).err().unwrap().to_string();
     assert!(problem.contains("scenario.yaml:2:6: this is not UTF-8 text"), "{problem}");
-}
-
-#[test]
-fn packing_against_spreading() {
-    let variants = read_scenario(&example().join("../packing/scenario.yaml"), None).unwrap();
-    let variants = variants.into_iter().map(|variant| variant.play(Outputs::default()).unwrap()).collect();
-    insta::assert_snapshot!(Report { variants }.to_string());
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use towtank_model::Value;
 use towtank_model::codec::{json, yaml};
-use towtank_scenario::{Outputs, Problem, Report, read_scenario};
+use towtank_scenario::{Outputs, Problem, Scenario};
 
 #[test]
 fn scripts() {
@@ -39,12 +39,12 @@ fn transcript(case: &str) -> String {
 
 fn play(folder: &Path, shown: Option<&str>) -> Result<String, Problem> {
     let dump = folder.join("dump.json");
-    let variants = read_scenario(&folder.join("scenario.yaml"), None)?.into_iter();
-    let outcomes = variants.map(|variant| variant.play(Outputs { dump: Some(&dump), ..Outputs::default() }));
-    let report = Report { variants: outcomes.collect::<Result<_, _>>()? }.to_string();
-    let Some(shown) = shown else { return Ok(report) };
+    let scenario = Scenario::read(&folder.join("scenario.yaml"), None, None)?;
+    let report = scenario.play(Outputs { dump: shown.and(Some(&dump)), ..Outputs::default() }, 1)?;
+    let Some(shown) = shown else { return Ok(format!("{report:#}")) };
+    let report = report.to_string();
     let objects = json::decode(&fs::read(dump).unwrap()).unwrap().value;
-    let summary = report.lines().skip(1).take_while(|line| !line.is_empty());
+    let summary = report.lines().skip_while(|line| !line.starts_with("Loaded")).take_while(|line| !line.is_empty());
     // Which kinds the API checks in full is no matter of the import's.
     let summary = summary.filter(|line| !line.contains("checks only the metadata")).map(|line| format!("{line}\n"));
     Ok(summary.chain(shown.lines().map(|line| show(objects["items"].items(), line))).collect())

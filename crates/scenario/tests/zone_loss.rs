@@ -8,5 +8,5 @@ use towtank_scenario::{Outputs, Report, read_scenario};
 fn the_report_as_text() {
     let scenario = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/zone-loss/scenario.yaml");
     let variant = read_scenario(&scenario, None).unwrap().remove(0);
-    insta::assert_snapshot!(Report { variants: vec![variant.play(Outputs::default()).unwrap()] });
+    insta::assert_snapshot!(Report::from(variant.play(Outputs::default()).unwrap()));
 }

@@ -19,6 +19,8 @@ pub struct Field {
     path: String,
     /// The same place in the variant that is merged over the file, and what the variant says there.
     overlay: Option<(String, Value)>,
+    /// The places whose values a sweep gave, each with where the sweep has that value.
+    swept: Arc<[(String, String)]>,
 }
 
 impl Field {
@@ -33,13 +35,19 @@ impl Field {
         if let Some(repeated) = decoded.duplicates.first() {
             return Err(document.problem(repeated, format!("{repeated} is given twice")));
         }
-        Ok(Field { value: decoded.value, document, path: String::new(), overlay: None })
+        Ok(Field { value: decoded.value, document, path: String::new(), overlay: None, swept: Arc::default() })
     }
 
     /// Maps merge key by key, null removes a key, and anything else replaces what was there.
     pub fn merged_with(&self, variant: &Field) -> Field {
         let value = merge_patch(&self.value, &variant.value.entries().into());
         Field { value, overlay: Some((variant.path.clone(), variant.value.clone())), ..self.clone() }
+    }
+
+    /// The file as `changed`, in which `value` of a sweep has been put at `path`.
+    pub fn swept(&self, changed: Value, path: String, value: &Field) -> Field {
+        let swept = self.swept.iter().cloned().chain([(path, value.path.clone())]).collect();
+        Field { value: changed, swept, ..self.clone() }
     }
 
     fn descend(&self, step: &str, pick: impl Fn(&Value) -> Value) -> Field {
@@ -49,6 +57,7 @@ impl Field {
             document: self.document.clone(),
             path: format!("{}{step}", self.path).trim_start_matches('.').into(),
             overlay: overlay.filter(|(_, value)| !value.is_null()),
+            swept: self.swept.clone(),
         }
     }
 
@@ -61,7 +70,17 @@ impl Field {
     }
 
     fn written_path(&self) -> &str {
-        self.overlay.as_ref().map_or(&self.path, |(path, _)| path)
+        let holds_this = |place: &str| {
+            self.path.strip_prefix(place).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        };
+        let swept = self.swept.iter().find(|(place, _)| holds_this(place)).map(|(_, written)| written);
+        swept.or(self.overlay.as_ref().map(|(path, _)| path)).unwrap_or(&self.path)
+    }
+
+    /// As `file:line:column`.
+    pub fn place(&self) -> String {
+        let Position { line, column } = self.position();
+        format!("{}:{line}:{column}", self.document.file_name())
     }
 
     pub fn position(&self) -> Position {

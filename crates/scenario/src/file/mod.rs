@@ -1,10 +1,13 @@
 //! The scenario file. All of it, and every file that it names, is read and checked before anything is played.
 
 mod autoscaler;
+mod expect;
 mod field;
 mod node_groups;
 mod provider;
+mod scenario;
 mod steps;
+mod sweep;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,9 +15,10 @@ use std::path::{Path, PathBuf};
 pub use autoscaler::flag_notice;
 pub(crate) use field::Field;
 pub use node_groups::read_node_groups;
+pub use scenario::Scenario;
 pub(crate) use steps::{Action, Name, Step};
 use towtank_autoscaler::{Flags, NodeGroup};
-use towtank_model::{Duration, Seed, Timestamp, Value, time};
+use towtank_model::{Duration, Seed, Timestamp, time};
 use towtank_scheduler::Settings;
 
 use crate::{Import, Problem, Recording, read_scheduler_config, settle_node_groups};
@@ -57,32 +61,10 @@ impl Files {
     }
 }
 
-/// Reads a scenario's variants in the order of the file, or only the one that is named.
+/// Every run of a [`Scenario`] at once, for a caller that changes them before it plays them.
 pub fn read_scenario(path: &Path, only: Option<&str>) -> Result<Vec<Variant>, Problem> {
-    let file = Field::read(path)?;
-    if file.value.get("apiVersion").is_some() {
-        let problem = file.problem("this is a Kubernetes manifest, not a scenario");
-        return Err(
-            problem.help("a scenario names it: {duration: 1h, load: [FILE], nodeGroups: [{name: general, size: 3}]}")
-        );
-    }
-    file.allow_only(&[&["version", "variants"], &SETTINGS[..]].concat())?;
-    if !matches!(file.value["version"], Value::Null | Value::Int(1)) {
-        return Err(file.get("version").expected("1"));
-    }
-    let mut overlays = file.get("variants").entries()?;
-    overlays.sort_by_cached_key(|(_, overlay)| overlay.position());
-    overlays.iter().try_for_each(|(_, overlay)| overlay.allow_only(&SETTINGS))?;
-    if let Some(only) = only.filter(|only| overlays.iter().all(|(name, _)| name != only)) {
-        let problem = file.get("variants").problem(format!("no variant is named {only:?}"));
-        return Err(problem.suggest(only, overlays.iter().map(|(name, _)| name.as_str())));
-    }
-    let files = &mut Files::default();
-    if overlays.is_empty() {
-        return Ok(vec![read_variant(None, &file, files)?]);
-    }
-    let chosen = overlays.into_iter().filter(|(name, _)| only.is_none_or(|only| only == name));
-    chosen.map(|(name, overlay)| read_variant(Some(name), &file.merged_with(&overlay), files)).collect()
+    let scenario = Scenario::read(path, only, None)?;
+    (0..scenario.runs()).map(|run| scenario.variant(run)).collect()
 }
 
 fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result<Variant, Problem> {
@@ -104,7 +86,7 @@ fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result
     let node_groups = settle_node_groups(declared, flags.is_some(), load.as_mut(), &mut notices)?;
     Ok(Variant {
         name,
-        seed: Seed(file.get("seed").optional(|seed| seed.count(i64::MAX as usize))?.unwrap_or(1) as u64),
+        seed: file.get("seed").optional(read_seed)?.unwrap_or(Seed(1)),
         start,
         duration,
         load,
@@ -115,6 +97,10 @@ fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result
         flags: flags.unwrap_or_default(),
         notices,
     })
+}
+
+fn read_seed(field: &Field) -> Result<Seed, Problem> {
+    Ok(Seed(field.count(i64::MAX as usize)? as u64))
 }
 
 fn read_time(field: &Field) -> Result<Timestamp, Problem> {

@@ -1,6 +1,7 @@
 //! The virtual driver: plays a variant from its start to its end, as fast as the work allows.
 
 mod progress;
+mod queue;
 mod record;
 mod steps;
 
@@ -13,7 +14,7 @@ use towtank_api::audit::Audit;
 use towtank_engine::{Selection, Simulation, finish_now};
 use towtank_model::{Timestamp, time};
 
-use crate::report::{self, Outcome, PlayedStep, Work};
+use crate::report::{Observer, Outcome, PlayedStep};
 use crate::{Problem, Replay, Snapshot, Variant, nodes};
 
 /// The files that a run writes beside its report.
@@ -36,7 +37,8 @@ impl Variant {
     pub fn play(self, outputs: Outputs) -> Result<Outcome, Problem> {
         let Variant { name, seed, start, duration, load, replay, scheduler, node_groups, flags, steps, mut notices } =
             self;
-        let mut recorder = Recorder::new(outputs.journal, Progress::new(outputs.progress, start, duration))?;
+        let progress = Progress::new(outputs.progress, start, duration);
+        let mut recorder = Recorder::new(outputs.journal, progress, Observer::new(start, duration))?;
         let config = Config { audit: outputs.audit.cloned(), ..Config::default() };
         let scheduler_config = scheduler.config.clone();
         let autoscaler = towtank_autoscaler::Settings { groups: node_groups.clone(), flags, runs_every_loop: false };
@@ -67,10 +69,8 @@ impl Variant {
             .snapshot
             .map(|path| record::snapshot(&Snapshot::of(api.store(), scheduler_config), path))
             .transpose()?;
-        let work = Work { changes: recorder.changes, effort: simulation.engine().effort() };
-        let state = report::state(&simulation, recorder.waits, &mut notices);
-        let timeline = recorder.timeline.finish(simulation.engine().mirror());
-        Ok(Outcome { name, seed: seed.0, start, end, import, steps: played, timeline, state, work, notices })
+        let findings = recorder.observer.finish(&simulation, &node_groups, &mut notices);
+        Ok(Outcome { name, seed: seed.0, start, end, import, steps: played, findings, notices })
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a run keeps: the journal, the waits for the report, and the dump.
+//! What a run keeps: the journal, what the report needs, and the dump.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -9,13 +9,11 @@ use towtank_model::{Object, Timestamp};
 use towtank_store::{Change, Mirror};
 
 use super::Progress;
-use crate::report::{Timeline, Waits};
+use crate::report::Observer;
 use crate::{Problem, Snapshot};
 
 pub struct Recorder<'a> {
-    pub waits: Waits,
-    pub timeline: Timeline,
-    pub changes: u64,
+    pub observer: Observer,
     pub progress: Progress<'a>,
     journal: Option<Journal<'a>>,
 }
@@ -35,22 +33,14 @@ struct Line<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(journal: Option<&'a Path>, progress: Progress<'a>) -> Result<Recorder<'a>, Problem> {
+    pub fn new(journal: Option<&'a Path>, progress: Progress<'a>, observer: Observer) -> Result<Recorder<'a>, Problem> {
         let open = |path| Ok(Journal { path, file: create(path).map_err(unwritable(path))?, outcome: Ok(()) });
-        Ok(Recorder {
-            waits: Waits::default(),
-            timeline: Timeline::default(),
-            changes: 0,
-            progress,
-            journal: journal.map(open).transpose()?,
-        })
+        Ok(Recorder { observer, progress, journal: journal.map(open).transpose()? })
     }
 
     pub fn notice(&mut self, time: Timestamp, change: &Change) {
-        self.changes += 1;
         self.progress.reach(time);
-        self.waits.notice(change, time);
-        self.timeline.notice(change, time);
+        self.observer.notice(time, change);
         if let Some(Journal { file, outcome: outcome @ Ok(()), .. }) = &mut self.journal {
             let line = Line { time, r#type: change.event_type(), object: change.object() };
             *outcome = serde_json::to_writer(&mut *file, &line).map_err(io::Error::from).and_then(|()| writeln!(file));

@@ -1,32 +1,58 @@
 //! What came of a scenario. These types are the JSON of `towtank run`, a stable format: add to it, never rename.
 
+mod answer;
 mod build;
-mod outage;
+mod milestones;
+mod observer;
 mod packing;
-mod table;
+mod series;
 mod text;
 mod timeline;
 mod waiting;
 
-pub(crate) use build::state;
+pub(crate) use answer::{Bound, Expectation, Figure, Measure, Relation, Run, Unit};
+pub(crate) use observer::Observer;
 use packing::Packing;
 use serde::Serialize;
-pub(crate) use timeline::Timeline;
 use towtank_controllers::Traffic;
-use towtank_model::Timestamp;
+use towtank_model::{Duration, Timestamp};
 use towtank_scheduler::explain::{Situation, Usage};
-pub(crate) use waiting::Waits;
+use waiting::Waits;
 
 use crate::Summary;
+
+const ASSUMPTIONS: [&str; 3] = [
+    "Modelled: the scheduler, controllers and cluster autoscaler of Kubernetes 1.34. Pods use what they request.",
+    "Assumed: Nodes are billed by the second from request to deletion, and the control plane takes no time.",
+    "A wait lasts until a Pod has a Node. Pods deleted or left pending count with their wait so far; DaemonSets' do not.",
+];
 
 /// Prints as text, and serialises as the JSON report.
 #[derive(Serialize)]
 pub struct Report {
     /// In the order of the file. A scenario without variants has one, with no name.
-    pub variants: Vec<Outcome>,
+    answer: Vec<answer::Standing>,
+    expectations: Vec<answer::Verdict>,
+    assumptions: [&'static str; 3],
+    /// By variant, and then by seed.
+    runs: Vec<Run>,
+    /// The first run of each variant in detail; of many variants, only the first few.
+    variants: Vec<Outcome>,
 }
 
-/// What came of one variant.
+impl Report {
+    pub(crate) fn new(runs: Vec<Run>, variants: Vec<Outcome>) -> Report {
+        Report { answer: answer::standings(&runs), expectations: Vec::new(), assumptions: ASSUMPTIONS, runs, variants }
+    }
+}
+
+impl From<Outcome> for Report {
+    fn from(outcome: Outcome) -> Report {
+        Report::new(vec![Run::of(&outcome, &[])], vec![outcome])
+    }
+}
+
+/// What came of one run.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Outcome {
@@ -36,11 +62,33 @@ pub struct Outcome {
     pub(crate) end: Timestamp,
     pub(crate) import: Option<Summary>,
     pub(crate) steps: Vec<PlayedStep>,
-    pub(crate) timeline: Vec<timeline::Entry>,
     #[serde(flatten)]
-    pub(crate) state: State,
-    pub(crate) work: Work,
+    pub(crate) findings: Findings,
     pub(crate) notices: Vec<String>,
+}
+
+impl Outcome {
+    fn duration(&self) -> Duration {
+        self.end.duration_since(self.start)
+    }
+}
+
+/// What an [`Observer`] saw.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Findings {
+    /// Whether any group has a price or can change its size.
+    #[serde(skip)]
+    has_costs: bool,
+    /// The JSON has it under `runs`.
+    #[serde(skip)]
+    tally: answer::Tally,
+    timeline: Vec<timeline::Entry>,
+    timeline_left_out: usize,
+    #[serde(flatten)]
+    state: State,
+    series: series::Series,
+    work: Work,
 }
 
 #[derive(Serialize)]
@@ -62,6 +110,8 @@ pub(crate) struct Work {
     pub changes: u64,
     /// The steps that the scheduler and the controllers took, plus the writes that they tried.
     pub effort: u64,
+    pub autoscaler_loops: u64,
+    pub autoscaler_loops_skipped: u64,
 }
 
 /// The cluster at the end.

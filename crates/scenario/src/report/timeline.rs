@@ -4,15 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use towtank_autoscaler::Milestone;
 use towtank_model::views::{Condition, Pod, ZONE_LABEL};
 use towtank_model::{Duration, Key, Object, Resource, Str, Timestamp, Value};
 use towtank_scheduler::explain::workload;
 use towtank_store::{Change, Mirror};
 
+use super::milestones;
 use crate::wording::count;
 
 /// The like happening again within this time joins the same entry.
-const LONGEST_GAP: Duration = Duration::from_secs(30);
+pub(super) const LONGEST_GAP: Duration = Duration::from_secs(30);
+
+/// The report keeps the first so many.
+const MOST_ENTRIES: usize = 2000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,6 +28,7 @@ pub enum Happening {
     PodsReplaced,
     HintsOff,
     HintsOn,
+    Autoscaler,
 }
 
 #[derive(Serialize)]
@@ -31,18 +37,29 @@ pub struct Entry {
     pub until: Timestamp,
     pub what: Happening,
     pub namespace: Option<String>,
-    /// The Nodes' zone, the Pods' workload, or `service/NAME`.
+    /// The Nodes' zone, the Pods' workload, `service/NAME`, or the autoscaler's node group.
     pub subject: Option<String>,
     /// The Nodes or the Pods.
     pub names: Vec<String>,
     pub reason: String,
+    /// What the autoscaler did: the first, if the entry joins several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub milestone: Option<towtank_autoscaler::Happening>,
     /// One of the Pods, from which the end of the run names their workload.
     #[serde(skip)]
     pod: Option<Object>,
 }
 
+impl Entry {
+    pub(super) fn new(what: Happening, time: Timestamp) -> Entry {
+        let (namespace, subject, names, reason, milestone, pod) = Default::default();
+        Entry { time, until: time, what, namespace, subject, names, reason, milestone, pod }
+    }
+}
+
 #[derive(Default)]
 pub struct Timeline {
+    pub evictions: usize,
     entries: Vec<Entry>,
     /// The latest entry for each happening, zone or owner, and reason.
     latest: FxHashMap<(Happening, String, String), usize>,
@@ -87,17 +104,23 @@ impl Timeline {
         }
     }
 
-    pub fn finish(mut self, cluster: &Mirror) -> Vec<Entry> {
+    /// The entries in order of time, and how many later ones are left out.
+    pub fn finish(mut self, cluster: &Mirror, milestones: &[Milestone], start: Timestamp) -> (Vec<Entry>, usize) {
+        // Within an instant, the autoscaler's decision comes before what follows from it.
+        self.entries.splice(..0, milestones::entries(milestones, start));
+        self.entries.sort_by_key(|entry| entry.time);
+        let left_out = self.entries.len().saturating_sub(MOST_ENTRIES);
+        self.entries.truncate(MOST_ENTRIES);
+        self.entries.shrink_to_fit();
         for entry in &mut self.entries {
             entry.subject = entry.pod.take().map(|pod| workload(&pod, cluster)).or(entry.subject.take());
         }
-        self.entries
+        (self.entries, left_out)
     }
 
     fn push(&mut self, what: Happening, time: Timestamp, about: &Key) -> usize {
         let namespace = Some(about.namespace.to_string()).filter(|namespace| !namespace.is_empty());
-        let (subject, names, reason, pod) = Default::default();
-        self.entries.push(Entry { time, until: time, what, namespace, subject, names, reason, pod });
+        self.entries.push(Entry { namespace, ..Entry::new(what, time) });
         self.entries.len() - 1
     }
 
@@ -136,6 +159,7 @@ impl Timeline {
             }
             Change::Modified { before, .. } => {
                 if let Some(condition) = disruption(pod).filter(|_| disruption(before).is_none()) {
+                    self.evictions += 1;
                     *self.owed.entry(owner.to_owned()).or_default() += 1;
                     self.starting.remove(pod.key());
                     self.gather(Happening::PodsEvicted, time, pod, owner, cause(condition)).pod = Some(pod.clone());

@@ -12,12 +12,33 @@ pub struct Waits {
     /// The Pods that exist and began without a Node.
     pods: FxHashMap<Key, Wait>,
     ended: Vec<Duration>,
+    /// As `ended`, but without DaemonSets' Pods, and with those that were deleted as they waited.
+    felt: Vec<Duration>,
     deleted_while_pending: usize,
 }
 
 enum Wait {
-    Since(Timestamp),
+    /// A DaemonSet's Pod comes with its Node, so it would make the waits look shorter wherever Nodes come and go.
+    Since {
+        time: Timestamp,
+        is_felt: bool,
+    },
     Took(Duration),
+}
+
+/// Waits, the shortest first.
+pub struct Ranked(Vec<Duration>);
+
+impl Ranked {
+    fn new(mut waits: Vec<Duration>) -> Ranked {
+        waits.sort_unstable();
+        Ranked(waits)
+    }
+
+    /// In seconds, by nearest rank.
+    pub fn percentile(&self, percent: usize) -> Option<f64> {
+        Some(self.0[(self.0.len() * percent).div_ceil(100).checked_sub(1)?].as_secs_f64())
+    }
 }
 
 impl Waits {
@@ -29,15 +50,20 @@ impl Waits {
         let pod: Pod = change.object().view();
         match (change, self.pods.get(key)) {
             (Change::Added(_), _) if pod.node_name().is_empty() && !pod.is_terminal() => {
-                self.pods.insert(key.clone(), Wait::Since(now));
+                let is_felt = pod.meta().controller().is_none_or(|owner| owner.kind() != "DaemonSet");
+                self.pods.insert(key.clone(), Wait::Since { time: now, is_felt });
             }
-            (Change::Modified { .. }, Some(Wait::Since(since))) if !pod.node_name().is_empty() => {
-                let took = now.duration_since(*since);
+            (Change::Modified { .. }, Some(Wait::Since { time, is_felt })) if !pod.node_name().is_empty() => {
+                let took = now.duration_since(*time);
+                self.felt.extend(is_felt.then_some(took));
                 self.ended.push(took);
                 self.pods.insert(key.clone(), Wait::Took(took));
             }
             (Change::Deleted { .. }, _) => {
-                self.deleted_while_pending += usize::from(matches!(self.pods.remove(key), Some(Wait::Since(_))));
+                if let Some(Wait::Since { time, is_felt }) = self.pods.remove(key) {
+                    self.deleted_while_pending += 1;
+                    self.felt.extend(is_felt.then(|| now.duration_since(time)));
+                }
             }
             _ => {}
         }
@@ -46,22 +72,27 @@ impl Waits {
     /// How long a Pod waited, or has waited so far. `None` if it never did.
     pub(super) fn seconds(&self, pod: &Key, now: Timestamp) -> Option<f64> {
         self.pods.get(pod).map(|wait| match wait {
-            Wait::Since(since) => now.duration_since(*since).as_secs_f64(),
+            Wait::Since { time, .. } => now.duration_since(*time).as_secs_f64(),
             Wait::Took(took) => took.as_secs_f64(),
         })
     }
 
-    pub(super) fn statistics(mut self) -> Waiting {
-        self.ended.sort_unstable();
-        let percentile = |percent: usize| {
-            let rank = (self.ended.len() * percent).div_ceil(100).checked_sub(1)?;
-            Some(self.ended[rank].as_secs_f64())
-        };
+    /// A Pod that is still pending counts with its wait so far.
+    pub(super) fn of_all(&mut self, now: Timestamp) -> Ranked {
+        let unfinished = self.pods.values().filter_map(|wait| match wait {
+            Wait::Since { time, is_felt: true } => Some(now.duration_since(*time)),
+            _ => None,
+        });
+        Ranked::new(self.felt.drain(..).chain(unfinished).collect())
+    }
+
+    pub(super) fn statistics(self) -> Waiting {
+        let ended = Ranked::new(self.ended);
         Waiting {
-            placed: self.ended.len(),
-            median_seconds: percentile(50),
-            p99_seconds: percentile(99),
-            longest_seconds: percentile(100),
+            placed: ended.0.len(),
+            median_seconds: ended.percentile(50),
+            p99_seconds: ended.percentile(99),
+            longest_seconds: ended.percentile(100),
             deleted_while_pending: self.deleted_while_pending,
         }
     }

@@ -1,17 +1,23 @@
 //! `towtank run`: plays a scenario in virtual time and prints a report.
 
 use std::io::{self, BufWriter, Write};
-use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, bail};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use towtank_api::audit::Audit;
-use towtank_model::{STACK_BYTES, Seed};
-use towtank_scenario::{Outcome, Outputs, Report, Variant, read_audit_policy, read_scenario};
+use towtank_model::Seed;
+use towtank_scenario::{Outputs, Report, Scenario, read_audit_policy};
 use towtank_server::audit::ImmediateLog;
+
+/// A shorter run shows no progress bar.
+const PATIENCE: Duration = Duration::from_millis(500);
+const BAR_STEPS: u64 = 10_000;
+const MOST_FAILURES_PRINTED: usize = 24;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,7 +28,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     variant: Option<String>,
 
-    /// Use this seed in place of the scenario's
+    /// Play only this seed, in place of the scenario's
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 
@@ -46,6 +52,10 @@ pub struct Arguments {
     #[arg(long, value_name = "PATH", requires = "audit_policy_file")]
     audit_log_path: Option<PathBuf>,
 
+    /// After the comparison, print each variant's timeline, Pods and Nodes
+    #[arg(long)]
+    detail: bool,
+
     /// The form of the report
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
@@ -55,50 +65,61 @@ pub struct Arguments {
 enum Format {
     Text,
     Json,
+    Csv,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let report = play(&arguments)?;
-    match print(&report, arguments.output) {
-        // Whoever reads only the report's head has what they wanted.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot print the report"),
-        _ => Ok(ExitCode::SUCCESS),
+    // Whoever reads only the report's head has what they wanted.
+    if let Some(error) = print(&report, &arguments).err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        return Err(error).context("cannot print the report");
     }
+    let failures = report.failures();
+    failures.iter().take(MOST_FAILURES_PRINTED).for_each(|failure| eprintln!("failed: {failure}"));
+    if failures.len() > MOST_FAILURES_PRINTED {
+        eprintln!("... and {} more, which -o json lists", failures.len() - MOST_FAILURES_PRINTED);
+    }
+    Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn play(arguments: &Arguments) -> anyhow::Result<Report> {
-    let mut variants = read_scenario(&arguments.scenario, arguments.variant.as_deref())?;
-    check_outputs(arguments, &variants)?;
+    let scenario = Scenario::read(&arguments.scenario, arguments.variant.as_deref(), arguments.seed.map(Seed))?;
+    check_outputs(arguments, &scenario)?;
     let policy = arguments.audit_policy_file.as_deref().map(read_audit_policy).transpose()?;
     let log = arguments.audit_log_path.as_deref().map(ImmediateLog::create).transpose()?.map(Arc::new);
     let audit = policy.zip(log.clone()).map(|(policy, sink)| Audit { policy: Arc::new(policy), sink });
+    // It draws only where standard error is a terminal.
+    let bar = ProgressBar::new(BAR_STEPS).with_finish(ProgressFinish::AndClear);
+    bar.set_style(ProgressStyle::with_template("Playing {bar:40} {percent}%, about {eta} left")?);
+    let show = |share: f64| {
+        if bar.elapsed() > PATIENCE {
+            bar.set_position((share * BAR_STEPS as f64) as u64);
+        }
+    };
     let outputs = Outputs {
         journal: arguments.journal.as_deref(),
         dump: arguments.dump.as_deref(),
         snapshot: arguments.snapshot.as_deref(),
         audit: audit.as_ref(),
-        progress: None,
+        progress: Some(&show),
     };
-    for variant in &mut variants {
-        variant.seed = arguments.seed.map_or(variant.seed, Seed);
-    }
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    let mut outcomes = Vec::new();
-    while !variants.is_empty() {
-        outcomes.extend(play_at_once(variants.drain(..cores.min(variants.len())), outputs)?);
-    }
+    let report = scenario.play(outputs, thread::available_parallelism().map_or(1, usize::from))?;
     log.map(|log| log.finish()).transpose()?;
-    Ok(Report { variants: outcomes })
+    Ok(report)
 }
 
-fn check_outputs(arguments: &Arguments, variants: &[Variant]) -> anyhow::Result<()> {
+fn check_outputs(arguments: &Arguments, scenario: &Scenario) -> anyhow::Result<()> {
     let Arguments { journal, dump, snapshot, audit_log_path, .. } = arguments;
     let outputs =
         [("--journal", journal), ("--dump", dump), ("--snapshot", snapshot), ("--audit-log-path", audit_log_path)];
     for (index, (flag, path)) in outputs.iter().enumerate().filter(|(_, (_, path))| path.is_some()) {
-        if variants.len() > 1 {
-            let names: Vec<&str> = variants.iter().filter_map(|variant| variant.name.as_deref()).collect();
-            bail!("{flag} takes one variant: choose it with --variant, from {}", names.join(", "));
+        if scenario.names().count() > 1 {
+            let names: Vec<&str> = scenario.names().take(12).collect();
+            let others = if scenario.names().count() > names.len() { " and others" } else { "" };
+            bail!("{flag} takes one variant: choose it with --variant, from {}{others}", names.join(", "));
+        }
+        if scenario.runs() > 1 {
+            bail!("{flag} takes one seed: choose it with --seed");
         }
         if let Some((earlier, _)) = outputs[..index].iter().find(|(_, other)| other == path) {
             bail!("{earlier} and {flag} name the same file");
@@ -107,25 +128,11 @@ fn check_outputs(arguments: &Arguments, variants: &[Variant]) -> anyhow::Result<
     Ok(())
 }
 
-fn play_at_once(variants: impl Iterator<Item = Variant>, outputs: Outputs) -> anyhow::Result<Vec<Outcome>> {
-    thread::scope(|scope| {
-        let start = |variant: Variant| {
-            let name = variant.name.clone();
-            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
-                match (variant.play(outputs), name) {
-                    (Err(problem), Some(name)) => bail!("{problem}\n note: in the variant {name:?}"),
-                    (outcome, _) => Ok(outcome?),
-                }
-            })
-        };
-        let threads = variants.map(start).collect::<io::Result<Vec<_>>>().context("cannot start a thread")?;
-        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
-    })
-}
-
-fn print(report: &Report, format: Format) -> io::Result<()> {
+fn print(report: &Report, arguments: &Arguments) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    match format {
+    match arguments.output {
+        Format::Text if arguments.detail => write!(out, "{report:#}")?,
+        Format::Csv => report.write_csv(&mut out)?,
         Format::Text => write!(out, "{report}")?,
         Format::Json => {
             serde_json::to_writer_pretty(&mut out, report)?;

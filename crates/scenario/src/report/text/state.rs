@@ -1,100 +1,48 @@
-//! The report for people: Pods are grouped by workload, and long lists are cut.
+//! The cluster at the end, for people: Pods are grouped by workload.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use towtank_model::{Duration, time};
-use towtank_scheduler::explain::{Diagnosis, Situation};
+use towtank_scheduler::explain::{Diagnosis, Situation, Usage};
 use towtank_scheduler::format_amount;
 
 use super::table::{self, MOST_ROWS};
-use super::{NodeUsage, Outcome, PodCounts, Report, State, Usage, Waiting, outage};
+use super::timeline;
+use crate::report::{NodeUsage, Outcome, PodCounts, State, Waiting};
 use crate::wording::count;
 
 /// A workload's line names this many of its Nodes.
 const MOST_NODES_NAMED: usize = 4;
 
-impl Display for Report {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        if let [only] = &self.variants[..] {
-            return only.fmt(out);
-        }
-        write!(out, "Played {}.", count(self.variants.len(), "variant"))?;
-        self.write_side_by_side(out)?;
-        self.variants.iter().try_for_each(|outcome| write!(out, "\n{}\n{outcome}", "-".repeat(80)))
+pub fn write_side_by_side(out: &mut Formatter, variants: &[Outcome]) -> fmt::Result {
+    let row = |label: &str, cell: &dyn Fn(&State) -> String| -> Vec<String> {
+        [label.to_owned()].into_iter().chain(variants.iter().map(|outcome| cell(&outcome.findings.state))).collect()
+    };
+    let mut rows = vec![
+        row("Nodes used", &|state| state.packing.nodes_used.to_string()),
+        row("Pods running", &|state| state.pods.running.to_string()),
+        row("Blocked workloads", &|state| state.blocked_workloads.len().to_string()),
+    ];
+    let states = || variants.iter().map(|outcome| &outcome.findings.state);
+    let resources = shown_resources(states());
+    for resource in &resources {
+        rows.push(row(&format!("Requested {resource}"), &|state| cell(&state.resources, resource)));
     }
-}
-
-impl Report {
-    fn write_side_by_side(&self, out: &mut Formatter) -> fmt::Result {
-        let row = |label: &str, cell: &dyn Fn(&State) -> String| -> Vec<String> {
-            [label.to_owned()].into_iter().chain(self.variants.iter().map(|outcome| cell(&outcome.state))).collect()
-        };
-        let mut rows = vec![
-            row("Nodes", &|state| state.nodes.len().to_string()),
-            row("Nodes used", &|state| state.packing.nodes_used.to_string()),
-            row("Pods running", &|state| state.pods.running.to_string()),
-            row("Pods pending", &|state| state.pods.pending.to_string()),
-            row("Blocked workloads", &|state| state.blocked_workloads.len().to_string()),
-            row("Median wait", &|state| state.waiting.median_seconds.map_or("-".into(), seconds)),
-            row("Longest wait", &|state| state.waiting.longest_seconds.map_or("-".into(), seconds)),
-        ];
-        let states = || self.variants.iter().map(|outcome| &outcome.state);
-        let resources = shown_resources(states());
-        for resource in &resources {
-            rows.push(row(&format!("Requested {resource}"), &|state| cell(&state.resources, resource)));
-        }
-        for resource in resources.into_iter().filter(|resource| *resource != "pods") {
-            let stranded = |state: &State| state.packing.stranded.get(resource).copied().unwrap_or(0);
-            rows.push(row(&format!("Stranded {resource}"), &|state| format_amount(resource, stranded(state))));
-        }
-        if states().any(|state| state.packing.pods_by_zone.len() > 1) {
-            rows.push(row("Pods by zone", &|state| {
-                let zones = state.packing.pods_by_zone.iter().map(|(zone, pods)| format!("{zone} {pods}"));
-                zones.collect::<Vec<_>>().join(", ")
-            }));
-            rows.push(row("Largest zone skew", &|state| state.packing.largest_zone_skew.to_string()));
-        }
-        let names = self.variants.iter().map(|outcome| outcome.name.as_deref().unwrap_or_default());
-        table::write(out, "", &[""].into_iter().chain(names).collect::<Vec<_>>(), rows)
+    for resource in resources.into_iter().filter(|resource| *resource != "pods") {
+        let stranded = |state: &State| state.packing.stranded.get(resource).copied().unwrap_or(0);
+        rows.push(row(&format!("Stranded {resource}"), &|state| format_amount(resource, stranded(state))));
     }
-}
-
-impl Display for Outcome {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let subject = self.name.as_ref().map_or("Played".into(), |name| format!("Variant {name}: played"));
-        let duration = time::format_duration(self.end.duration_since(self.start));
-        writeln!(out, "{subject} {duration} from {} with seed {}.", time::format(self.start), self.seed)?;
-        self.import.iter().try_for_each(|summary| writeln!(out, "{summary}"))?;
-        self.write_steps(out)?;
-        outage::write_timeline(out, &self.timeline, self.start)?;
-        let state = &self.state;
-        writeln!(out, "\nAt the end: {} on {}.", state.pods, count(state.nodes.len(), "Node"))?;
-        write!(out, "{}", state.waiting)?;
-        state.write_pending(out)?;
-        let blocked = state.blocked_workloads.iter();
-        let blocked =
-            blocked.map(|blocked| vec![blocked.namespace.clone(), blocked.workload.clone(), blocked.reason.clone()]);
-        table::write(out, "Cannot create Pods", &["NAMESPACE", "WORKLOAD", "REASON"], blocked.collect())?;
-        state.write_placed(out)?;
-        state.write_nodes(out)?;
-        outage::write_services(out, &state.services)?;
-        table::write(out, "Notices", &[], self.notices.iter().map(|notice| vec![notice.clone()]).collect())
+    if states().any(|state| state.packing.pods_by_zone.len() > 1) {
+        rows.push(row("Pods by zone", &|state| {
+            let zones = state.packing.pods_by_zone.iter().map(|(zone, pods)| format!("{zone} {pods}"));
+            zones.collect::<Vec<_>>().join(", ")
+        }));
+        rows.push(row("Largest zone skew", &|state| state.packing.largest_zone_skew.to_string()));
     }
-}
-
-impl Outcome {
-    fn write_steps(&self, out: &mut Formatter) -> fmt::Result {
-        let mut rows = Vec::new();
-        for step in &self.steps {
-            rows.push(vec![time::format_duration(step.time.duration_since(self.start)), step.description.clone()]);
-            let remarks = step.import.as_ref().map(|summary| summary.remarks().to_string()).unwrap_or_default();
-            rows.extend(remarks.lines().skip(1).map(|remark| vec![String::new(), remark.into()]));
-            rows.extend(step.warnings.iter().map(|warning| vec![String::new(), format!("  warning: {warning}")]));
-        }
-        table::write(out, "Steps", &[], rows)
-    }
+    let names = variants.iter().map(|outcome| outcome.name.as_deref().unwrap_or_default());
+    table::write(out, "At the end", &[""].into_iter().chain(names).collect::<Vec<_>>(), rows)
 }
 
 impl Display for PodCounts {
@@ -113,11 +61,12 @@ impl Display for PodCounts {
     }
 }
 
-impl Display for Waiting {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+impl Waiting {
+    fn write(&self, out: &mut Formatter, tells_waits: bool) -> fmt::Result {
         let placed = format!("The run placed {}", count(self.placed, "Pod"));
         match [self.median_seconds, self.p99_seconds, self.longest_seconds] {
             [_, _, Some(0.0)] => writeln!(out, "{placed}, with no wait for a Node.")?,
+            [_, _, Some(_)] if !tells_waits => writeln!(out, "{placed}.")?,
             [Some(median), Some(p99), Some(longest)] => {
                 let [median, p99, longest] = [median, p99, longest].map(seconds);
                 writeln!(out, "{placed}. Wait for a Node: median {median}, 99th percentile {p99}, longest {longest}.")?;
@@ -132,6 +81,29 @@ impl Display for Waiting {
 }
 
 impl State {
+    pub(super) fn write(&self, out: &mut Formatter, tells_waits: bool) -> fmt::Result {
+        writeln!(out, "\nAt the end: {} on {}.", self.pods, count(self.nodes.len(), "Node"))?;
+        self.waiting.write(out, tells_waits)?;
+        self.write_pending(out)?;
+        let blocked = self.blocked_workloads.iter();
+        let blocked =
+            blocked.map(|blocked| vec![blocked.namespace.clone(), blocked.workload.clone(), blocked.reason.clone()]);
+        table::write(out, "Cannot create Pods", &["NAMESPACE", "WORKLOAD", "REASON"], blocked.collect())?;
+        self.write_placed(out)?;
+        self.write_nodes(out)?;
+        timeline::write_services(out, &self.services)
+    }
+
+    /// In one line: the largest group of pending Pods, or else a workload that cannot create its own.
+    pub(super) fn main_trouble(&self) -> Option<String> {
+        let groups = largest_first(&self.pending, |pod| (&pod.namespace, &pod.workload, &pod.reason));
+        let Some(((namespace, workload, reason), pods)) = groups.first() else {
+            let blocked = self.blocked_workloads.first()?;
+            return Some(format!("{} in {}: {}", blocked.workload, blocked.namespace, blocked.reason));
+        };
+        Some(format!("{} in {namespace}: {reason}", share(pods.len(), workload)))
+    }
+
     fn write_pending(&self, out: &mut Formatter) -> fmt::Result {
         let groups = largest_first(&self.pending, |pod| (&pod.namespace, &pod.workload, &pod.reason));
         if !groups.is_empty() {
@@ -139,8 +111,7 @@ impl State {
         }
         for ((namespace, workload, reason), pods) in groups.iter().take(MOST_ROWS) {
             let longest = seconds(pods.iter().map(|pod| pod.waiting_seconds).fold(0.0, f64::max));
-            let share = if workload.starts_with("pod/") { String::new() } else { count(pods.len(), "Pod") + " of " };
-            writeln!(out, "  {share}{workload} in {namespace}, for {longest}")?;
+            writeln!(out, "  {} in {namespace}, for {longest}", share(pods.len(), workload))?;
             reason.split("; ").try_for_each(|line| writeln!(out, "    {line}"))?;
             if let Situation::Pending(Diagnosis { remedy: Some(remedy), .. }) = &pods[0].situation {
                 writeln!(out, "    {remedy}")?;
@@ -212,6 +183,11 @@ fn shown_resources<'a>(states: impl IntoIterator<Item = &'a State>) -> Vec<&'a s
 
 fn cell(usages: &[Usage], resource: &str) -> String {
     usages.iter().find(|usage| usage.resource == resource).map_or("-".into(), Usage::to_string)
+}
+
+/// Such as `3 Pods of deployment/web`, or `pod/NAME`.
+pub fn share(pods: usize, workload: &str) -> String {
+    if workload.starts_with("pod/") { workload.into() } else { format!("{} of {workload}", count(pods, "Pod")) }
 }
 
 fn seconds(seconds: f64) -> String {

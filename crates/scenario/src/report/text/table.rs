@@ -5,25 +5,31 @@ use std::fmt;
 /// A longer table is cut, so that a report on 100,000 Pods still fits a few screens.
 pub const MOST_ROWS: usize = 24;
 
-/// Writes a blank line, a title and the rows under it; nothing if there are no rows.
+/// As [`write_whole`], but cut at [`MOST_ROWS`].
 pub fn write(out: &mut fmt::Formatter, title: &str, header: &[&str], mut rows: Vec<Vec<String>>) -> fmt::Result {
+    let left_out = rows.len().saturating_sub(MOST_ROWS);
+    rows.truncate(MOST_ROWS);
+    write_whole(out, title, header, rows)?;
+    write_left_out(out, left_out)
+}
+
+/// Writes a blank line, a title and the rows under it; nothing if there are no rows. What is empty takes no room.
+pub fn write_whole(out: &mut fmt::Formatter, title: &str, header: &[&str], mut rows: Vec<Vec<String>>) -> fmt::Result {
     if rows.is_empty() {
         return Ok(());
     }
-    let left_out = rows.len().saturating_sub(MOST_ROWS);
-    rows.truncate(MOST_ROWS);
-    if !header.is_empty() {
+    if header.iter().any(|name| !name.is_empty()) {
         rows.insert(0, header.iter().map(ToString::to_string).collect());
     }
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
-    writeln!(out, "\n{title}")?;
+    writeln!(out, "{}{title}", if title.is_empty() { "" } else { "\n" })?;
     for row in &rows {
-        let padded =
-            row.iter().zip(&widths).map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.chars().count()));
+        let cells = row.iter().zip(&widths).filter(|(_, width)| **width > 0);
+        let padded = cells.map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.chars().count()));
         writeln!(out, "  {}", padded.collect::<Vec<_>>().join("  ").trim_end())?;
     }
-    write_left_out(out, left_out)
+    Ok(())
 }
 
 pub fn write_left_out(out: &mut fmt::Formatter, left_out: usize) -> fmt::Result {

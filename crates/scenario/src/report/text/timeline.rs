@@ -5,8 +5,9 @@ use std::fmt::{self, Formatter};
 use towtank_controllers::Traffic;
 use towtank_model::{Timestamp, time};
 
+use super::state::share;
 use super::table;
-use super::timeline::{Entry, Happening};
+use crate::report::timeline::{Entry, Happening};
 use crate::wording::count;
 
 pub fn write_timeline(out: &mut Formatter, entries: &[Entry], start: Timestamp) -> fmt::Result {
@@ -26,12 +27,13 @@ fn sentence(entry: &Entry) -> String {
         several => count(several.len(), "Node"),
     };
     let zone = if subject.is_empty() { String::new() } else { format!(" in zone {subject}") };
-    let pods = if subject.starts_with("pod/") { String::new() } else { count(entry.names.len(), "Pod") + " of " };
+    let pods = share(entry.names.len(), &place);
     match entry.what {
         Happening::NodesUnready => format!("{nodes}{zone} not ready"),
         Happening::NodesReady => format!("{nodes}{zone} ready"),
-        Happening::PodsEvicted => format!("{pods}{place} evicted"),
-        Happening::PodsReplaced => format!("{pods}{place} replaced and ready"),
+        Happening::PodsEvicted => format!("{pods} evicted"),
+        Happening::PodsReplaced => format!("{pods} replaced and ready"),
+        Happening::Autoscaler => entry.subject.clone().unwrap_or("all groups".into()),
         Happening::HintsOff => format!("hints off for {place}"),
         Happening::HintsOn => format!("hints on for {place}"),
     }

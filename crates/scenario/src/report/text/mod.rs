@@ -1,0 +1,114 @@
+//! The report for people: the answer comes before the detail, and long lists are cut.
+
+mod answer;
+mod outcome;
+mod state;
+mod table;
+mod timeline;
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display, Formatter};
+
+use towtank_model::time;
+
+use super::{Outcome, Report};
+use crate::wording::count;
+
+/// Of several runs this gives only the answer. With `{:#}`, each variant's detail follows.
+impl Display for Report {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match &self.variants[..] {
+            [only] if self.runs.len() == 1 => self.write_one(out, only),
+            _ => self.write_several(out),
+        }
+    }
+}
+
+impl Report {
+    fn write_one(&self, out: &mut Formatter, outcome: &Outcome) -> fmt::Result {
+        outcome.write_heading(out)?;
+        let has_answer = outcome.findings.has_costs || !self.expectations.is_empty();
+        if has_answer {
+            answer::write(out, &self.answer)?;
+            self.write_expectations(out)?;
+            self.write_assumptions(out)?;
+            outcome.import.iter().try_for_each(|_| writeln!(out))?;
+        }
+        outcome.write_detail(out, !has_answer)
+    }
+
+    fn write_several(&self, out: &mut Formatter) -> fmt::Result {
+        self.write_heading(out)?;
+        answer::write(out, &self.answer)?;
+        let is_static = self.variants.iter().all(|outcome| !outcome.findings.has_costs);
+        if self.answer.len() <= answer::MOST_COLUMNS && (is_static || out.alternate()) {
+            state::write_side_by_side(out, &self.variants)?;
+        }
+        self.write_pending(out)?;
+        self.write_expectations(out)?;
+        self.write_assumptions(out)?;
+        if !out.alternate() {
+            return self.write_remarks(out);
+        }
+        for outcome in &self.variants {
+            writeln!(out, "\n{}", "-".repeat(80))?;
+            outcome.write_heading(out)?;
+            outcome.write_detail(out, false)?;
+        }
+        match self.answer.len() - self.variants.len() {
+            0 => Ok(()),
+            left_out => writeln!(out, "\nFor the detail of the other {}, use --variant.", count(left_out, "variant")),
+        }
+    }
+
+    fn write_heading(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "Played {}", count(self.answer.len(), "variant"))?;
+        let durations: BTreeSet<_> = self.variants.iter().map(|outcome| outcome.duration()).collect();
+        if let Some(duration) = durations.first().filter(|_| durations.len() == 1) {
+            write!(out, " of {}", time::format_duration(*duration))?;
+        }
+        match self.answer[0].seeds {
+            1 => write!(out, " with one seed.")?,
+            seeds => write!(out, " with {seeds} seeds: figures are means, with the least and the most.")?,
+        }
+        match &self.answer[0].variant {
+            Some(first) if self.answer.len() > 1 => writeln!(out, " Differences are from {first}."),
+            _ => writeln!(out),
+        }
+    }
+
+    /// A variant that leaves Pods out looks cheap, so the answer says why they are.
+    fn write_pending(&self, out: &mut Formatter) -> fmt::Result {
+        let row = |outcome: &Outcome| {
+            Some(vec![outcome.name.clone().unwrap_or_default(), outcome.findings.state.main_trouble()?])
+        };
+        let rows = self.variants.iter().filter_map(row).take(answer::MOST_COLUMNS);
+        table::write(out, "Not running at the end", &[], rows.collect())
+    }
+
+    fn write_expectations(&self, out: &mut Formatter) -> fmt::Result {
+        let states = [(Some(true), "met"), (Some(false), "FAILED"), (None, "skipped, as a variant was not played")];
+        let tell = |(met, state)| match self.expectations.iter().filter(|verdict| verdict.met == met).count() {
+            0 => None,
+            verdicts => Some(format!("{verdicts} {state}")),
+        };
+        let told: Vec<String> = states.into_iter().filter_map(tell).collect();
+        if told.is_empty() { Ok(()) } else { writeln!(out, "\nExpectations: {}.", told.join(", ")) }
+    }
+
+    fn write_assumptions(&self, out: &mut Formatter) -> fmt::Result {
+        writeln!(out)?;
+        self.assumptions.iter().try_for_each(|assumption| writeln!(out, "{assumption}"))
+    }
+
+    /// What of the detail bears on the answer: what the import changed, and each run's notices.
+    fn write_remarks(&self, out: &mut Formatter) -> fmt::Result {
+        let import = self.variants.first().and_then(|outcome| outcome.import.as_ref());
+        if let Some(summary) = import.filter(|summary| !summary.remarks().to_string().is_empty()) {
+            writeln!(out, "\n{summary}")?;
+        }
+        let mut seen = BTreeSet::new();
+        let notices = self.runs.iter().flat_map(|run| &run.notices).filter(|notice| seen.insert(*notice));
+        table::write(out, "Notices", &[], notices.map(|notice| vec![notice.clone()]).collect())
+    }
+}
