@@ -29,5 +29,5 @@ pub use object::{Key, Object, Resource, Revision};
 pub use quantity::{Quantity, QuantityError};
 pub use random::Seed;
 pub use time::{Duration, Timestamp};
-pub use value::{List, MAX_DEPTH, Map, STACK_BYTES, Str, Value, intern};
+pub use value::{List, MAX_DEPTH, Map, Memo, STACK_BYTES, Str, Value, intern};
 pub use write::{Part, Propagation, Write};

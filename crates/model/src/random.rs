@@ -15,9 +15,8 @@ impl Seed {
     #[must_use]
     pub fn with(self, text: &str) -> Seed {
         text.as_bytes().chunks(8).fold(self.with_number(text.len() as u64), |seed, chunk| {
-            let mut word = [0; 8];
-            word[..chunk.len()].copy_from_slice(chunk);
-            seed.with_number(u64::from_le_bytes(word))
+            let short = |_| chunk.iter().rfold(0, |word, byte| word << 8 | u64::from(*byte));
+            seed.with_number(chunk.try_into().map_or_else(short, u64::from_le_bytes))
         })
     }
 

@@ -105,7 +105,8 @@ impl<'a> Trial<'a> {
 
     fn search(&self, judge: Judge, nodes: impl Iterator<Item = &'a NodeInfo>, count: usize) -> Search<'a> {
         let enough = enough_feasible(count, self.profile.percentage_of_nodes_to_score);
-        let mut search = Search::default();
+        let (feasible, verdicts) = (Vec::with_capacity(enough), Vec::with_capacity(enough));
+        let mut search = Search { feasible, verdicts, ..Search::default() };
         let mut known = FxHashMap::default();
         for node in nodes {
             let Some(refusal) = judge.refusal(node, &[]) else {
@@ -154,7 +155,7 @@ impl<'a> Trial<'a> {
     }
 
     fn choose(&self, feasible: &[&NodeInfo], scores: &[Scored]) -> Option<Str> {
-        let totals: Vec<_> = (0..feasible.len()).map(|place| Scored::total(scores, place)).collect();
+        let totals = Scored::totals(scores, feasible.len());
         let best = totals.iter().max()?;
         let tied = feasible.iter().zip(&totals).filter(|(_, total)| *total == best);
         // A draw for each name, so that the order in which Nodes came does not decide.

@@ -87,12 +87,13 @@ impl Profile {
 
     /// The filters, ready to judge any node for this Pod, whether or not it is among the context's.
     pub fn prepare<'a>(&'a self, pod: &'a PodInfo, context: Context<'a>) -> Checks<'a> {
-        Checks(self.filters.iter().map(|filter| filter.prepare(pod, context)).collect())
+        let prepared = self.filters.iter().map(|filter| filter.prepare(pod, context));
+        Checks(prepared.enumerate().filter_map(|(filter, check)| Some((filter, check?))).collect())
     }
 }
 
-/// One for each of a profile's filters, where it has something to check.
-pub struct Checks<'a>(Vec<Option<Box<dyn Check + 'a>>>);
+/// The filters that have something to check, each with its place in the profile.
+pub struct Checks<'a>(Vec<(usize, Box<dyn Check + 'a>)>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Refusal {
@@ -103,7 +104,7 @@ pub struct Refusal {
 
 impl Checks<'_> {
     pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, &dyn Check)> {
-        self.0.iter().enumerate().filter_map(|(filter, check)| Some((filter, check.as_deref()? as &dyn Check)))
+        self.0.iter().map(|(filter, check)| (*filter, &**check as &dyn Check))
     }
 
     /// The first refusal, or `None` if the Pod fits.
@@ -114,7 +115,8 @@ impl Checks<'_> {
 
     /// A refusal of this node in kube-scheduler's words.
     pub fn reasons(&self, refusal: Refusal, node: &NodeInfo) -> Vec<String> {
-        self.0[refusal.filter].as_ref().map(|check| check.reasons(node)).unwrap_or_default()
+        let refuser = self.iter().find(|(filter, _)| *filter == refusal.filter);
+        refuser.map(|(_, check)| check.reasons(node)).unwrap_or_default()
     }
 
     /// The first filter that rules out every node, or else the first that narrows the search.

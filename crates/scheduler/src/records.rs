@@ -20,9 +20,12 @@ pub enum Column {
 impl Column {
     pub fn new(numbers: &[i64]) -> Column {
         let first = numbers.first().copied().unwrap_or(0);
-        if numbers.iter().all(|number| *number == first) {
+        // With no early exit, the processor does several at once.
+        let (differing, used) =
+            numbers.iter().fold((0, 0), |(differing, used), number| (differing | number ^ first, used | number));
+        if differing == 0 {
             Column::Same(first)
-        } else if numbers.iter().all(|number| u8::try_from(*number).is_ok()) {
+        } else if u8::try_from(used).is_ok() {
             Column::Bytes(numbers.iter().map(|number| *number as u8).collect())
         } else {
             Column::Wide(numbers.into())
@@ -35,6 +38,17 @@ impl Column {
             Column::Same(number) => *number,
             Column::Bytes(numbers) => numbers[place].into(),
             Column::Wide(numbers) => numbers[place],
+        }
+    }
+
+    fn add_to(&self, totals: &mut [i64], weight: i64) {
+        let totals = totals.iter_mut();
+        match self {
+            Column::Same(number) => totals.for_each(|total| *total += number * weight),
+            Column::Bytes(numbers) => {
+                totals.zip(numbers).for_each(|(total, number)| *total += i64::from(*number) * weight)
+            }
+            Column::Wide(numbers) => totals.zip(numbers).for_each(|(total, number)| *total += number * weight),
         }
     }
 
@@ -61,9 +75,13 @@ impl Scored {
         self.normalized.as_ref().unwrap_or(&self.raw).get(place) * i64::from(self.weight)
     }
 
-    #[inline]
-    pub fn total(scores: &[Scored], place: usize) -> i64 {
-        scores.iter().map(|scored| scored.weighted(place)).sum()
+    /// For each of the feasible nodes.
+    pub fn totals(scores: &[Scored], nodes: usize) -> Vec<i64> {
+        let mut totals = vec![0; nodes];
+        for scored in scores {
+            scored.normalized.as_ref().unwrap_or(&scored.raw).add_to(&mut totals, scored.weight.into());
+        }
+        totals
     }
 
     fn bytes(&self) -> usize {

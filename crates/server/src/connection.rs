@@ -62,7 +62,8 @@ impl Front {
         let mut builder = auto::Builder::new(TokioExecutor::new());
         builder.http1().max_buf_size(LARGEST_HEAD_BYTES as usize);
         builder.http2().max_header_list_size(LARGEST_HEAD_BYTES).max_concurrent_streams(MOST_STREAMS);
-        let service = service_fn(move |request| self.clone().respond(request, peer));
+        // The future is large, and hyper would copy it several times on its way into a task.
+        let service = service_fn(move |request| Box::pin(self.clone().respond(request, peer)));
         let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
         tokio::select! {
             outcome = &mut connection => return outcome,

@@ -3,5 +3,6 @@
 mod audit;
 mod client;
 mod races;
+mod templates;
 mod transcripts;
 mod watches;

@@ -2,11 +2,12 @@
 
 use super::element;
 use super::field_set::{Builder, FieldSet};
+use super::scope::blank;
 use super::shape::{Namesakes, Shape, by_element};
 use crate::patch::side_by_side;
-use crate::{Str, Value};
+use crate::{Memo, Str, Value};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Difference {
     /// Added, or given another value.
     pub set: FieldSet,
@@ -21,6 +22,17 @@ impl Difference {
 
 /// Does not walk what the two share.
 pub fn compare(old: &Value, new: &Value, shape: Shape) -> Difference {
+    thread_local!(static NEW_POD_SPECS: Memo<Value, Difference> = Memo::default());
+    match shape {
+        Shape::Fields(ty) if ty.is_pod_spec() && old == blank(ty) => Memo::recall(&NEW_POD_SPECS, new, |new| {
+            let Difference { set, removed } = compare_afresh(old, new, shape);
+            Difference { set: set.shared(), removed }
+        }),
+        _ => compare_afresh(old, new, shape),
+    }
+}
+
+fn compare_afresh(old: &Value, new: &Value, shape: Shape) -> Difference {
     let (mut set, mut removed) = (Builder::default(), Builder::default());
     let mut note = |element: &dyn Fn() -> Str, below: Difference| {
         set.add(element, below.set);

@@ -32,6 +32,12 @@ impl FieldSet {
         self.0
     }
 
+    /// Spares each commit that holds the set a walk over it.
+    pub fn shared(mut self) -> FieldSet {
+        self.0.share();
+        self
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_null()
     }

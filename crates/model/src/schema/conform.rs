@@ -5,7 +5,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::BASE64_STANDARD;
 
 use super::{Field, FieldPath, Omission, Struct, Type, facts};
-use crate::{Map, Quantity, Value, time};
+use crate::{Map, Memo, Quantity, Value, time};
 
 /// A value that its field's type cannot hold.
 #[derive(Debug, thiserror::Error)]
@@ -22,11 +22,12 @@ pub struct TypeError {
 ///
 /// `before` is an earlier form of the value that conformed, or null. What the two still share is not walked.
 pub fn conform(value: &mut Value, ty: &Type, before: &Value) -> Result<Vec<String>, TypeError> {
-    let mut walk = Walk { unknown: Vec::new(), error: None };
-    walk.value(value, ty, before, Place { path: &FieldPath::Root, owner: "" });
+    let mut walk = Walk::default();
+    walk.value(value, ty, before, ROOT);
     walk.error.map_or(Ok(walk.unknown), Err)
 }
 
+#[derive(Default)]
 struct Walk {
     unknown: Vec<String>,
     error: Option<TypeError>,
@@ -39,11 +40,23 @@ struct Place<'a> {
     owner: &'static str,
 }
 
+const ROOT: Place = Place { path: &FieldPath::Root, owner: "" };
+
 impl Walk {
     fn value(&mut self, value: &mut Value, ty: &Type, before: &Value, place: Place) {
         if self.error.is_some() || !before.is_null() && value.is_same(before) {
             return;
         }
+        if before.is_null()
+            && ty.is_pod_spec()
+            && let Some(spec) = flawless_pod_spec(value, ty)
+        {
+            return *value = spec;
+        }
+        self.afresh(value, ty, before, place);
+    }
+
+    fn afresh(&mut self, value: &mut Value, ty: &Type, before: &Value, place: Place) {
         if value.is_null() {
             *value = zero(ty);
         }
@@ -127,6 +140,16 @@ impl Walk {
             }
         }
     }
+}
+
+/// `None` if there is something to report, which depends on where the spec stands.
+fn flawless_pod_spec(spec: &Value, ty: &Type) -> Option<Value> {
+    thread_local!(static CONFORMED: Memo<Value, Option<Value>> = Memo::default());
+    Memo::recall(&CONFORMED, spec, |spec| {
+        let (mut walk, mut spec) = (Walk::default(), spec.clone());
+        walk.afresh(&mut spec, ty, &Value::Null, ROOT);
+        (walk.error.is_none() && walk.unknown.is_empty()).then_some(spec)
+    })
 }
 
 fn zero(ty: &Type) -> Value {

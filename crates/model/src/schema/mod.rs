@@ -141,6 +141,11 @@ impl Type {
         Type::Struct(StructRef::Custom(Arc::new(Struct { name: "", fields, is_atomic: false, keeps_unknown: true })))
     }
 
+    /// The part that is alike in many objects, and so is worth a [`Memo`](crate::Memo).
+    pub(crate) fn is_pod_spec(&self) -> bool {
+        self.as_struct().is_some_and(|definition| definition.name == "api.core.v1.PodSpec")
+    }
+
     pub fn as_struct(&self) -> Option<&Struct> {
         if let Type::Struct(definition) = self { Some(definition) } else { None }
     }

@@ -1,3 +1,5 @@
+use std::cmp::Ordering;
+
 use super::node::Branch;
 use super::{Str, Value, intern};
 
@@ -8,6 +10,17 @@ pub struct Map(pub(super) Branch<(Str, Value)>);
 /// Up to this size a scan, which mostly compares lengths, beats a binary search, which compares bytes.
 const SCANNED: usize = 32;
 
+/// The order of `str`. Most keys differ in their first byte, which spares a call to `memcmp`.
+#[inline]
+fn order(left: &str, right: &str) -> Ordering {
+    left.bytes().next().cmp(&right.bytes().next()).then_with(|| left.cmp(right))
+}
+
+#[inline]
+fn is_equal(left: &str, right: &str) -> bool {
+    left.len() == right.len() && left.bytes().next() == right.bytes().next() && left == right
+}
+
 impl Map {
     pub const fn new() -> Self {
         Map(Branch(None))
@@ -15,8 +28,8 @@ impl Map {
 
     /// Sorts the entries. Of two with one key the later wins, and `repeated` is told the key.
     pub fn from_entries(mut entries: Vec<(Str, Value)>, mut repeated: impl FnMut(&str)) -> Self {
-        if !entries.is_sorted_by(|earlier, later| earlier.0 < later.0) {
-            entries.sort_by(|left, right| left.0.cmp(&right.0));
+        if !entries.is_sorted_by(|earlier, later| order(&earlier.0, &later.0).is_lt()) {
+            entries.sort_by(|left, right| order(&left.0, &right.0));
             entries.dedup_by(|later, earlier| {
                 let is_repeat = later.0 == earlier.0;
                 if is_repeat {
@@ -54,13 +67,13 @@ impl Map {
     }
 
     fn search(&self, key: &str) -> Result<usize, usize> {
-        self.as_slice().binary_search_by(|(candidate, _)| candidate.as_str().cmp(key))
+        self.as_slice().binary_search_by(|(candidate, _)| order(candidate, key))
     }
 
     #[inline]
     fn position(&self, key: &str) -> Option<usize> {
         if self.len() <= SCANNED {
-            self.iter().position(|(candidate, _)| candidate.as_str() == key)
+            self.iter().position(|(candidate, _)| is_equal(candidate, key))
         } else {
             self.search(key).ok()
         }

@@ -4,6 +4,7 @@ mod convert;
 mod list;
 mod macros;
 mod map;
+mod memo;
 mod node;
 mod share;
 
@@ -11,6 +12,7 @@ use std::ops::{Index, IndexMut};
 
 pub use list::List;
 pub use map::Map;
+pub use memo::Memo;
 pub use share::intern;
 
 /// An immutable string, one pointer wide.

@@ -70,8 +70,8 @@ impl Scheduler {
         let unassumed = self.cache.node_without(&Resource::PODS.key_of(pod.0));
         let as_seen = nodes.iter().map(|node| unassumed.as_ref().filter(|own| own.name == node.name).unwrap_or(node));
         let judge = Judge { pod: &info, checks: &checks, nominations: &self.nominations };
-        let crowded: Vec<_> = as_seen.clone().map(|node| judge.crowded(node)).collect();
-        let as_seen = as_seen.zip(&crowded).map(|(node, crowded)| crowded.as_ref().map_or(node, |(node, _)| node));
+        let crowded: Vec<_> = as_seen.clone().map(|node| judge.crowded(node).map(|(node, _)| Box::new(node))).collect();
+        let as_seen = as_seen.zip(&crowded).map(|(node, crowded)| crowded.as_deref().unwrap_or(node));
         let mut diagnosis = diagnose(profile, &checks, as_seen.clone());
         // A Pod that waits for its victims to go needs no change.
         if diagnosis.feasible_nodes == 0 && self.nominations.node_of(&Resource::PODS.key_of(pod.0)).is_none() {
@@ -108,8 +108,9 @@ fn diagnose<'a>(profile: &Profile, checks: &Checks, nodes: impl ExactSizeIterato
 }
 
 fn placement(attempt: &Attempt, winner: &str, ranked: usize) -> Placement {
-    let total = |place| Scored::total(&attempt.scores, place);
     let mut feasible: Vec<_> = attempt.feasible().enumerate().collect();
+    let totals = Scored::totals(&attempt.scores, feasible.len());
+    let total = |place: usize| totals[place];
     feasible.sort_by_cached_key(|(place, name)| (*name != winner, Reverse(total(*place)), *name));
     let node_score = |(place, name): &(usize, &Str)| {
         let plugin_score = |scored: &Scored| PluginScore {

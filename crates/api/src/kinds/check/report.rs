@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 use std::fmt::Display;
+use std::thread::LocalKey;
 
 use towtank_model::schema::FieldPath;
-use towtank_model::{Cause, Value};
+use towtank_model::{Cause, Memo, Value};
 
 use super::Field;
 
@@ -31,6 +32,13 @@ pub(crate) fn warnings_of(tree: &Value, check: impl FnOnce(Field)) -> Vec<String
 }
 
 impl Field<'_, '_> {
+    /// Runs `check`, unless it had nothing to report on an equal value. Each check needs a `passed` of its own.
+    pub fn unless_passed(self, passed: &'static LocalKey<Memo<Value, bool>>, check: fn(Field)) {
+        if !Memo::recall(passed, self.value, |value| faults_of(value, check).is_empty()) {
+            check(self);
+        }
+    }
+
     pub fn invalid(&self, detail: impl Display) {
         self.fault("FieldValueInvalid", format_args!("Invalid value: {}", self.value), detail);
     }

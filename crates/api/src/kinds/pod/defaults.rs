@@ -1,6 +1,6 @@
 //! The defaults of a Pod's spec, which a template shares, and those that only a Pod gets.
 
-use towtank_model::{Value, value};
+use towtank_model::{Memo, Value, value};
 
 use super::resources;
 use crate::kinds::check::formats;
@@ -12,6 +12,17 @@ const READABLE_BY_ALL: i64 = 0o644;
 
 pub(crate) fn default_template(template: &mut Value) {
     template.edit("spec", default_spec);
+}
+
+pub(super) fn default_new_pod_spec(spec: &mut Value) {
+    thread_local!(static DEFAULTED: Memo<Value, Value> = Memo::default());
+    *spec = Memo::recall(&DEFAULTED, spec, |spec| {
+        let mut spec = spec.clone();
+        default_pod_spec(&mut spec);
+        // Now, so that the commit of each Pod need not.
+        spec.share();
+        spec
+    });
 }
 
 pub(super) fn default_pod_spec(spec: &mut Value) {

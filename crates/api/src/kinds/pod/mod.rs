@@ -44,8 +44,10 @@ pub(super) struct Pods;
 
 impl Rules for Pods {
     fn set_defaults(&self, tree: &mut Value, old: Option<&Value>) {
-        if !old.is_some_and(|old| old["spec"].is_same(&tree["spec"])) {
-            tree.edit("spec", defaults::default_pod_spec);
+        match old {
+            None => tree.edit("spec", defaults::default_new_pod_spec),
+            Some(old) if old["spec"].is_same(&tree["spec"]) => {}
+            Some(_) => tree.edit("spec", defaults::default_pod_spec),
         }
         tree.edit("status", |status| status.pair_with_list("podIP", "podIPs", Some("ip")));
     }

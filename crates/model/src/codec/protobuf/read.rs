@@ -9,7 +9,7 @@ use super::wire::{self, Message, Record};
 use super::{ProtobufError, schema_type};
 use crate::codec::json;
 use crate::schema::{Field, Omission, Type};
-use crate::{MAX_DEPTH, Map, Str, Timestamp, Value, intern, time};
+use crate::{MAX_DEPTH, Map, Memo, Str, Timestamp, Value, intern, time};
 
 type Result<T> = std::result::Result<T, ProtobufError>;
 
@@ -33,8 +33,16 @@ fn value(records: &[Record], ty: &Type, depth: usize) -> Result<Value> {
         Type::Bytes => BASE64_STANDARD.encode(wire::bytes(records)?).into(),
         Type::List(list) => items(records, &list.item, deeper(depth)?)?,
         Type::Map(map) => entries(records, &map.value, deeper(depth)?)?,
+        _ if records.len() == 1 && ty.is_pod_spec() => pod_spec(wire::bytes(records)?, ty, depth)?,
         _ => compound(&Message::merge(records)?, ty, depth)?,
     })
+}
+
+/// No type that contains itself holds a Pod's spec, so `depth` is far from its limit.
+fn pod_spec(message: &[u8], ty: &Type, depth: usize) -> Result<Value> {
+    thread_local!(static READ: Memo<[u8], Option<Value>> = Memo::default());
+    let read = |message: &[u8]| compound(&Message::parse(message)?, ty, depth);
+    Memo::recall(&READ, message, |message| read(message).ok()).map_or_else(|| read(message), Ok)
 }
 
 /// Reads a type that travels as a message.

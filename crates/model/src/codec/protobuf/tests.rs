@@ -41,6 +41,23 @@ fn encoded(value: &Value, revision: u64, ty: &Type) -> Vec<u8> {
     message
 }
 
+/// A new thread remembers nothing.
+#[test]
+fn a_pod_is_written_and_read_alike_whatever_came_before() {
+    let round_trip = |(image, field): (&str, &str)| {
+        let ty = facts().named("api.core.v1.Pod");
+        let metadata = value!({"managedFields": [{"fieldsV1": {field: {}}}]});
+        let pod = value!({"metadata": metadata, "spec": {"containers": [{"image": image}]}});
+        let mut message = Vec::new();
+        encode_message(&pod, 0, &ty, &mut message);
+        assert_eq!(decode(&message, &ty).unwrap(), pod);
+        message
+    };
+    for case in [("a", "f:a"), ("a", "f:a"), ("b", "f:a"), ("a", "f:b"), ("b", "f:b")] {
+        assert_eq!(round_trip(case), std::thread::spawn(move || round_trip(case)).join().unwrap());
+    }
+}
+
 #[test]
 fn a_filled_object_of_every_kind_comes_back_the_same() {
     let resources = facts().group_versions.iter().flat_map(|version| &version.resources);

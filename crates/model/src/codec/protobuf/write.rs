@@ -1,6 +1,8 @@
 //! Trees to messages.
 
 use std::io::Write;
+use std::rc::Rc;
+use std::thread::LocalKey;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -9,7 +11,13 @@ use super::schema_type;
 use super::wire::{put_bytes, put_double, put_int, put_message};
 use crate::codec::json;
 use crate::schema::{Field, Type};
-use crate::{Map, Revision, Value, time};
+use crate::{Map, Memo, Revision, Value, time};
+
+thread_local! {
+    static POD_SPECS: Memo<Value, Rc<[u8]>> = Memo::default();
+    /// Above all the `fieldsV1` of each manager.
+    static DOCUMENTS: Memo<Value, Rc<[u8]>> = Memo::default();
+}
 
 /// Appends the bare message of a tree that conforms to `ty`, less the fields that `ty` has no number for.
 /// A `revision` other than zero is written as `metadata.resourceVersion`, for an object or a list.
@@ -61,8 +69,19 @@ fn field(number: u32, value: &Value, ty: &Type, into: &mut Vec<u8>) {
                 put_message(number, into, |into| entry(key, value, &map.value, into));
             }
         }
+        (Type::Raw, _) => put_bytes(number, recalled(&DOCUMENTS, value, ty), into),
+        _ if ty.is_pod_spec() => put_bytes(number, recalled(&POD_SPECS, value, ty), into),
         _ => put_message(number, into, |into| compound(value, ty, into)),
     }
+}
+
+/// Each `memo` serves one type.
+fn recalled(memo: &'static LocalKey<Memo<Value, Rc<[u8]>>>, value: &Value, ty: &Type) -> Rc<[u8]> {
+    Memo::recall(memo, value, |value| {
+        let mut message = Vec::with_capacity(value.weight());
+        compound(value, ty, &mut message);
+        message.into()
+    })
 }
 
 fn items(number: u32, list: &Value, ty: &Type, into: &mut Vec<u8>) {

@@ -19,7 +19,7 @@ pub(super) use annotations::{SECCOMP_CONTAINER_PREFIX, SECCOMP_POD};
 pub(crate) use placement::check_node_selector;
 pub(crate) use requirements::check_resource;
 pub(super) use status::check_status;
-use towtank_model::{Value, names};
+use towtank_model::{Memo, Value, names};
 pub(crate) use volumes::volume_source_check;
 
 use super::MIRROR_POD_ANNOTATION;
@@ -30,8 +30,7 @@ pub(super) fn check_pod(pod: Field, old: &Value) {
     let (spec, annotations) = (pod.at("spec"), pod.down("metadata.annotations"));
     annotations::check(annotations.if_changed(&old["metadata"]["annotations"]), &spec);
     if *spec != old["spec"] {
-        check_spec(spec, &pod["metadata"]);
-        check_outside_templates(spec);
+        check_own_spec(spec, &pod["metadata"]);
     }
     if !old.is_null() {
         annotations::check_update(annotations, &old["metadata"]["annotations"]);
@@ -43,6 +42,21 @@ pub(super) fn check_pod(pod: Field, old: &Value) {
     annotations::check_fields_agree(&annotations, spec);
 }
 
+fn check_own_spec(spec: Field, metadata: &Value) {
+    thread_local!(static PASSED: Memo<Value, bool> = Memo::default());
+    let names_claims = spec["volumes"].items().iter().any(|volume| !volume["ephemeral"].is_null());
+    let owner = Owner {
+        name: if names_claims { metadata["name"].text() } else { "" },
+        is_mirror: !metadata["annotations"][MIRROR_POD_ANNOTATION].is_null(),
+    };
+    if owner == Owner::default() {
+        spec.unless_passed(&PASSED, |spec| check_spec(spec, Owner::default()));
+    } else {
+        check_spec(spec, owner);
+    }
+    check_outside_templates(spec);
+}
+
 pub(crate) fn check_template(template: Field) {
     // Kubernetes leaves `metadata` out of these paths.
     let [labels, annotations] =
@@ -51,15 +65,22 @@ pub(crate) fn check_template(template: Field) {
     labels.labels();
     annotations.annotations();
     annotations::check(annotations, &spec);
-    check_spec(spec, &Value::Null);
+    check_spec(spec, Owner::default());
     annotations::check_fields_agree(&annotations, spec);
     spec.at("ephemeralContainers").forbid("ephemeral containers not allowed in pod template");
 }
 
-/// `metadata` is null for a template.
-fn check_spec(spec: Field, metadata: &Value) {
-    let volumes = volumes::check(spec.at("volumes"), metadata["name"].text());
-    let claims = check_resource_claims(spec.at("resourceClaims"), metadata);
+/// All that the checks of a spec know of its Pod. A template has none.
+#[derive(Default, PartialEq)]
+struct Owner<'a> {
+    /// Empty unless claims are named after it.
+    name: &'a str,
+    is_mirror: bool,
+}
+
+fn check_spec(spec: Field, owner: Owner) {
+    let volumes = volumes::check(spec.at("volumes"), owner.name);
+    let claims = check_resource_claims(spec.at("resourceClaims"), owner.is_mirror);
     containers::check(spec, &volumes, &claims);
     requirements::check_pod_level(spec, &claims);
     network::check_host_network(spec);
@@ -102,10 +123,10 @@ fn check_outside_templates(spec: Field) {
 }
 
 /// Returns their names.
-fn check_resource_claims<'v>(claims: Field<'v, '_>, metadata: &Value) -> Seen<'v> {
+fn check_resource_claims<'v>(claims: Field<'v, '_>, is_mirror: bool) -> Seen<'v> {
     const SOURCES: [&str; 2] = ["resourceClaimName", "resourceClaimTemplateName"];
     let mut seen = Seen::default();
-    if !metadata["annotations"][MIRROR_POD_ANNOTATION].is_null() {
+    if is_mirror {
         claims.unplaced().key("").holding(&claims).forbid("static pods do not support resource claims");
     }
     for claim in claims.each_item() {

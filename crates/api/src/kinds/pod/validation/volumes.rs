@@ -47,7 +47,7 @@ const SOURCES: &[Alternative] = &[
     ("image", |_| ()),
 ];
 
-/// `pod_name` is empty for a template.
+/// `pod_name` is empty for a template, and may be if no volume is ephemeral.
 pub(super) fn check<'v>(volumes: Field<'v, '_>, pod_name: &str) -> Volumes<'v> {
     let ephemeral = volumes.items().iter().filter(|volume| !pod_name.is_empty() && !volume["ephemeral"].is_null());
     let generated: Seen = ephemeral.map(|volume| volume["name"].text()).collect();

@@ -5,7 +5,7 @@ mod placement;
 mod volumes;
 
 pub(crate) use placement::{label_deprecation, warn_of_node_term};
-use towtank_model::names;
+use towtank_model::{Memo, Value, names, value};
 pub(crate) use volumes::{warn_of_claim_spec, warn_of_retired_sources};
 
 use super::prepare::{APP_ARMOR_PREFIX, app_armor_profile};
@@ -23,9 +23,11 @@ const DEAD_ANNOTATIONS: [(&str, &str, &str); 3] = [
 ];
 
 pub(super) fn warn_of_pod(pod: Field) {
+    thread_local!(static PASSED: Memo<Value, bool> = Memo::default());
     each_container(pod.at("spec"), |container| warn_of_app_armor(pod, container, false));
     warn_of_name(pod, "the Pod's hostname");
-    warn(pod, false);
+    let template = value!({"metadata": {"annotations": &pod["metadata"]["annotations"]}, "spec": &pod["spec"]});
+    pod.holding(&template).unless_passed(&PASSED, |pod| warn(pod, false));
 }
 
 pub(crate) fn warn_of_template(template: Field) {
