@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use parking_lot::Mutex;
+use towtank_model::outbound::{Endpoint, Response};
 use towtank_model::{ApiError, Reason, Resource, Seed, Timestamp};
 use towtank_store::Store;
 
@@ -70,6 +71,11 @@ impl Api {
 
     pub fn now(&self) -> Timestamp {
         self.effects.now()
+    }
+
+    /// See [`Effects::post`].
+    pub async fn post(&self, endpoint: &Endpoint, json: Vec<u8>) -> Result<Response, String> {
+        self.effects.post(endpoint, json).await
     }
 
     /// Follows the store, so a CRD is served from the moment that its commit is visible, whoever made it.

@@ -4,6 +4,7 @@ use std::future::ready;
 use std::pin::Pin;
 use std::sync::Arc;
 
+use towtank_model::outbound::{Endpoint, Response};
 use towtank_model::{Object, Timestamp};
 use towtank_store::{CommitError, Store, Transaction};
 
@@ -21,6 +22,11 @@ pub trait Effects: Send + Sync {
 
     /// Ends once the store holds every commit that was acknowledged, by any replica, before the call.
     fn barrier(&self) -> Pending<'_, Result<(), CommitError>>;
+
+    /// Posts JSON to a server outside the cluster. An error says why no response came.
+    fn post<'a>(&'a self, endpoint: &'a Endpoint, _json: Vec<u8>) -> Pending<'a, Result<Response, String>> {
+        Box::pin(ready(Err(format!("cannot call {}: this cluster has no network", endpoint.url))))
+    }
 }
 
 /// A cluster that lives as long as its process: nothing ever waits.

@@ -15,6 +15,7 @@ use towtank_store::{Change, Feed, Mirror};
 
 use crate::component::{Attempt, Component, Work};
 use crate::events::Events;
+use crate::extenders::ExtenderCalls;
 use crate::queue::Queued;
 use crate::{Activity, EventCounts, Selection};
 
@@ -31,6 +32,7 @@ pub struct Engine {
     activities: Vec<Activity>,
     events: Events,
     in_flight: FuturesUnordered<Pending<'static, Ended>>,
+    extender_calls: ExtenderCalls,
     /// Whose turn it is, and how many steps are left of it.
     turn: (usize, usize),
     creating_steps: CreatingSteps,
@@ -118,6 +120,7 @@ impl Engine {
             activities: components.iter().map(|component| Activity::start(component.name())).collect(),
             components,
             in_flight: FuturesUnordered::new(),
+            extender_calls: ExtenderCalls::default(),
             turn: (0, 0),
             creating_steps: CreatingSteps::default(),
             effort: 0,
@@ -181,7 +184,7 @@ impl Engine {
         let pause_at = self.effort + EFFORT_A_POLL;
         let mut idle_turns = 0;
         while self.effort < pause_at {
-            if self.catch_up(waker, observe) {
+            if self.call_extenders(waker) | self.catch_up(waker, observe) {
                 idle_turns = 0;
             }
             let event_writes = self.events.write(waker, self.api.now());
@@ -197,6 +200,13 @@ impl Engine {
             idle_turns = if self.step() { 0 } else { idle_turns + 1 };
         }
         Progress::Busy
+    }
+
+    /// Says whether any has answered.
+    fn call_extenders(&mut self, waker: &Waker) -> bool {
+        let scheduler = self.components.scheduler.as_mut();
+        let events = scheduler.and_then(|scheduler| self.extender_calls.poll(scheduler, &self.api, waker));
+        events.map(|events| self.events.record(events.into_iter(), self.api.now())).is_some()
     }
 
     /// Takes in new changes, and then the outcomes of the writes that made them. Says whether there were any.

@@ -7,6 +7,7 @@ mod activity;
 mod component;
 mod engine;
 mod events;
+mod extenders;
 mod queue;
 mod scheduling_events;
 mod selection;

@@ -12,13 +12,15 @@ pub(crate) fn failed(pod: &Object, message: String) -> Occurrence {
     reported(Event::warning(pod, "FailedScheduling", message), "Scheduling", None)
 }
 
+pub(crate) fn bound(pod: &Object, node: &str) -> Occurrence {
+    let message = format!("Successfully assigned {}/{} to {node}", pod.namespace(), pod.name());
+    reported(Event::normal(pod, "Scheduled", message), "Binding", None)
+}
+
 pub(crate) fn of_binding(attempt: &Attempt) -> Option<Occurrence> {
     let Write::Bind { pod, node } = &attempt.write else { return None };
     Some(match &attempt.outcome {
-        Ok(_) => {
-            let message = format!("Successfully assigned {}/{} to {node}", pod.namespace(), pod.name());
-            reported(Event::normal(pod, "Scheduled", message), "Binding", None)
-        }
+        Ok(_) => bound(pod, node),
         Err(error) => failed(pod, format!("running Bind plugin \"DefaultBinder\": {error}")),
     })
 }

@@ -1,6 +1,7 @@
 //! Which components run: `--components` and `--controllers`.
 
 use towtank_controllers::Controller;
+use towtank_model::outbound::Endpoint;
 use towtank_scheduler::Settings;
 
 const COMPONENTS: [&str; 5] = ["scheduler", "controllers", "nodes", "autoscaler", "none"];
@@ -41,6 +42,11 @@ fn check(what: &'static str, name: &str, known: impl Iterator<Item = String>) ->
 }
 
 impl Selection {
+    /// The servers outside the cluster that its components will call.
+    pub fn endpoints(&self) -> impl Iterator<Item = &Endpoint> {
+        self.scheduler.iter().flat_map(|settings| &settings.extenders).flat_map(|extender| extender.endpoints())
+    }
+
     /// Takes `scheduler`, `controllers`, `nodes` and `autoscaler`, or `none`.
     pub fn with_components(self, names: &[impl AsRef<str>]) -> Result<Selection, SelectionError> {
         let names: Vec<String> = names.iter().map(|name| name.as_ref().trim().to_owned()).collect();

@@ -9,6 +9,7 @@ mod error;
 mod indexes;
 pub mod names;
 mod object;
+pub mod outbound;
 pub mod ownership;
 pub mod patch;
 mod quantity;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use towtank_model::{Seed, Str, Timestamp};
 
 use crate::cache::Cache;
+use crate::extenders::Consultation;
 use crate::failure::{self, Tally};
 use crate::plugin::{Context, Scope};
 use crate::preemption::{self, Finding, Judge, Nominations};
@@ -19,6 +20,7 @@ pub struct Trial<'a> {
     pub cache: &'a Cache,
     pub context: Context<'a>,
     pub nominations: &'a Nominations,
+    pub extenders: Option<&'a Consultation<'a>>,
     /// The node that this Pod was promised.
     pub nominated: Option<&'a Str>,
     /// The names of the cache's nodes, and where among them the search starts.
@@ -45,7 +47,8 @@ impl<'a> Trial<'a> {
         let judge = Judge { pod: self.pod, checks: &checks, nominations: self.nominations };
         let promised = self.nominated.and_then(|name| self.cache.node(name));
         let promised = promised.filter(|node| judge.refusal(node, &[]).is_none());
-        let (search, roster, first) = match (promised, checks.narrowing()) {
+        let promised = promised.filter(|node| self.extenders.is_none_or(|extenders| extenders.admits_nominated(node)));
+        let (mut search, roster, first) = match (promised, checks.narrowing()) {
             (Some(node), _) => (self.search(judge, [node].into_iter(), 1), Arc::from([node.name.clone()]), 0),
             (None, None) => {
                 let (behind, ahead) = self.context.nodes.split_at(self.first);
@@ -57,7 +60,14 @@ impl<'a> Trial<'a> {
                 (search, roster, 0)
             }
         };
-        let scores = if search.feasible.len() > 1 { self.score(&search.feasible) } else { Vec::new() };
+        if let Some(extenders) = self.extenders.filter(|_| promised.is_none()) {
+            let Search { feasible, curable, verdicts, rejections, .. } = &mut search;
+            curable.extend(extenders.filter(self.profile.filters.len(), feasible, verdicts, rejections));
+        }
+        let mut scores = if search.feasible.len() > 1 { self.score(&search.feasible) } else { Vec::new() };
+        if let Some(extenders) = self.extenders.filter(|_| search.feasible.len() > 1) {
+            scores.extend(extenders.scores(&search.feasible));
+        }
         let (outcome, nomination) = match self.choose(&search.feasible, &scores) {
             Some(node) if promised.is_some() => (Outcome::Chosen(node), Nomination::Honoured),
             Some(node) => (Outcome::Chosen(node), Nomination::Unchanged),
@@ -82,7 +92,10 @@ impl<'a> Trial<'a> {
     }
 
     /// Tries preemption, and words the failure.
-    fn fail(&self, judge: Judge, search: &Search) -> (String, Nomination) {
+    fn fail(&self, judge: Judge, search: &Search<'a>) -> (String, Nomination) {
+        if let Some(error) = self.extenders.and_then(Consultation::error) {
+            return (error.clone(), Nomination::Unchanged);
+        }
         let nodes = self.context.nodes.len();
         let causes = match judge.checks.narrowing() {
             _ if nodes == 0 => return (failure::NO_NODES.into(), Nomination::Withdrawn),
@@ -92,14 +105,19 @@ impl<'a> Trial<'a> {
             },
             _ => Tally::of(&search.rejections).to_text(),
         };
-        let find =
-            |preemption: Preemption| preemption.find(judge, &search.curable, nodes, self.context.cluster, self.seed);
+        let review = |plans| match self.extenders {
+            Some(extenders) => extenders.review(plans, self.cache),
+            None => Ok(plans),
+        };
+        let find = |preemption: Preemption| {
+            preemption.find(judge, &search.curable, nodes, self.context.cluster, self.seed, review)
+        };
         let finding = self.profile.preemption.map(find);
         let message = failure::message(self.profile, nodes, &causes, finding.as_ref());
         match finding {
             Some(Finding::Evict(eviction)) => (message, Nomination::Made(Box::new(eviction))),
             Some(Finding::Useless(_)) => (message, Nomination::Withdrawn),
-            Some(Finding::Ineligible(_)) | None => (message, Nomination::Unchanged),
+            Some(Finding::Ineligible(_) | Finding::Failed(_)) | None => (message, Nomination::Unchanged),
         }
     }
 

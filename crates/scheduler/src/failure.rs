@@ -36,6 +36,7 @@ pub fn report(pod: &Object, reason: &str, message: &str, nominated: Option<&Str>
 pub fn message(profile: &Profile, nodes: usize, causes: &str, finding: Option<&Finding>) -> String {
     let preemption = match finding {
         Some(Finding::Evict(_)) => return unavailable(nodes, causes),
+        Some(Finding::Failed(error)) => return format!("{} preemption: {error}", unavailable(nodes, causes)),
         Some(Finding::Ineligible(cause)) => Some(format!("preemption: {cause}")),
         Some(Finding::Useless(tally)) => Some(format!("preemption: {}", unavailable(nodes, &tally.to_text()))),
         None => None,
@@ -56,7 +57,12 @@ pub fn cut_short(profile: &Profile, filter: usize, nodes: usize, cause: &str) ->
 }
 
 fn unavailable(nodes: usize, causes: &str) -> String {
-    format!("0/{nodes} nodes are available: {causes}.")
+    // An extender need give no reason.
+    if causes.is_empty() {
+        format!("0/{nodes} nodes are available:")
+    } else {
+        format!("0/{nodes} nodes are available: {causes}.")
+    }
 }
 
 /// How many nodes gave each reason.

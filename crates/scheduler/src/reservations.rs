@@ -19,7 +19,7 @@ pub struct Reservations {
     /// The Pods to look at again, each since when.
     due: BTreeMap<Key, Timestamp>,
     /// The Pods that give up their node once they have said so.
-    abandoned: BTreeSet<Key>,
+    pub abandoned: BTreeSet<Key>,
 }
 
 struct Reservation {

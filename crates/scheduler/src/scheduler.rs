@@ -10,6 +10,7 @@ use crate::annotations::Annotator;
 use crate::attempt::Trial;
 use crate::cache::Cache;
 use crate::explain::Situation;
+use crate::extenders::{Consultation, Exchange, Extender, News};
 use crate::plugin::{Event, Filter};
 use crate::preemption::Nominations;
 use crate::profile::DEFAULT_SCHEDULER;
@@ -21,6 +22,8 @@ use crate::{PodInfo, Preemption, Profile};
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub profiles: Vec<Profile>,
+    /// Only a driver with a network can serve these.
+    pub extenders: Vec<Extender>,
     pub backoff: Backoff,
     /// The oldest recorded attempts are let go beyond this.
     pub record_bytes: usize,
@@ -34,6 +37,7 @@ impl Default for Settings {
     fn default() -> Settings {
         Settings {
             profiles: vec![Profile::default()],
+            extenders: Vec::new(),
             backoff: Backoff::default(),
             record_bytes: 32 << 20,
             annotates: false,
@@ -60,6 +64,7 @@ pub struct Scheduler {
     pub(crate) nominations: Nominations,
     pub(crate) reservations: Reservations,
     pub(crate) queue: Queue,
+    pub(crate) exchange: Exchange,
     annotates: bool,
     pub(crate) annotator: Annotator,
     /// Each search of a large cluster starts where the last one stopped.
@@ -80,6 +85,7 @@ impl Scheduler {
             nominations: Nominations::default(),
             reservations: Reservations::default(),
             queue: Queue::new(settings.backoff),
+            exchange: Exchange::new(settings.extenders),
             annotates: settings.annotates,
             annotator: Annotator::default(),
             searched: 0,
@@ -88,6 +94,9 @@ impl Scheduler {
 
     /// Takes every change of every resource, in order.
     pub fn notice(&mut self, change: &Change, now: Timestamp) {
+        if self.exchange.puts_off(|| News::Changed(change.clone())) {
+            return;
+        }
         self.reservations.notice(change, now);
         if change.key().resource == Resource::PODS {
             self.notice_pod(change, now);
@@ -101,8 +110,7 @@ impl Scheduler {
         }
     }
 
-    /// Makes one attempt, if one is due. Earlier decisions' writes need not have ended.
-    pub fn next(&mut self, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
+    pub(crate) fn decide(&mut self, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
         if self.annotator.writing.is_some() {
             return None;
         }
@@ -110,13 +118,14 @@ impl Scheduler {
             return Some(decision);
         }
         let (key, pod) = self.queue.pop(now)?;
-        let decision = cluster.get(&key).and_then(|object| self.attempt(object, pod, cluster, now));
-        Some(decision.unwrap_or(Decision { pod: key, writes: Vec::new(), failure: None }))
+        self.try_pod(key, pod, cluster, now)
     }
 
     /// Ends a [`Decision`], once its changes have been noticed. After a failure the Pod is tried again.
     pub fn written(&mut self, pod: &Key, succeeded: bool, now: Timestamp) {
-        if self.annotator.written(pod, succeeded, now) {
+        if self.exchange.puts_off(|| News::Written { pod: pod.clone(), succeeded })
+            || self.annotator.written(pod, succeeded, now)
+        {
             return;
         }
         let succeeded = self.reservations.written(pod, succeeded, now);
@@ -131,7 +140,7 @@ impl Scheduler {
     /// When [`Scheduler::next`] will have something to do, which may be already. `None` until something changes.
     pub fn wake_at(&self) -> Option<Timestamp> {
         let due = self.annotator.wake_at().or_else(|| self.reservations.wake_at()).or_else(|| self.queue.wake_at());
-        due.filter(|_| self.annotator.writing.is_none())
+        self.exchange.wake_at(due.filter(|_| self.annotator.writing.is_none()))
     }
 
     /// The place of the profile that is to schedule an unbound Pod, or why none is.
@@ -150,11 +159,19 @@ impl Scheduler {
         }
     }
 
-    fn attempt(&mut self, object: &Object, pod: Arc<PodInfo>, cluster: &Mirror, now: Timestamp) -> Option<Decision> {
+    pub(crate) fn attempt(
+        &mut self,
+        object: &Object,
+        pod: Arc<PodInfo>,
+        cluster: &Mirror,
+        now: Timestamp,
+    ) -> Option<Decision> {
         let profile = self.profile_for(pod.view()).ok()?;
         self.cache.refresh();
         let roster = self.cache.roster();
+        let consultation = self.exchange.consult(object, cluster);
         let trial = Trial {
+            extenders: consultation.as_ref(),
             profile: &self.profiles[profile],
             pod: &pod,
             cache: &self.cache,
@@ -167,6 +184,11 @@ impl Scheduler {
             now,
         };
         let attempt = trial.run();
+        let erred = consultation.as_ref().and_then(Consultation::error).is_some();
+        if let Some(call) = consultation.and_then(Consultation::into_call) {
+            self.exchange.pause(object.key(), pod, call);
+            return None;
+        }
         self.searched = self.searched.wrapping_add(attempt.evaluated);
         let decision = match &attempt.outcome {
             Outcome::Chosen(node) => {
@@ -174,6 +196,7 @@ impl Scheduler {
                 self.announce_pod(node, None, Some(&pod), now);
                 decision
             }
+            Outcome::Unschedulable(message) if erred => self.give_up(object, message.clone(), now),
             Outcome::Unschedulable(message) => {
                 let decision = self.turn_down(object, pod, message, &attempt.nomination, cluster, now);
                 let mut refusers: Vec<_> = attempt.rejections.iter().map(|rejection| rejection.filter).collect();
@@ -275,7 +298,11 @@ fn what_filters_see(node: &Object) -> [&Value; 3] {
 
 fn wake(queue: &mut Queue, profiles: &[Profile], event: Event, now: Timestamp) {
     let refusers = |refused: &Refused, test: &dyn Fn(&dyn Filter) -> bool| {
-        refused.filters.iter().any(|place| test(&*profiles[refused.profile].filters[*place]))
+        // Past the filters come the extenders, whose minds any event may change.
+        refused
+            .filters
+            .iter()
+            .any(|place| profiles[refused.profile].filters.get(*place).is_none_or(|filter| test(&**filter)))
     };
     let heeds = |refused: &Refused| event.is_local() || refusers(refused, &|filter| filter.heeds(event));
     queue.wake(now, heeds, |refused, pod| {

@@ -8,6 +8,7 @@ mod components;
 mod connection;
 mod credentials;
 mod metrics;
+mod outbound;
 mod reply_body;
 mod server;
 mod simulator;

@@ -20,6 +20,7 @@ use crate::connection::Front;
 use crate::credentials::{Credentials, random_bytes};
 use crate::metrics::Metrics;
 use crate::simulator::{Routes, Simulator, SimulatorOptions};
+use crate::outbound::Networked;
 use crate::why::Why;
 
 /// How long requests in flight may take to end once the server stops.
@@ -39,6 +40,8 @@ pub struct Options {
 pub enum ServerError {
     #[error("cannot listen on {address}: {cause}")]
     Listen { address: SocketAddr, cause: io::Error },
+    #[error("cannot set up calls to {url}: {cause}")]
+    Endpoint { url: String, cause: String },
     #[error("the system gave no random bytes")]
     Randomness,
     #[error("cannot set up the metrics: {0}")]
@@ -96,6 +99,13 @@ impl Server {
         }
         let seed = Seed(u64::from_le_bytes(random_bytes()?));
         let effects = InMemory { store: Arc::new(Store::new(HistoryLimit::default())), clock: Timestamp::now };
+        let effects = Networked::new(effects);
+        for endpoint in options.selection.endpoints() {
+            effects
+                .client(endpoint)
+                .await
+                .map_err(|cause| ServerError::Endpoint { url: endpoint.url.clone(), cause })?;
+        }
         let api = Api::start(Arc::new(effects), Config { secure_port: address.port(), ..options.config }, seed).await?;
         let credentials = Credentials::generate(address.ip())?;
         let selection = options.selection.with_root_certificate(&credentials.authority_pem);

@@ -80,6 +80,10 @@ fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result
             (None, Some(load)) => load.take_scheduler_config()?,
             (given, _) => given,
         };
+    if let Some(extender) = scheduler.iter().flat_map(|settings| &settings.extenders).next() {
+        let cause = format!("the scheduler has the extender {}, and a scenario has no network", extender.name);
+        return Err(file.get("schedulerConfig").problem(cause).help("try it with `towtank up --scheduler-config`"));
+    }
     let mut notices = Vec::new();
     let flags = file.get("autoscaler").optional(|flags| autoscaler::read_flags(flags, &mut notices))?;
     let declared = node_groups::read(&file.get("nodeGroups"))?;

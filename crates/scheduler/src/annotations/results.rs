@@ -7,13 +7,13 @@ use towtank_model::codec::json;
 
 use crate::Profile;
 use crate::config::BUILT_IN;
-use crate::records::{Attempt, Nomination, Outcome, Scored};
+use crate::records::{Attempt, Nomination, Outcome, Rejection, Scored};
 
 pub const PREFIX: &str = "kube-scheduler-simulator.sigs.k8s.io/";
 pub const NOTHING: &str = "{}";
 const SUCCESS: &str = "success";
 
-/// towtank has no plugin that runs at `permit`, and calls no extender.
+/// towtank has no plugin that runs at `permit`, and keeps no extender's replies.
 const UNUSED: [&str; 6] = [
     "permit-result",
     "permit-result-timeout",
@@ -101,7 +101,8 @@ fn verdicts<'a>(attempt: &'a Attempt, profile: &Profile) -> ByNode<'a, String> {
     let passes = |count: usize| {
         filters[..count].iter().filter(|(_, has_run)| *has_run).map(|(plugin, _)| (*plugin, String::from("passed")))
     };
-    let row = |rejection: Option<usize>| match rejection.map(|place| &attempt.rejections[place]) {
+    let by_plugin = |refused: &&Rejection| refused.filter < filters.len();
+    let row = |rejection: Option<usize>| match rejection.map(|place| &attempt.rejections[place]).filter(by_plugin) {
         None => passes(filters.len()).collect(),
         Some(refused) => {
             passes(refused.filter).chain([(filters[refused.filter].0, refused.reasons.join(", "))]).collect()

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod built_in;
+mod extenders;
 mod node_affinity;
 mod points;
 mod profiles;
@@ -40,17 +41,13 @@ impl Registry {
         config.get("apiVersion").must_be(API_VERSION)?;
         config.allow_only(FIELDS)?;
         check_process_settings(&config)?;
-        if let Some(extender) = config.get("extenders").items()?.first() {
-            let cause = format!("towtank does not call HTTP extenders, such as {}", extender.value["urlPrefix"]);
-            return Err(extender.error(cause).help("remove it to see what the plugins alone decide"));
-        }
+        let extenders = extenders::read(&config.get("extenders"))?;
         let percentage = config.get("percentageOfNodesToScore").number_or(0, 0..=100)?;
-        Ok(Settings {
-            profiles: profiles::read(&config.get("profiles"), percentage, self)?,
-            backoff: read_backoff(&config)?,
-            config: config.value.clone(),
-            ..Settings::default()
-        })
+        let mut profiles = profiles::read(&config.get("profiles"), percentage, self)?;
+        if let Some(amended) = extenders::with_ignored_resources(config.value, &extenders) {
+            profiles = profiles::read(&Setting::root(&amended).get("profiles"), percentage, self)?;
+        }
+        Ok(Settings { profiles, extenders, backoff: read_backoff(&config)?, config: config.value.clone(), ..Settings::default() })
     }
 }
 

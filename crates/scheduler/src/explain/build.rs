@@ -78,6 +78,7 @@ impl Scheduler {
             let search = Search { profile, pod: &info, context: self.cache.context(cluster) };
             diagnosis.remedy = search.smallest(&checks, as_seen);
         }
+        self.add_extenders_obstacles(pod, profile, &mut diagnosis);
         Situation::Pending(diagnosis)
     }
 }

@@ -12,8 +12,10 @@ pub use nominations::{Judge, Nominations};
 use towtank_model::views::{Condition, DISRUPTION_TARGET};
 use towtank_model::{Key, Resource, Seed, Str};
 use towtank_store::Mirror;
-use victims::{Budgets, Victims};
+use victims::Budgets;
+pub use victims::Victims;
 
+use crate::extenders::Plan;
 use crate::failure::Tally;
 use crate::plugin::{Event, Verdict};
 use crate::{NodeInfo, PodInfo};
@@ -45,18 +47,21 @@ pub enum Finding {
     /// With kube-scheduler's words for the cause.
     Ineligible(&'static str),
     Useless(Tally),
+    /// An extender's error.
+    Failed(String),
     Evict(Eviction),
 }
 
 impl Preemption {
-    /// `curable` are those of `total` nodes whose refusal an eviction might cure.
-    pub(crate) fn find(
+    /// `curable` are those of `total` nodes whose refusal an eviction might cure. `review` gives extenders their say.
+    pub(crate) fn find<'a>(
         self,
         judge: Judge,
-        curable: &[&NodeInfo],
+        curable: &[&'a NodeInfo],
         total: usize,
         cluster: &Mirror,
         seed: Seed,
+        review: impl FnOnce(Vec<Plan<'a>>) -> Result<Vec<Plan<'a>>, String>,
     ) -> Finding {
         if let Some(cause) = ineligibility(judge.pod, curable) {
             return Finding::Ineligible(cause);
@@ -85,8 +90,14 @@ impl Preemption {
                 break;
             }
         }
-        let best = candidates.iter().min_by_key(|(_, victims)| harm(victims));
-        best.map_or(Finding::Useless(tally), |(node, victims)| Finding::Evict(Eviction::new(node, victims)))
+        if candidates.is_empty() {
+            return Finding::Useless(tally);
+        }
+        review(candidates).map_or_else(Finding::Failed, |candidates| {
+            let best = candidates.iter().min_by_key(|(_, victims)| harm(victims));
+            let none_left = Finding::Ineligible("no candidate node for preemption");
+            best.map_or(none_left, |(node, victims)| Finding::Evict(Eviction::new(node, victims)))
+        })
     }
 
     fn enough_candidates(self, nodes: usize) -> usize {

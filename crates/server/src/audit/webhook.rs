@@ -1,27 +1,25 @@
 //! The webhook backend: posts each batch as an `EventList` to the server that a kubeconfig names.
 
-use std::error::Error;
+use std::fmt::Display;
 use std::path::Path;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use http::header::CONTENT_TYPE;
-use http::{StatusCode, Uri};
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use tokio::time::timeout;
+use http::StatusCode;
+use kube::config::Kubeconfig;
 use towtank_api::audit::{Counts, Event};
 use towtank_model::codec::json;
 
 use super::AuditError;
 use super::backend::{Closing, Destination};
+use crate::outbound::Client;
 
 /// kube-apiserver's numbers.
 const MOST_ATTEMPTS: u32 = 5;
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Webhook {
-    client: kube::Client,
-    path: Uri,
+    client: Client,
     initial_backoff: Duration,
 }
 
@@ -33,20 +31,16 @@ enum Failure {
 impl Webhook {
     /// Sends nothing yet.
     pub async fn open(kubeconfig: &Path, initial_backoff: Duration) -> Result<Webhook, AuditError> {
-        let unusable =
-            |cause: Box<dyn Error>| AuditError::Webhook { path: kubeconfig.into(), cause: cause.to_string() };
-        let (client, path) = client_for(kubeconfig).await.map_err(unusable)?;
-        Ok(Webhook { client, path, initial_backoff })
+        let unusable = |cause: &dyn Display| AuditError::Webhook { path: kubeconfig.into(), cause: cause.to_string() };
+        let kubeconfig = Kubeconfig::read_from(kubeconfig).map_err(|cause| unusable(&cause))?;
+        let client = Client::from_kubeconfig(kubeconfig).await.map_err(|cause| unusable(&cause))?;
+        Ok(Webhook { client, initial_backoff })
     }
 
     async fn post(&self, body: Vec<u8>) -> Result<(), Failure> {
-        let request = http::Request::post(&self.path).header(CONTENT_TYPE, "application/json").body(body.into());
-        let request = request.map_err(|error| Failure::Final(error.to_string()))?;
-        let status = match timeout(ATTEMPT_TIMEOUT, self.client.send(request)).await {
-            Ok(Ok(reply)) => reply.status(),
-            Ok(Err(error)) => return Err(Failure::Passing(format!("cannot reach the webhook: {error}"))),
-            Err(_) => return Err(Failure::Passing("the webhook did not answer in time".into())),
-        };
+        let response = self.client.post(body, ATTEMPT_TIMEOUT).await;
+        let response = response.map_err(|cause| Failure::Passing(format!("cannot reach the webhook: {cause}")))?;
+        let status = StatusCode::from_u16(response.status).unwrap_or(StatusCode::BAD_GATEWAY);
         if status.is_success() {
             return Ok(());
         }
@@ -70,25 +64,6 @@ impl Webhook {
             backoff = backoff.saturating_add(backoff / 2);
         }
     }
-}
-
-/// The path is kept apart, as the client would put a slash after it.
-async fn client_for(kubeconfig: &Path) -> Result<(kube::Client, Uri), Box<dyn Error>> {
-    let kubeconfig = Kubeconfig::read_from(kubeconfig)?;
-    if kubeconfig.clusters.iter().filter_map(|named| named.cluster.as_ref()).any(|cluster| cluster.proxy_url.is_some())
-    {
-        return Err("proxy-url is not supported".into());
-    }
-    let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
-    let mut url = config.cluster_url.into_parts();
-    if url.scheme.is_none() {
-        return Err("the server must start with https:// or http://".into());
-    }
-    let path = url.path_and_query.replace("/".parse()?).map_or_else(Uri::default, Uri::from);
-    config.cluster_url = Uri::from_parts(url)?;
-    config.proxy_url = None;
-    config.default_retry = false;
-    Ok((config.try_into()?, path))
 }
 
 impl Destination for Webhook {

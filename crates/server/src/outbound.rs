@@ -1,0 +1,142 @@
+//! The one HTTP(S) client for what the cluster calls: it posts JSON, and uses no proxy.
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::Uri;
+use http::header::CONTENT_TYPE;
+use http_body_util::{BodyExt, Limited};
+use kube::config::{
+    AuthInfo, Cluster, Context, KubeConfigOptions, Kubeconfig, NamedAuthInfo, NamedCluster, NamedContext,
+};
+use parking_lot::Mutex;
+use towtank_api::{Effects, Pending};
+use towtank_model::outbound::{Endpoint, Response};
+use towtank_model::{Object, Timestamp};
+use towtank_store::{CommitError, Store, Transaction};
+
+/// Room for 5,000 whole Nodes.
+const LARGEST_REPLY_BYTES: usize = 256 << 20;
+
+type Cause = Box<dyn Error + Send + Sync>;
+
+/// For one URL. Its clones share their connections.
+#[derive(Clone)]
+pub(crate) struct Client {
+    client: kube::Client,
+    /// Kept apart, as the client would put a slash after it.
+    path: Uri,
+}
+
+impl Client {
+    /// For the server of the current context. Sends nothing yet.
+    pub async fn from_kubeconfig(kubeconfig: Kubeconfig) -> Result<Client, Cause> {
+        let mut clusters = kubeconfig.clusters.iter().filter_map(|named| named.cluster.as_ref());
+        if clusters.any(|cluster| cluster.proxy_url.is_some()) {
+            return Err("proxy-url is not supported".into());
+        }
+        let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
+        let mut url = config.cluster_url.into_parts();
+        if url.scheme.is_none() {
+            return Err("the server must start with https:// or http://".into());
+        }
+        let path = url.path_and_query.replace("/".parse()?).map_or_else(Uri::default, Uri::from);
+        config.cluster_url = Uri::from_parts(url)?;
+        config.proxy_url = None;
+        config.default_retry = false;
+        Ok(Client { client: config.try_into()?, path })
+    }
+
+    pub async fn post(&self, json: Vec<u8>, timeout: Duration) -> Result<Response, String> {
+        let exchange = async {
+            let request = http::Request::post(&self.path).header(CONTENT_TYPE, "application/json").body(json.into())?;
+            let (head, body) = self.client.send(request).await?.into_parts();
+            let body = Limited::new(body, LARGEST_REPLY_BYTES).collect().await?.to_bytes().into();
+            Ok::<_, Cause>(Response { status: head.status.as_u16(), body })
+        };
+        match tokio::time::timeout(timeout, exchange).await {
+            Ok(outcome) => outcome.map_err(|error| root_cause(&*error)),
+            Err(_) => Err("context deadline exceeded".into()),
+        }
+    }
+}
+
+fn root_cause(error: &dyn Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+fn kubeconfig_for(Endpoint { url, tls, .. }: Endpoint) -> Kubeconfig {
+    let name = || String::from("endpoint");
+    let cluster = Some(Cluster {
+        server: Some(url),
+        insecure_skip_tls_verify: Some(tls.is_insecure),
+        tls_server_name: tls.server_name,
+        certificate_authority: tls.authority.file,
+        certificate_authority_data: tls.authority.base64,
+        ..Cluster::default()
+    });
+    let auth_info = Some(AuthInfo {
+        client_certificate: tls.client_certificate.file,
+        client_certificate_data: tls.client_certificate.base64,
+        client_key: tls.client_key.file,
+        client_key_data: tls.client_key.base64.map(Into::into),
+        ..AuthInfo::default()
+    });
+    let context = Some(Context { cluster: name(), user: Some(name()), ..Context::default() });
+    Kubeconfig {
+        clusters: vec![NamedCluster { name: name(), cluster, ..NamedCluster::default() }],
+        auth_infos: vec![NamedAuthInfo { name: name(), auth_info, ..NamedAuthInfo::default() }],
+        contexts: vec![NamedContext { name: name(), context, ..NamedContext::default() }],
+        current_context: Some(name()),
+        ..Kubeconfig::default()
+    }
+}
+
+/// Other effects, with a network.
+pub(crate) struct Networked<Inner> {
+    inner: Inner,
+    clients: Mutex<HashMap<Endpoint, Client>>,
+}
+
+impl<Inner> Networked<Inner> {
+    pub fn new(inner: Inner) -> Self {
+        Networked { inner, clients: Mutex::default() }
+    }
+
+    /// The first use of an endpoint reads its certificates.
+    pub async fn client(&self, endpoint: &Endpoint) -> Result<Client, String> {
+        if let Some(client) = self.clients.lock().get(endpoint) {
+            return Ok(client.clone());
+        }
+        let client =
+            Client::from_kubeconfig(kubeconfig_for(endpoint.clone())).await.map_err(|error| error.to_string())?;
+        Ok(self.clients.lock().entry(endpoint.clone()).or_insert(client).clone())
+    }
+}
+
+impl<Inner: Effects> Effects for Networked<Inner> {
+    fn store(&self) -> &Arc<Store> {
+        self.inner.store()
+    }
+
+    fn now(&self) -> Timestamp {
+        self.inner.now()
+    }
+
+    fn commit(&self, transaction: Transaction) -> Pending<'_, Result<Vec<Object>, CommitError>> {
+        self.inner.commit(transaction)
+    }
+
+    fn barrier(&self) -> Pending<'_, Result<(), CommitError>> {
+        self.inner.barrier()
+    }
+
+    fn post<'a>(&'a self, endpoint: &'a Endpoint, json: Vec<u8>) -> Pending<'a, Result<Response, String>> {
+        Box::pin(async move {
+            let response = self.client(endpoint).await?.post(json, endpoint.timeout.unsigned_abs()).await;
+            response.map_err(|cause| format!("Post {:?}: {cause}", endpoint.url))
+        })
+    }
+}
