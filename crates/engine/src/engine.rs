@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use towtank_api::{Api, Pending, Request};
 use towtank_controllers::{Context, Explanation};
 use towtank_model::{Key, Object, Resource, Seed, Timestamp, Write};
-use towtank_scheduler::explain::NodeExplanation;
+use towtank_scheduler::explain::{Capacity, NodeExplanation};
 use towtank_scheduler::{PodExplanation, Scheduler};
 use towtank_store::{Change, Feed, Mirror};
 
@@ -17,7 +17,7 @@ use crate::component::{Attempt, Component, Work};
 use crate::events::Events;
 use crate::extenders::ExtenderCalls;
 use crate::queue::Queued;
-use crate::{Activity, EventCounts, Selection};
+use crate::{Activity, EventCounts, Sample, Selection};
 
 /// After this many writes and steps [`Engine::poll`] returns, so that a live driver can do something else.
 const EFFORT_A_POLL: u64 = 128;
@@ -165,6 +165,12 @@ impl Engine {
     /// `None` if the scheduler does not run.
     pub fn why_pod(&self, pod: &Object) -> Option<PodExplanation> {
         Some(self.components.scheduler.as_ref()?.why_pod(pod, &self.mirror))
+    }
+
+    /// How many more such Pods fit.
+    pub fn capacity(&self, sample: &Sample) -> Result<Capacity, String> {
+        let scheduler = self.components.scheduler.as_ref().ok_or("the scheduler does not run in this cluster")?;
+        scheduler.capacity(&sample.subject, &sample.pod, &self.mirror)
     }
 
     /// What the components that run have to say about an object.

@@ -7,6 +7,7 @@ pub mod audit;
 mod components;
 mod connection;
 mod credentials;
+mod fit;
 mod metrics;
 mod outbound;
 mod reply_body;
@@ -14,6 +15,7 @@ mod server;
 mod simulator;
 mod why;
 
+pub use fit::fit_path;
 pub use server::{Options, Running, Server, ServerError, runtime};
 pub use simulator::SimulatorOptions;
 pub use why::why_path;

@@ -113,9 +113,9 @@ impl Metrics {
 }
 
 impl OtherPaths for Front {
-    fn respond<'a>(&'a self, head: &'a Parts) -> Pending<'a, Option<Reply>> {
+    fn respond<'a>(&'a self, head: &'a Parts, body: &'a [u8]) -> Pending<'a, Option<Reply>> {
         if head.method != "GET" || head.uri.path() != "/metrics" {
-            return self.why.respond(head);
+            return self.why.respond(head, body);
         }
         Box::pin(async {
             let engine = match &self.why.components {

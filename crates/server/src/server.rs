@@ -19,8 +19,8 @@ use crate::components::{Components, LONGEST_FIRST_ROUND};
 use crate::connection::Front;
 use crate::credentials::{Credentials, random_bytes};
 use crate::metrics::Metrics;
-use crate::simulator::{Routes, Simulator, SimulatorOptions};
 use crate::outbound::Networked;
+use crate::simulator::{Routes, Simulator, SimulatorOptions};
 use crate::why::Why;
 
 /// How long requests in flight may take to end once the server stops.

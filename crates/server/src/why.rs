@@ -32,12 +32,20 @@ fn explain(engine: &Engine, key: &Key) -> Result<Explanation, ApiError> {
     engine.why(engine.mirror().get(key).ok_or_else(|| ApiError::not_found(key))?).ok_or_else(|| nobody_knows(key))
 }
 
+pub(crate) fn wants_text(head: &Parts) -> bool {
+    head.headers.get(http::header::ACCEPT).is_some_and(|accepted| accepted == "text/plain")
+}
+
 impl Why {
-    async fn ask(&self, namespace: &str, kind: &str, name: &str) -> Result<Explanation, ApiError> {
+    pub fn target(&self, namespace: &str, kind: &str, name: &str) -> Result<Target, ApiError> {
         let catalog = self.api.catalog();
         let served =
             catalog.by_name(kind).ok_or_else(|| ApiError::bad_request(format!("no kind is named {kind:?}")))?;
-        let key = Target::new(served, namespace, name).key;
+        Ok(Target::new(served, namespace, name))
+    }
+
+    async fn ask(&self, namespace: &str, kind: &str, name: &str) -> Result<Explanation, ApiError> {
+        let key = self.target(namespace, kind, name)?.key;
         let unanswered = nobody_knows(&key);
         let Some(components) = &self.components else { return Err(unanswered) };
         components.ask(move |engine| explain(engine, &key)).await.unwrap_or(Err(unanswered))
@@ -45,13 +53,15 @@ impl Why {
 }
 
 impl OtherPaths for Why {
-    fn respond<'a>(&'a self, head: &'a Parts) -> Pending<'a, Option<Reply>> {
+    fn respond<'a>(&'a self, head: &'a Parts, body: &'a [u8]) -> Pending<'a, Option<Reply>> {
         Box::pin(async move {
+            if let Some(reply) = self.respond_to_fit(head, body).await {
+                return Some(reply);
+            }
             let subject = head.uri.path().strip_prefix(PREFIX).filter(|_| head.method == "GET")?;
             let [namespace, kind, name] = subject.split('/').collect::<Vec<_>>()[..] else { return None };
-            let wants_text = head.headers.get(http::header::ACCEPT).is_some_and(|accepted| accepted == "text/plain");
             Some(match self.ask(namespace, kind, name).await {
-                Ok(explanation) if wants_text => rest::text_reply(explanation.text + "\n"),
+                Ok(explanation) if wants_text(head) => rest::text_reply(explanation.text + "\n"),
                 Ok(explanation) => rest::json_reply(&explanation.fields),
                 Err(refusal) => rest::refuse(head, &refusal),
             })

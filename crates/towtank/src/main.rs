@@ -33,6 +33,8 @@ enum Command {
     Run(commands::run::Arguments),
     /// Explain a decision in a live cluster
     Why(commands::why::Arguments),
+    /// Say how many more of a Pod fit in a live cluster, and what runs out
+    Fit(commands::fit::Arguments),
     /// Make a Node or a zone of a live cluster go silent
     Fail(commands::outage::Arguments),
     /// Bring back a Node or a zone that has failed
@@ -48,6 +50,7 @@ fn main() -> ExitCode {
         Command::Up(arguments) => commands::up::run(*arguments),
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Why(arguments) => commands::why::run(arguments),
+        Command::Fit(arguments) => commands::fit::run(arguments),
         Command::Fail(arguments) => commands::outage::run(arguments, true),
         Command::Restore(arguments) => commands::outage::run(arguments, false),
     });

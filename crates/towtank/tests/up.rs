@@ -1,5 +1,6 @@
 //! `towtank up` as a process, through a real client library.
 
+mod scheduling;
 mod simulator;
 
 use std::io::{BufRead, BufReader};

@@ -50,12 +50,12 @@ pub struct Caller<'a> {
 /// The driver's own paths, such as `why`. Only authorized requests reach them.
 pub trait OtherPaths: Sync {
     /// `None` is a 404.
-    fn respond<'a>(&'a self, head: &'a Parts) -> Pending<'a, Option<Reply>>;
+    fn respond<'a>(&'a self, head: &'a Parts, body: &'a [u8]) -> Pending<'a, Option<Reply>>;
 }
 
 /// For a driver that has none.
 impl OtherPaths for () {
-    fn respond<'a>(&'a self, _head: &'a Parts) -> Pending<'a, Option<Reply>> {
+    fn respond<'a>(&'a self, _head: &'a Parts, _body: &'a [u8]) -> Pending<'a, Option<Reply>> {
         Box::pin(std::future::ready(None))
     }
 }
@@ -119,20 +119,20 @@ impl Api {
         decision?;
         let body = body.await?;
         let Some(route) = route else {
-            return Ok(self.respond_outside_resources(head, caller).await.unwrap_or_else(reply::page_not_found));
+            return Ok(self.respond_outside_resources(head, &body, caller).await.unwrap_or_else(reply::page_not_found));
         };
         let logs_reply = trail.as_ref().is_some_and(|trail| trail.level() == Level::RequestResponse);
         Ok(self.respond(&verbs::Call { head, query, route, body: &body, logs_reply }, request, trail).await)
     }
 
-    async fn respond_outside_resources(&self, head: &Parts, caller: &Caller<'_>) -> Option<Reply> {
+    async fn respond_outside_resources(&self, head: &Parts, body: &[u8], caller: &Caller<'_>) -> Option<Reply> {
         if access::is_health_check(head.uri.path()) {
             return Some(reply::text(200, "ok"));
         }
         let catalog = self.catalog();
         match discovery::respond(&catalog, head).or_else(|| openapi::respond(&catalog, head)) {
             Some(document) => Some(document.map(Body::Whole)),
-            None => caller.other_paths.respond(head).await,
+            None => caller.other_paths.respond(head, body).await,
         }
     }
 }

@@ -18,14 +18,24 @@ pub use node_groups::read_node_groups;
 pub use scenario::Scenario;
 pub(crate) use steps::{Action, Name, Step};
 use towtank_autoscaler::{Flags, NodeGroup};
-use towtank_model::{Duration, Seed, Timestamp, time};
+use towtank_model::{Duration, Seed, Timestamp, Value, time};
 use towtank_scheduler::Settings;
 
 use crate::{Import, Problem, Recording, read_scheduler_config, settle_node_groups};
 
 /// What a variant may set.
-const SETTINGS: [&str; 9] =
-    ["start", "duration", "seed", "load", "replay", "schedulerConfig", "nodeGroups", "autoscaler", "steps"];
+const SETTINGS: [&str; 10] = [
+    "start",
+    "duration",
+    "seed",
+    "load",
+    "replay",
+    "schedulerConfig",
+    "reschedule",
+    "nodeGroups",
+    "autoscaler",
+    "steps",
+];
 
 /// A Monday, for a scenario that gives no start and loads nothing with a time in it.
 const DEFAULT_START: Timestamp = Timestamp::constant(1_767_571_200, 0);
@@ -41,6 +51,8 @@ pub struct Variant {
     pub(crate) replay: Option<Recording>,
     /// What `schedulerConfig` gave.
     pub scheduler: Settings,
+    /// Whether the loaded Pods lose their Nodes at the start.
+    pub(crate) reschedules: bool,
     pub(crate) node_groups: Vec<NodeGroup>,
     pub(crate) flags: Flags,
     pub(crate) steps: Vec<Step>,
@@ -93,6 +105,7 @@ fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result
         seed: file.get("seed").optional(read_seed)?.unwrap_or(Seed(1)),
         start,
         duration,
+        reschedules: read_reschedule(&file.get("reschedule"), load.is_some())?,
         load,
         replay: file.get("replay").optional(|path| Recording::read(&path.file()?))?,
         scheduler: scheduler.unwrap_or_default(),
@@ -105,6 +118,15 @@ fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result
 
 fn read_seed(field: &Field) -> Result<Seed, Problem> {
     Ok(Seed(field.count(i64::MAX as usize)? as u64))
+}
+
+fn read_reschedule(field: &Field, loads: bool) -> Result<bool, Problem> {
+    match field.value {
+        Value::Null => Ok(false),
+        Value::Bool(true) if !loads => Err(field.problem("there are no Pods to reschedule without `load`")),
+        Value::Bool(reschedules) => Ok(reschedules),
+        _ => Err(field.expected("true or false")),
+    }
 }
 
 fn read_time(field: &Field) -> Result<Timestamp, Problem> {

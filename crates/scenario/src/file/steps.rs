@@ -11,11 +11,12 @@ use super::{Field, Files};
 use crate::{Import, Problem};
 
 /// Each action, with the one other field that it takes besides `at` and `namespace`.
-const ACTIONS: [(&str, Option<&str>); 11] = [
+const ACTIONS: [(&str, Option<&str>); 12] = [
     ("apply", None),
     ("scale", Some("replicas")),
     ("patch", Some("with")),
     ("delete", None),
+    ("fit", None),
     ("fail", None),
     ("restore", None),
     ("outOfStock", Some("for")),
@@ -39,6 +40,7 @@ pub enum Action {
     Scale { name: Name, replicas: usize },
     Patch { name: Name, patch: Field },
     Delete(Name),
+    Fit(Name),
     Fail(Outage),
     Restore(Outage),
     Provider(ProviderStep),
@@ -86,6 +88,7 @@ fn read_step(step: &Field, duration: Duration, groups: &[NodeGroup], files: &mut
         "apply" => Action::Apply(files.read(field.files()?)?),
         "scale" => Action::Scale { name: read_name(&field)?, replicas: step.get("replicas").count(i32::MAX as usize)? },
         "patch" => Action::Patch { name: read_name(&field)?, patch: read_patch(&step.get("with"))? },
+        "fit" => Action::Fit(read_name(&field)?),
         "fail" => Action::Fail(read_outage(step, &field)?),
         "restore" => Action::Restore(read_outage(step, &field)?),
         "delete" => Action::Delete(read_name(&field)?),

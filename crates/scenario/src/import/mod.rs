@@ -9,6 +9,7 @@ mod legacy;
 mod load;
 mod logs;
 mod order;
+mod questions;
 mod recording;
 mod resolve;
 mod snapshot;
@@ -19,6 +20,7 @@ use std::path::PathBuf;
 
 pub use echo::Echo;
 use entry::Entry;
+pub(crate) use questions::Rescheduled;
 pub use recording::{Recording, Replay};
 pub use snapshot::{SNAPSHOT_LISTS, Snapshot, SnapshotList};
 pub use summary::Summary;

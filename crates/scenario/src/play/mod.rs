@@ -35,10 +35,23 @@ pub struct Outputs<'a> {
 impl Variant {
     /// Needs a stack of [`STACK_BYTES`](towtank_model::STACK_BYTES). A journal is kept up to the point of a failure.
     pub fn play(self, outputs: Outputs) -> Result<Outcome, Problem> {
-        let Variant { name, seed, start, duration, load, replay, scheduler, node_groups, flags, steps, mut notices } =
-            self;
+        let Variant {
+            name,
+            seed,
+            start,
+            duration,
+            mut load,
+            replay,
+            scheduler,
+            reschedules,
+            node_groups,
+            flags,
+            steps,
+            mut notices,
+        } = self;
         let progress = Progress::new(outputs.progress, start, duration);
         let mut recorder = Recorder::new(outputs.journal, progress, Observer::new(start, duration))?;
+        let unbound = load.as_mut().filter(|_| reschedules).map(|files| files.unbind_pods(&scheduler));
         let config = Config { audit: outputs.audit.cloned(), ..Config::default() };
         let scheduler_config = scheduler.config.clone();
         let autoscaler = towtank_autoscaler::Settings { groups: node_groups.clone(), flags, runs_every_loop: false };
@@ -61,7 +74,10 @@ impl Variant {
         advance_replaying(&mut simulation, end, &mut recorder, &mut replay)?;
         if let Some((changes, summary)) = replay.map(Replay::finish) {
             let description = format!("replay {changes}");
-            played.insert(0, PlayedStep { time: start, description, import: Some(summary), warnings: Vec::new() });
+            played.insert(
+                0,
+                PlayedStep { time: start, description, import: Some(summary), fit: None, warnings: Vec::new() },
+            );
         }
 
         outputs.dump.map(|path| record::dump(simulation.engine().mirror(), path)).transpose()?;
@@ -70,7 +86,8 @@ impl Variant {
             .map(|path| record::snapshot(&Snapshot::of(api.store(), scheduler_config), path))
             .transpose()?;
         let findings = recorder.observer.finish(&simulation, &node_groups, &mut notices);
-        Ok(Outcome { name, seed: seed.0, start, end, import, steps: played, findings, notices })
+        let rescheduled = unbound.map(|unbound| unbound.outcome(simulation.engine().mirror()));
+        Ok(Outcome { name, seed: seed.0, start, end, import, rescheduled, steps: played, findings, notices })
     }
 }
 

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use towtank_api::{Api, DeleteOptions, Patch, Request, Target};
 use towtank_controllers::Outage;
-use towtank_engine::Simulation;
+use towtank_engine::{Engine, Sample, Simulation};
 use towtank_model::schema::conform;
 use towtank_model::{Propagation, Resource, Seed, Value, time, value};
+
+use towtank_scheduler::explain::Capacity;
 
 use crate::Problem;
 use crate::file::{Action, Field, Name, Step};
@@ -19,7 +21,7 @@ pub async fn play(step: Step, simulation: &mut Simulation, seed: Seed) -> Result
     let Step { namespace, action, field, .. } = step;
     let namespace = namespace.as_deref().unwrap_or("default");
     let mut actor = Actor { api, namespace, field: &field, request: Request::new(MANAGER, seed) };
-    let mut import = None;
+    let (mut import, mut fit) = (None, None);
     let description = match action {
         Action::Apply(files) => {
             let summary = import.insert(files.load_seeded(api, seed, namespace).await?);
@@ -38,6 +40,10 @@ pub async fn play(step: Step, simulation: &mut Simulation, seed: Seed) -> Result
             actor.delete(&name).await?;
             format!("delete {name}")
         }
+        Action::Fit(name) => {
+            fit = Some(actor.fit(&name, simulation.engine()).await?);
+            format!("fit {name}")
+        }
         Action::Fail(outage) => format!("fail {}", actor.set_outage(&outage, true).await?),
         Action::Restore(outage) => format!("restore {}", actor.set_outage(&outage, false).await?),
         Action::Provider(step) => {
@@ -45,7 +51,7 @@ pub async fn play(step: Step, simulation: &mut Simulation, seed: Seed) -> Result
             step.description
         }
     };
-    Ok(PlayedStep { time: api.now(), description, import, warnings: actor.request.warnings })
+    Ok(PlayedStep { time: api.now(), description, import, fit, warnings: actor.request.warnings })
 }
 
 struct Actor<'a> {
@@ -80,6 +86,12 @@ impl Actor<'_> {
                 problem.suggest(&name.name, objects.list(&target.key.namespace).map(|object| object.name().as_str()))
             }
         })
+    }
+
+    async fn fit(&self, name: &Name, engine: &Engine) -> Result<Capacity, Problem> {
+        let object = self.api.store().get(&self.find(name)?.key).map(|object| object.tree().clone());
+        let sample = Sample::of(&object.unwrap_or_default(), self.namespace, self.api).await;
+        engine.capacity(&sample.map_err(|error| self.field.problem(error))?).map_err(|cause| self.field.problem(cause))
     }
 
     async fn scale(&mut self, name: &Name, replicas: usize) -> Result<(), Problem> {

@@ -16,10 +16,11 @@ use packing::Packing;
 use serde::Serialize;
 use towtank_controllers::Traffic;
 use towtank_model::{Duration, Timestamp};
-use towtank_scheduler::explain::{Situation, Usage};
+use towtank_scheduler::explain::{Capacity, Situation, Usage};
 use waiting::Waits;
 
 use crate::Summary;
+use crate::import::Rescheduled;
 
 const ASSUMPTIONS: [&str; 3] = [
     "Modelled: the scheduler, controllers and cluster autoscaler of Kubernetes 1.34. Pods use what they request.",
@@ -61,6 +62,8 @@ pub struct Outcome {
     pub(crate) start: Timestamp,
     pub(crate) end: Timestamp,
     pub(crate) import: Option<Summary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) rescheduled: Option<Rescheduled>,
     pub(crate) steps: Vec<PlayedStep>,
     #[serde(flatten)]
     pub(crate) findings: Findings,
@@ -98,6 +101,8 @@ pub(crate) struct PlayedStep {
     pub description: String,
     /// Only for `apply`.
     pub import: Option<Summary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fit: Option<Capacity>,
     /// What the API said of any other step.
     pub warnings: Vec<String>,
 }

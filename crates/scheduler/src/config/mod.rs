@@ -47,7 +47,13 @@ impl Registry {
         if let Some(amended) = extenders::with_ignored_resources(config.value, &extenders) {
             profiles = profiles::read(&Setting::root(&amended).get("profiles"), percentage, self)?;
         }
-        Ok(Settings { profiles, extenders, backoff: read_backoff(&config)?, config: config.value.clone(), ..Settings::default() })
+        Ok(Settings {
+            profiles,
+            extenders,
+            backoff: read_backoff(&config)?,
+            config: config.value.clone(),
+            ..Settings::default()
+        })
     }
 }
 

@@ -83,7 +83,11 @@ impl Scheduler {
     }
 }
 
-fn diagnose<'a>(profile: &Profile, checks: &Checks, nodes: impl ExactSizeIterator<Item = &'a NodeInfo>) -> Diagnosis {
+pub(super) fn diagnose<'a>(
+    profile: &Profile,
+    checks: &Checks,
+    nodes: impl ExactSizeIterator<Item = &'a NodeInfo>,
+) -> Diagnosis {
     let total_nodes = nodes.len();
     let narrowing = checks.narrowing();
     let mut refused = vec![Vec::new(); profile.filters.len()];

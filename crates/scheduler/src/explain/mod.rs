@@ -2,6 +2,7 @@
 
 mod adjustment;
 mod build;
+mod capacity;
 mod gaps;
 mod node;
 mod remedy;
@@ -10,6 +11,7 @@ mod text;
 use std::collections::BTreeMap;
 
 pub use adjustment::Adjustment;
+pub use capacity::Capacity;
 pub use gaps::not_modelled;
 pub use node::{NodeExplanation, Occupant, Usage, workload};
 pub use remedy::Remedy;

@@ -18,6 +18,14 @@ pub struct Cluster {
     pub server: http::Uri,
 }
 
+/// Names go into a path as they are.
+pub fn check_names(parts: &[&str]) -> anyhow::Result<()> {
+    if let Some(part) = parts.iter().find(|part| !names::dns_subdomain(part).is_empty()) {
+        bail!("{part:?} is not a valid name");
+    }
+    Ok(())
+}
+
 impl Connection {
     /// Connects, and runs `work` to its end.
     pub fn with_cluster<T>(&self, work: impl AsyncFnOnce(Cluster) -> anyhow::Result<T>) -> anyhow::Result<T> {
@@ -38,9 +46,7 @@ impl Cluster {
 
     /// Asks what only a towtank cluster answers.
     pub async fn why(&self, [namespace, kind, name]: [&str; 3], accepted: &str) -> anyhow::Result<String> {
-        if let Some(part) = [namespace, kind, name].iter().find(|part| !names::dns_subdomain(part).is_empty()) {
-            bail!("{part:?} is not a valid name");
-        }
+        check_names(&[namespace, kind, name])?;
         let request = http::Request::get(towtank_server::why_path(namespace, kind, name)).header("accept", accepted);
         self.client.request_text(request.body(Vec::new())?).await.map_err(|error| self.explain(error))
     }

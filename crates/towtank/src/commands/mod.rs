@@ -2,6 +2,7 @@ mod audit;
 mod autoscaler_flags;
 mod client;
 mod feed;
+pub mod fit;
 mod follow;
 mod live_copy;
 pub mod outage;

@@ -22,28 +22,38 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Output {
+pub enum Output {
     Text,
     Json,
 }
 
-pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let answer = ask(&arguments)?;
-    let text = match arguments.output {
-        Output::Text => answer,
-        Output::Json => serde_json::to_string_pretty(&answer.parse::<serde_json::Value>()?)?,
-    };
-    writeln!(std::io::stdout(), "{}", text.trim_end())?;
-    Ok(ExitCode::SUCCESS)
+impl Output {
+    pub fn media_type(self) -> &'static str {
+        if let Output::Text = self { "text/plain" } else { "application/json" }
+    }
+
+    pub fn print(self, answer: String) -> anyhow::Result<ExitCode> {
+        let text = match self {
+            Output::Text => answer,
+            Output::Json => serde_json::to_string_pretty(&answer.parse::<serde_json::Value>()?)?,
+        };
+        writeln!(std::io::stdout(), "{}", text.trim_end())?;
+        Ok(ExitCode::SUCCESS)
+    }
 }
 
-fn ask(arguments: &Arguments) -> anyhow::Result<String> {
-    let Some((kind, name)) = arguments.subject.split_once('/') else {
-        bail!("cannot explain {:?}: give a kind and a name, as in pod/web-0", arguments.subject);
+pub fn kind_and_name(subject: &str) -> anyhow::Result<(String, &str)> {
+    let Some((kind, name)) = subject.split_once('/') else {
+        bail!("cannot explain {subject:?}: give a kind and a name, as in pod/web-0");
     };
-    let accepted = if let Output::Text = arguments.output { "text/plain" } else { "application/json" };
-    arguments.cluster.with_cluster(async |cluster| {
+    Ok((kind.to_lowercase(), name))
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let (kind, name) = kind_and_name(&arguments.subject)?;
+    let answer = arguments.cluster.with_cluster(async |cluster| {
         let namespace = arguments.namespace.as_deref().unwrap_or(cluster.client.default_namespace());
-        cluster.why([namespace, &kind.to_lowercase(), name], accepted).await
-    })
+        cluster.why([namespace, &kind, name], arguments.output.media_type()).await
+    })?;
+    arguments.output.print(answer)
 }

@@ -44,6 +44,7 @@ impl Report {
         if self.answer.len() <= answer::MOST_COLUMNS && (is_static || out.alternate()) {
             state::write_side_by_side(out, &self.variants)?;
         }
+        self.write_fits(out)?;
         self.write_pending(out)?;
         self.write_expectations(out)?;
         self.write_assumptions(out)?;
@@ -75,6 +76,18 @@ impl Report {
             Some(first) if self.answer.len() > 1 => writeln!(out, " Differences are from {first}."),
             _ => writeln!(out),
         }
+    }
+
+    fn write_fits(&self, out: &mut Formatter) -> fmt::Result {
+        let mut rows = Vec::new();
+        for outcome in self.variants.iter().take(answer::MOST_COLUMNS) {
+            for (step, fit) in outcome.steps.iter().filter_map(|step| Some((step, step.fit.as_ref()?))) {
+                let at = time::format_duration(step.time.duration_since(outcome.start));
+                let headline = fit.to_string().lines().take(1).collect();
+                rows.push(vec![outcome.name.clone().unwrap_or_default(), at, headline]);
+            }
+        }
+        table::write(out, "What still fits", &[], rows)
     }
 
     /// A variant that leaves Pods out looks cheap, so the answer says why they are.

@@ -18,6 +18,7 @@ impl Outcome {
     pub(super) fn write_detail(&self, out: &mut Formatter, tells_waits: bool) -> fmt::Result {
         let Findings { timeline, timeline_left_out, state, .. } = &self.findings;
         self.import.iter().try_for_each(|summary| writeln!(out, "{summary}"))?;
+        self.rescheduled.iter().try_for_each(|rescheduled| writeln!(out, "{rescheduled}"))?;
         self.write_steps(out)?;
         timeline::write_timeline(out, timeline, self.start)?;
         if *timeline_left_out > 0 {
@@ -33,6 +34,8 @@ impl Outcome {
             rows.push(vec![time::format_duration(step.time.duration_since(self.start)), step.description.clone()]);
             let remarks = step.import.as_ref().map(|summary| summary.remarks().to_string()).unwrap_or_default();
             rows.extend(remarks.lines().skip(1).map(|remark| vec![String::new(), remark.into()]));
+            let fit = step.fit.as_ref().map(ToString::to_string).unwrap_or_default();
+            rows.extend(fit.lines().map(|line| vec![String::new(), format!("  {line}")]));
             rows.extend(step.warnings.iter().map(|warning| vec![String::new(), format!("  warning: {warning}")]));
         }
         table::write(out, "Steps", &[], rows)

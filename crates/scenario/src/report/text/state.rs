@@ -25,6 +25,10 @@ pub fn write_side_by_side(out: &mut Formatter, variants: &[Outcome]) -> fmt::Res
         row("Pods running", &|state| state.pods.running.to_string()),
         row("Blocked workloads", &|state| state.blocked_workloads.len().to_string()),
     ];
+    let moved = variants.iter().map(|outcome| Some(outcome.rescheduled.as_ref()?.moved.len().to_string()));
+    if moved.clone().any(|moved| moved.is_some()) {
+        rows.push(["Pods moved".into()].into_iter().chain(moved.map(|moved| moved.unwrap_or("-".into()))).collect());
+    }
     let states = || variants.iter().map(|outcome| &outcome.findings.state);
     let resources = shown_resources(states());
     for resource in &resources {
