@@ -17,6 +17,7 @@ mod history;
 mod job;
 mod namespace;
 mod nodes;
+mod pod_autoscaler;
 mod pod_garbage_collector;
 pub mod recorder;
 mod refusals;
@@ -24,6 +25,7 @@ mod replica_set;
 mod resource_quota;
 mod role_aggregation;
 mod root_certificate;
+mod scale;
 mod selectors;
 mod service_account;
 mod stateful_set;
@@ -37,6 +39,8 @@ pub use event::Event;
 pub use explanation::Explanation;
 pub use job::FINALIZER as JOB_FINALIZER;
 pub use nodes::{Outage, mark_if_unready, ready_node};
+pub use nodes::{RUN_FOR_ANNOTATION, TASK_LABEL};
+pub use pod_autoscaler::{DEMAND_ANNOTATION, metric_names, with_demand};
 pub use pod_garbage_collector::ABSENT_NODE_ANNOTATION;
 pub use stateful_set::split_ordinal;
 
@@ -69,6 +73,7 @@ pub fn controllers(certificate: Option<towtank_model::Str>) -> Vec<Box<dyn Contr
         Box::<volumes::Binder>::default(),
         Box::<volumes::ClaimProtection>::default(),
         Box::new(volumes::VolumeProtection),
+        Box::<pod_autoscaler::PodAutoscalers>::default(),
     ]
 }
 
@@ -79,5 +84,6 @@ pub fn simulated_nodes() -> Vec<Box<dyn Controller>> {
         Box::<nodes::NodeLifecycle>::default(),
         Box::<nodes::Kubelet>::default(),
         Box::new(volumes::Provisioner),
+        Box::new(nodes::FinishedTasks),
     ]
 }

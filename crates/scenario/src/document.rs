@@ -38,13 +38,18 @@ impl Source {
         Source { name, text: text.replace("\r\n", "\n").replace('\r', "\n"), is_damaged }
     }
 
-    /// Every document that has content.
-    pub fn documents(self: &Arc<Self>) -> Result<Vec<(Document, Decoded)>, Problem> {
+    pub fn check_is_text(&self) -> Result<(), Problem> {
         let is_not_text = |letter| letter == '\0' || self.is_damaged && letter == char::REPLACEMENT_CHARACTER;
         if let Some(offset) = self.text.find(is_not_text) {
             let problem = Problem::at(&self.name, self.position(offset), "this is not UTF-8 text");
             return Err(problem.help("save the file as UTF-8; unpack it first if it is an archive"));
         }
+        Ok(())
+    }
+
+    /// Every document that has content.
+    pub fn documents(self: &Arc<Self>) -> Result<Vec<(Document, Decoded)>, Problem> {
+        self.check_is_text()?;
         let mut documents = Vec::new();
         for range in split(&self.text) {
             documents.extend(Document { source: self.clone(), range }.decode()?);

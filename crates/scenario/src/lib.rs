@@ -4,6 +4,7 @@
 //! nothing reads the wall clock, so the same files and seed give the same bytes; what is left out or changed is counted.
 
 mod audit_policy;
+mod demand;
 mod document;
 mod file;
 mod groups;

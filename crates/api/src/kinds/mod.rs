@@ -23,6 +23,7 @@ mod partial;
 mod persistent_volume;
 mod persistent_volume_claim;
 mod pod;
+mod pod_autoscaler;
 mod replica_set;
 mod replicated;
 mod replication_controller;
@@ -41,6 +42,7 @@ pub(crate) use definition::CLEANUP_FINALIZER;
 pub(crate) use initial::initial_objects;
 pub(crate) use metadata::validate_metadata;
 pub(crate) use pod::MIRROR_POD_ANNOTATION;
+pub use pod_autoscaler::metric_from_flat;
 pub(crate) use rules::{Column, Rules, Surroundings};
 pub use service::ServiceRanges;
 pub(crate) use service_account::enforces_mountable_secrets;
@@ -59,6 +61,7 @@ pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
         "endpoints" => &endpoints::Endpoints,
         "endpointslices.discovery.k8s.io" => &endpoint_slice::EndpointSlices,
         "deployments.apps" => &deployment::Deployments,
+        "horizontalpodautoscalers.autoscaling" => &pod_autoscaler::PodAutoscalers,
         "jobs.batch" => &job::Jobs,
         "namespaces" => &namespace::Namespaces,
         "nodes" => &node::Nodes,

@@ -1,5 +1,6 @@
 //! The classes of compute resource, told apart by name.
 
+use towtank_model::names;
 pub(super) use towtank_model::resources::{is_extended, is_huge_pages, is_native};
 
 use super::check::Field;
@@ -44,4 +45,23 @@ pub(super) fn check_amount(name: &str, amount: Field) {
     if is_object_count(name) || is_extended(name) {
         amount.must(is_whole(amount), "must be an integer");
     }
+}
+
+pub(super) fn check_resource(name: Field) -> bool {
+    let faults_before = name.fault_count();
+    name.must_be(names::qualified_name);
+    if name.fault_count() == faults_before {
+        name.must(
+            name.text().contains('/') || is_standard(name.text()),
+            "must be a standard resource type or fully qualified",
+        );
+    }
+    name.fault_count() == faults_before
+}
+
+pub(super) fn check_container_resource(name: Field) {
+    let text = name.text();
+    check_resource(name);
+    name.must(text.contains('/') || is_for_containers(text), "must be a standard resource for containers");
+    name.must(is_native(text) || is_extended(text), "doesn't follow extended resource name standard");
 }

@@ -7,8 +7,8 @@ use towtank_model::{Quantity, Timestamp, Value, value};
 
 use super::check::Field;
 use super::defaults::Defaults;
-use super::resource_names::{check_amount, is_standard};
-use super::{Column, Rules, pod, table};
+use super::resource_names::{check_amount, check_resource, is_standard};
+use super::{Column, Rules, table};
 
 const COLUMNS: &[Column] = &[Column::NAME, Column::text("Request"), Column::text("Limit"), Column::AGE];
 
@@ -79,7 +79,7 @@ fn is_standard_for_quota(name: &str) -> bool {
 fn check_amounts(list: Field) {
     for (name, amount) in list.each_entry() {
         let key = Value::from(name);
-        pod::check_resource(amount.holding(&key));
+        check_resource(amount.holding(&key));
         amount
             .holding(&key)
             .must(name.contains('/') || is_standard_for_quota(name), "must be a standard resource for quota");

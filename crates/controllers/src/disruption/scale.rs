@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use towtank_model::views::OwnerReference;
-use towtank_model::{Object, Resource, Str, Value};
+use towtank_model::{Object, Resource, Str};
 use towtank_store::Mirror;
 
 use super::coverage::Covered;
+use crate::scale::{self, ScalePaths};
 
 /// The sum of their sizes, or why there is none. `consulted` gains the UID of each owner that the answer rests on.
 pub fn expected_pods(covered: &Covered, cluster: &Mirror, consulted: &mut Vec<Str>) -> Result<i64, String> {
@@ -39,16 +40,8 @@ fn deployment_of<'a>(owner: &Object, cluster: &'a Mirror, consulted: &mut Vec<St
 }
 
 fn size(workload: &Object, cluster: &Mirror) -> Result<i64, String> {
-    const SCALABLE: [Resource; 4] =
-        [Resource::DEPLOYMENTS, Resource::REPLICA_SETS, Resource::REPLICATION_CONTROLLERS, Resource::STATEFUL_SETS];
     let resource = workload.resource();
-    let path = if { SCALABLE }.contains(resource) { Some(".spec.replicas") } else { custom_path(resource, cluster) };
-    let path = path.ok_or_else(|| format!("{resource} does not implement the scale subresource"))?;
-    Ok(path.split('.').skip(1).fold(workload.tree(), |value, field| &value[field]).as_int().unwrap_or_default())
-}
-
-fn custom_path<'a>(resource: &Resource, cluster: &'a Mirror) -> Option<&'a str> {
-    let definition = cluster.get(&Resource::CUSTOM_RESOURCE_DEFINITIONS.key("", resource.as_str()))?;
-    let versions: &[Value] = definition.tree()["spec"]["versions"].items();
-    versions.iter().find_map(|version| version["subresources"]["scale"]["specReplicasPath"].as_str())
+    let paths = ScalePaths::of(resource, cluster);
+    let paths = paths.ok_or_else(|| format!("{resource} does not implement the scale subresource"))?;
+    Ok(scale::at(workload.tree(), paths.desired).as_int().unwrap_or_default())
 }

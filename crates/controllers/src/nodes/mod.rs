@@ -16,6 +16,7 @@ mod registration;
 mod runtime;
 mod script;
 mod taints;
+mod tasks;
 mod zones;
 
 pub(crate) use failure::is_left_as_exported;
@@ -23,7 +24,9 @@ pub use failure::{Outage, mark_if_unready};
 pub use kubelet::Kubelet;
 pub use lifecycle::NodeLifecycle;
 pub use registration::{Registrar, ready_node};
+pub use script::RUN_FOR as RUN_FOR_ANNOTATION;
 pub(crate) use taints::is_about_readiness;
+pub use tasks::{FinishedTasks, TASK_LABEL};
 
 use towtank_model::views::Pod;
 use towtank_model::{Object, Resource};

@@ -4,7 +4,7 @@ use towtank_model::views::Pod;
 use towtank_model::{Duration, time};
 
 pub const START_AFTER: &str = "towtank/start-after";
-const RUN_FOR: &str = "towtank/run-for";
+pub const RUN_FOR: &str = "towtank/run-for";
 const EXIT_CODE: &str = "towtank/exit-code";
 const INIT_FOR: &str = "towtank/init-for";
 const INIT_EXIT_CODE: &str = "towtank/init-exit-code";

@@ -65,3 +65,19 @@ fn a_large_zone_that_is_mostly_down_is_tainted_slowly() {
     assert_eq!(player.play("advance 349s\nget node").matches("NoExecute").count(), 3);
     assert_eq!(player.play("advance 1s\nget node").matches("NoExecute").count(), 4);
 }
+
+#[test]
+fn a_steady_pod_autoscaler_costs_nothing() {
+    let mut player = Player::new();
+    player.play(
+        "nodes 1\n\
+         workload deployment/web {replicas: 2, template: {spec: {containers: [{name: web, image: web, resources: {requests: {cpu: 100m}}}]}}}\n\
+         apply {kind: HorizontalPodAutoscaler, metadata: {name: web, annotations: {towtank/demand: cpu=400m}}, \
+         spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 9}}\n\
+         advance 2h",
+    );
+    assert_eq!(player.engine().mirror().list(&Resource::PODS, "").count(), 5);
+    let before = player.engine().effort();
+    player.play("advance 30d");
+    assert_eq!(player.engine().effort(), before);
+}

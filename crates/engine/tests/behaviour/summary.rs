@@ -38,6 +38,10 @@ pub fn summary(object: &Object) -> String {
     let reasons = status["conditions"].items().iter().map(|condition| condition["reason"].text().to_owned());
     let revision = meta.annotations().text("deployment.kubernetes.io/revision");
     let mut words: Vec<String> = match object.tree()["kind"].text() {
+        "HorizontalPodAutoscaler" => {
+            let sizes = format!("{} -> {}", count("currentReplicas"), count("desiredReplicas"));
+            [sizes].into_iter().chain(reasons).collect()
+        }
         "Pod" => pod(object.view()),
         "Event" => event(object.tree()),
         "EndpointSlice" => slice(object.tree()),

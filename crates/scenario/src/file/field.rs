@@ -21,6 +21,8 @@ pub struct Field {
     overlay: Option<(String, Value)>,
     /// The places whose values a sweep gave, each with where the sweep has that value.
     swept: Arc<[(String, String)]>,
+    /// Items of a list that were made elsewhere in the file.
+    more_items: Vec<Field>,
 }
 
 impl Field {
@@ -35,7 +37,14 @@ impl Field {
         if let Some(repeated) = decoded.duplicates.first() {
             return Err(document.problem(repeated, format!("{repeated} is given twice")));
         }
-        Ok(Field { value: decoded.value, document, path: String::new(), overlay: None, swept: Arc::default() })
+        Ok(Field {
+            value: decoded.value,
+            document,
+            path: String::new(),
+            overlay: None,
+            swept: Arc::default(),
+            more_items: Vec::new(),
+        })
     }
 
     /// Maps merge key by key, null removes a key, and anything else replaces what was there.
@@ -50,6 +59,16 @@ impl Field {
         Field { value: changed, swept, ..self.clone() }
     }
 
+    /// The same place, for a value that was made from what is written there.
+    pub fn holding(&self, value: Value) -> Field {
+        Field { value, ..self.clone() }
+    }
+
+    /// A list with more items, each of which keeps its own place.
+    pub fn followed_by(self, items: &[Field]) -> Field {
+        Field { more_items: items.to_vec(), ..self }
+    }
+
     fn descend(&self, step: &str, pick: impl Fn(&Value) -> Value) -> Field {
         let overlay = self.overlay.as_ref().map(|(path, value)| (format!("{path}{step}"), pick(value)));
         Field {
@@ -58,6 +77,7 @@ impl Field {
             path: format!("{}{step}", self.path).trim_start_matches('.').into(),
             overlay: overlay.filter(|(_, value)| !value.is_null()),
             swept: self.swept.clone(),
+            more_items: Vec::new(),
         }
     }
 
@@ -157,7 +177,7 @@ impl Field {
             return Err(self.expected("a list"));
         }
         let item = |index: usize| self.descend(&format!("[{index}]"), |list| list[index].clone());
-        Ok((0..self.value.items().len()).map(item).collect())
+        Ok((0..self.value.items().len()).map(item).chain(self.more_items.iter().cloned()).collect())
     }
 
     pub fn text(&self) -> Result<&str, Problem> {

@@ -16,15 +16,16 @@ pub use autoscaler::flag_notice;
 pub(crate) use field::Field;
 pub use node_groups::read_node_groups;
 pub use scenario::Scenario;
-pub(crate) use steps::{Action, Name, Step};
+pub(crate) use steps::{Action, Name, Step, read_name};
 use towtank_autoscaler::{Flags, NodeGroup};
 use towtank_model::{Duration, Seed, Timestamp, Value, time};
 use towtank_scheduler::Settings;
 
+use crate::demand::{Demand, Source};
 use crate::{Import, Problem, Recording, read_scheduler_config, settle_node_groups};
 
 /// What a variant may set.
-const SETTINGS: [&str; 10] = [
+const SETTINGS: [&str; 11] = [
     "start",
     "duration",
     "seed",
@@ -35,6 +36,7 @@ const SETTINGS: [&str; 10] = [
     "nodeGroups",
     "autoscaler",
     "steps",
+    "demand",
 ];
 
 /// A Monday, for a scenario that gives no start and loads nothing with a time in it.
@@ -56,6 +58,7 @@ pub struct Variant {
     pub(crate) node_groups: Vec<NodeGroup>,
     pub(crate) flags: Flags,
     pub(crate) steps: Vec<Step>,
+    pub(crate) demand: Vec<Source>,
     pub(crate) notices: Vec<String>,
 }
 
@@ -82,8 +85,8 @@ pub fn read_scenario(path: &Path, only: Option<&str>) -> Result<Vec<Variant>, Pr
 fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result<Variant, Problem> {
     let duration = file.get("duration").duration()?;
     let mut load = file.get("load").optional(|load| files.read(load.files()?))?;
-    let start =
-        file.get("start").optional(read_time)?.or_else(|| load.as_ref()?.newest_time()).unwrap_or(DEFAULT_START);
+    let given_start = file.get("start").optional(read_time)?;
+    let start = given_start.or_else(|| load.as_ref()?.newest_time()).unwrap_or(DEFAULT_START);
     if start.checked_add(duration).is_err() {
         return Err(file.get("duration").problem("the scenario would end after the year 9999"));
     }
@@ -96,9 +99,10 @@ fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result
         let cause = format!("the scheduler has the extender {}, and a scenario has no network", extender.name);
         return Err(file.get("schedulerConfig").problem(cause).help("try it with `towtank up --scheduler-config`"));
     }
-    let mut notices = Vec::new();
+    let Demand { sources, node_groups: listed, mut notices } =
+        Demand::read(&file.get("demand"), given_start, duration)?;
     let flags = file.get("autoscaler").optional(|flags| autoscaler::read_flags(flags, &mut notices))?;
-    let declared = node_groups::read(&file.get("nodeGroups"))?;
+    let declared = node_groups::read(&file.get("nodeGroups").followed_by(&listed))?;
     let node_groups = settle_node_groups(declared, flags.is_some(), load.as_mut(), &mut notices)?;
     Ok(Variant {
         name,
@@ -112,6 +116,7 @@ fn read_variant(name: Option<String>, file: &Field, files: &mut Files) -> Result
         steps: steps::read(&file.get("steps"), duration, &node_groups, files)?,
         node_groups,
         flags: flags.unwrap_or_default(),
+        demand: sources,
         notices,
     })
 }

@@ -118,7 +118,7 @@ fn read_verb(step: &Field) -> Result<&'static str, Problem> {
     Ok(verb)
 }
 
-fn read_name(field: &Field) -> Result<Name, Problem> {
+pub(crate) fn read_name(field: &Field) -> Result<Name, Problem> {
     match field.value.text().split('/').collect::<Vec<_>>()[..] {
         [kind, name] if !kind.is_empty() && !name.is_empty() => Ok(Name { kind: kind.into(), name: name.into() }),
         _ => Err(field.expected("a kind and a name, such as deployment/web")),

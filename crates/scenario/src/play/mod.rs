@@ -1,5 +1,7 @@
 //! The virtual driver: plays a variant from its start to its end, as fast as the work allows.
 
+mod agenda;
+mod demand;
 mod progress;
 mod queue;
 mod record;
@@ -7,15 +9,16 @@ mod steps;
 
 use std::path::Path;
 
+use agenda::Agenda;
 use progress::Progress;
 use record::Recorder;
 use towtank_api::Config;
 use towtank_api::audit::Audit;
 use towtank_engine::{Selection, Simulation, finish_now};
-use towtank_model::{Timestamp, time};
+use towtank_model::time;
 
-use crate::report::{Observer, Outcome, PlayedStep};
-use crate::{Problem, Replay, Snapshot, Variant, nodes};
+use crate::report::{Observer, Outcome};
+use crate::{Problem, Snapshot, Variant, nodes};
 
 /// The files that a run writes beside its report.
 #[derive(Clone, Copy, Default)]
@@ -47,6 +50,7 @@ impl Variant {
             node_groups,
             flags,
             steps,
+            demand,
             mut notices,
         } = self;
         let progress = Progress::new(outputs.progress, start, duration);
@@ -61,24 +65,9 @@ impl Variant {
         let import = load.map(|files| finish_now(files.load_seeded(&api, seed.with("load"), "default"))).transpose()?;
         finish_now(nodes::create_seeded(&node_groups, &api, seed))?;
 
-        let mut replay = replay.map(|recording| recording.start_seeded(&api, seed.with("replay")));
-        let mut played: Vec<PlayedStep> = Vec::new();
-        for step in steps {
-            let time = time::after(start, step.at);
-            advance_replaying(&mut simulation, time, &mut recorder, &mut replay)?;
-            let place_in_instant = played.iter().rev().take_while(|earlier| earlier.time == time).count();
-            let seed = seed.with("step").with_number(step.at.as_nanos() as u64).with_number(place_in_instant as u64);
-            played.push(finish_now(steps::play(step, &mut simulation, seed))?);
-        }
+        let replay = replay.map(|recording| recording.start_seeded(&api, seed.with("replay")));
+        let played = Agenda { steps, demand: &demand, replay, seed, duration }.play(&mut simulation, &mut recorder)?;
         let end = time::after(start, duration);
-        advance_replaying(&mut simulation, end, &mut recorder, &mut replay)?;
-        if let Some((changes, summary)) = replay.map(Replay::finish) {
-            let description = format!("replay {changes}");
-            played.insert(
-                0,
-                PlayedStep { time: start, description, import: Some(summary), fit: None, warnings: Vec::new() },
-            );
-        }
 
         outputs.dump.map(|path| record::dump(simulation.engine().mirror(), path)).transpose()?;
         outputs
@@ -89,27 +78,4 @@ impl Variant {
         let rescheduled = unbound.map(|unbound| unbound.outcome(simulation.engine().mirror()));
         Ok(Outcome { name, seed: seed.0, start, end, import, rescheduled, steps: played, findings, notices })
     }
-}
-
-/// Stops on the way for each change of the recording.
-fn advance_replaying(
-    simulation: &mut Simulation,
-    end: Timestamp,
-    recorder: &mut Recorder,
-    replay: &mut Option<Replay>,
-) -> Result<(), Problem> {
-    while let Some(replay) = replay.as_mut()
-        && let Some(due) = replay.due().filter(|due| *due <= end)
-    {
-        advance(simulation, due, recorder)?;
-        finish_now(replay.play_due())?;
-    }
-    advance(simulation, end, recorder)
-}
-
-fn advance(simulation: &mut Simulation, end: Timestamp, recorder: &mut Recorder) -> Result<(), Problem> {
-    let settled = simulation.advance_to(end, &mut |time, change| recorder.notice(time, change));
-    recorder.progress.reach(end);
-    recorder.flush()?;
-    settled.map_err(Problem::new)
 }

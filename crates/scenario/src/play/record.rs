@@ -9,11 +9,13 @@ use towtank_model::{Object, Timestamp};
 use towtank_store::{Change, Mirror};
 
 use super::Progress;
+use super::demand::Endings;
 use crate::report::Observer;
 use crate::{Problem, Snapshot};
 
 pub struct Recorder<'a> {
     pub observer: Observer,
+    pub endings: Endings,
     pub progress: Progress<'a>,
     journal: Option<Journal<'a>>,
 }
@@ -35,12 +37,13 @@ struct Line<'a> {
 impl<'a> Recorder<'a> {
     pub fn new(journal: Option<&'a Path>, progress: Progress<'a>, observer: Observer) -> Result<Recorder<'a>, Problem> {
         let open = |path| Ok(Journal { path, file: create(path).map_err(unwritable(path))?, outcome: Ok(()) });
-        Ok(Recorder { observer, progress, journal: journal.map(open).transpose()? })
+        Ok(Recorder { observer, endings: Endings::default(), progress, journal: journal.map(open).transpose()? })
     }
 
     pub fn notice(&mut self, time: Timestamp, change: &Change) {
         self.progress.reach(time);
         self.observer.notice(time, change);
+        self.endings.notice(change);
         if let Some(Journal { file, outcome: outcome @ Ok(()), .. }) = &mut self.journal {
             let line = Line { time, r#type: change.event_type(), object: change.object() };
             *outcome = serde_json::to_writer(&mut *file, &line).map_err(io::Error::from).and_then(|()| writeln!(file));

@@ -54,16 +54,16 @@ pub async fn play(step: Step, simulation: &mut Simulation, seed: Seed) -> Result
     Ok(PlayedStep { time: api.now(), description, import, fit, warnings: actor.request.warnings })
 }
 
-struct Actor<'a> {
-    api: &'a Api,
-    namespace: &'a str,
-    field: &'a Field,
-    request: Request,
+pub struct Actor<'a> {
+    pub api: &'a Api,
+    pub namespace: &'a str,
+    pub field: &'a Field,
+    pub request: Request,
 }
 
 impl Actor<'_> {
     /// The object, which has to exist.
-    fn find(&self, name: &Name) -> Result<Target, Problem> {
+    pub fn find(&self, name: &Name) -> Result<Target, Problem> {
         let catalog = self.api.catalog();
         let served = catalog.by_name(&name.kind).ok_or_else(|| {
             let known = catalog
@@ -94,7 +94,7 @@ impl Actor<'_> {
         engine.capacity(&sample.map_err(|error| self.field.problem(error))?).map_err(|cause| self.field.problem(cause))
     }
 
-    async fn scale(&mut self, name: &Name, replicas: usize) -> Result<(), Problem> {
+    pub async fn scale(&mut self, name: &Name, replicas: usize) -> Result<(), Problem> {
         let target = self.find(name)?;
         if target.served.subresource("scale").is_none() {
             return Err(self.field.problem(format!("{name} has no replicas to scale")));
@@ -142,7 +142,7 @@ impl Actor<'_> {
         })
     }
 
-    async fn send(&mut self, target: &Target, patch: Patch) -> Result<(), Problem> {
+    pub async fn send(&mut self, target: &Target, patch: Patch) -> Result<(), Problem> {
         self.api.patch(&mut self.request, target, patch).await.map(drop).map_err(|error| self.field.problem(error))
     }
 

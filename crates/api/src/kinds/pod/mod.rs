@@ -14,9 +14,7 @@ pub(super) use defaults::{default_claim_spec, default_template, default_volume_s
 pub(super) use gated::drop_gated_fields;
 use towtank_model::views::Pod;
 use towtank_model::{ApiError, Part, Timestamp, Value};
-pub(super) use validation::{
-    check_node_selector, check_resource, check_template, storage_drivers, volume_source_check,
-};
+pub(super) use validation::{check_node_selector, check_template, storage_drivers, volume_source_check};
 pub(super) use warnings::{
     label_deprecation, warn_of_claim_spec, warn_of_name, warn_of_node_term, warn_of_retired_sources, warn_of_template,
 };

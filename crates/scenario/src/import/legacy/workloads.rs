@@ -40,33 +40,7 @@ pub fn convert_budget(tree: &mut Value) {
 /// `autoscaling/v2beta1` spelled a metric's name and its target differently for each type of metric.
 pub fn convert_metrics(tree: &mut Value) {
     for (part, list, reading) in [("spec", "metrics", "target"), ("status", "currentMetrics", "current")] {
-        let convert_metric = |metric: &mut Value| {
-            for source in ["resource", "containerResource", "pods", "object", "external"] {
-                metric.edit(source, |source| convert_source(source, reading));
-            }
-        };
+        let convert_metric = |metric: &mut Value| *metric = towtank_api::kinds::metric_from_flat(metric, reading);
         tree.edit(part, |part| part.edit(list, |metrics| metrics.edit_items(convert_metric)));
-    }
-}
-
-fn convert_source(source: &mut Value, reading: &str) {
-    super::rename(source, "target", "describedObject");
-    if let Some(name) = source.remove("metricName") {
-        let selector = source.remove("selector").or_else(|| source.remove("metricSelector"));
-        source["metric"].set("name", name);
-        source["metric"].set("selector", selector);
-    }
-    // Where several are given, the last of these decides the type.
-    let amounts = [
-        (format!("{reading}Value"), "value", "Value"),
-        (format!("{reading}AverageValue"), "averageValue", "AverageValue"),
-        ("averageValue".into(), "averageValue", "AverageValue"),
-        (format!("{reading}AverageUtilization"), "averageUtilization", "Utilization"),
-    ];
-    for (old, new, target_type) in amounts {
-        if let Some(amount) = source.remove(&old) {
-            source[reading].set(new, amount);
-            source[reading].set("type", (reading == "target").then_some(target_type));
-        }
     }
 }

@@ -17,7 +17,6 @@ mod windows;
 
 pub(super) use annotations::{SECCOMP_CONTAINER_PREFIX, SECCOMP_POD};
 pub(crate) use placement::check_node_selector;
-pub(crate) use requirements::check_resource;
 pub(super) use status::check_status;
 use towtank_model::{Memo, Value, names};
 pub(crate) use volumes::volume_source_check;

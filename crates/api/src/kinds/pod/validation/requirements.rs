@@ -6,9 +6,7 @@ use towtank_model::resources::{containers_total, is_pod_level};
 use towtank_model::{Quantity, Str, names, value};
 
 use crate::kinds::check::{Field, Seen};
-use crate::kinds::resource_names::{
-    check_amount, is_extended, is_for_containers, is_huge_pages, is_native, is_standard,
-};
+use crate::kinds::resource_names::{check_amount, check_container_resource, check_resource, is_huge_pages, is_native};
 
 pub(super) fn check_container(requirements: Field, claims: &Seen) {
     check_amounts(requirements, check_container_resource);
@@ -51,26 +49,7 @@ pub(super) fn check_pod_level(spec: Field, claims: &Seen) {
 }
 
 /// Says whether it passed.
-pub(crate) fn check_resource(name: Field) -> bool {
-    let faults_before = name.fault_count();
-    name.must_be(names::qualified_name);
-    if name.fault_count() == faults_before {
-        name.must(
-            name.text().contains('/') || is_standard(name.text()),
-            "must be a standard resource type or fully qualified",
-        );
-    }
-    name.fault_count() == faults_before
-}
-
-fn check_container_resource(name: Field) {
-    let text = name.text();
-    check_resource(name);
-    name.must(text.contains('/') || is_for_containers(text), "must be a standard resource for containers");
-    name.must(is_native(text) || is_extended(text), "doesn't follow extended resource name standard");
-}
-
-fn check_amounts(requirements: Field, check_name: fn(Field)) {
+pub(crate) fn check_amounts(requirements: Field, check_name: fn(Field)) {
     let (limits, requests) = (requirements.at("limits"), requirements.at("requests"));
     let check_entry = |name: &Str, amount: Field| {
         check_name(amount.holding(&name.into()));
