@@ -29,6 +29,8 @@ struct Arguments {
 enum Command {
     /// Serve a live cluster until stopped
     Up(Box<commands::up::Arguments>),
+    /// Write a scenario to start from, for a cluster's export
+    Init(commands::init::Arguments),
     /// Play a scenario in virtual time and print a report
     Run(commands::run::Arguments),
     /// Explain a decision in a live cluster
@@ -48,6 +50,7 @@ fn main() -> ExitCode {
     // The main thread's stack is too small for the deepest object that a file may hold.
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| match command {
         Command::Up(arguments) => commands::up::run(*arguments),
+        Command::Init(arguments) => commands::init::run(arguments),
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Why(arguments) => commands::why::run(arguments),
         Command::Fit(arguments) => commands::fit::run(arguments),

@@ -4,6 +4,7 @@ mod client;
 mod feed;
 pub mod fit;
 mod follow;
+pub mod init;
 mod live_copy;
 pub mod outage;
 pub mod run;
