@@ -8,6 +8,7 @@ mod encoding;
 mod kubelets;
 mod namespace;
 mod report;
+mod scenario;
 mod statistics;
 mod usage;
 mod watch;
@@ -35,6 +36,12 @@ struct Options {
     /// The Nodes of the towtank that has everything on; each runs up to 110 Pods
     #[arg(long, default_value = "30")]
     nodes: NonZeroUsize,
+    /// Times `towtank run` on this scenario, in place of the workloads
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["only", "kubeconfig"])]
+    scenario: Option<PathBuf>,
+    /// Flags for `towtank run`, such as --variant NAME
+    #[arg(last = true, requires = "scenario")]
+    run_flags: Vec<String>,
     #[command(flatten)]
     sizes: Sizes,
     #[command(flatten, next_help_heading = "Another control plane")]
@@ -43,21 +50,29 @@ struct Options {
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    let contenders = Contender::all(options.external, options.nodes);
-    let mut report = Report::new(contenders.iter().map(Contender::name).collect());
-    for workload in Workload::chosen(&options.only) {
-        for (column, contender) in contenders.iter().enumerate() {
-            let step = format!("measuring {workload:?} on {}", contender.name());
-            eprintln!("{step}");
-            report.add(column, workload.measure(contender, &options.sizes).context(step)?);
-        }
-    }
+    let report = match &options.scenario {
+        Some(scenario) => scenario::measure(scenario, &options.run_flags)?,
+        None => measure_workloads(&options.only, options.external, options.nodes, &options.sizes)?,
+    };
     print!("{report}");
     if let Some(path) = options.json {
         let json = serde_json::json!({"sizes": options.sizes, "rows": report.rows_as_json()});
         std::fs::write(&path, format!("{json:#}\n")).with_context(|| format!("writing {}", path.display()))?;
     }
     Ok(())
+}
+
+fn measure_workloads(only: &[Workload], external: External, nodes: NonZeroUsize, sizes: &Sizes) -> Result<Report> {
+    let contenders = Contender::all(external, nodes);
+    let mut report = Report::new(contenders.iter().map(Contender::name).collect());
+    for workload in Workload::chosen(only) {
+        for (column, contender) in contenders.iter().enumerate() {
+            let step = format!("measuring {workload:?} on {}", contender.name());
+            eprintln!("{step}");
+            report.add(column, workload.measure(contender, sizes).context(step)?);
+        }
+    }
+    Ok(report)
 }
 
 #[cfg(test)]
@@ -75,6 +90,8 @@ mod tests {
             ("--kubeconfig k --pid-file p --start up", false),
             ("--kubeconfig k --pid 1 --start up --stop down", false),
             ("--pods 0", false),
+            ("--scenario s -- --variant v", true),
+            ("-- --variant v", false),
         ] {
             let parsed = Options::try_parse_from(["bench"].into_iter().chain(arguments.split_whitespace()));
             assert_eq!(parsed.is_ok(), is_valid, "{arguments}");

@@ -29,6 +29,10 @@ impl Figure {
         Self { name: name.into(), unit: "ms", value: time.as_nanos() as f64 / 1e6 }
     }
 
+    pub fn seconds(name: impl Into<String>, time: Duration) -> Self {
+        Self { name: name.into(), unit: "s", value: time.as_secs_f64() }
+    }
+
     pub fn mebibytes(name: impl Into<String>, bytes: u64) -> Self {
         Self { name: name.into(), unit: "MiB", value: bytes as f64 / f64::from(1 << 20) }
     }

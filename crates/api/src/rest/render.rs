@@ -184,7 +184,7 @@ impl Renderer {
     }
 
     fn presented(&self, object: &Object) -> Object {
-        if self.target.subresource.is_empty() { self.target.served.present(object) } else { object.clone() }
+        if matches!(self.target.subresource, "" | "status") { self.target.served.present(object) } else { object.clone() }
     }
 
     /// One of a list's items, as a tree.
