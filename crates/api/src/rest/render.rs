@@ -184,7 +184,11 @@ impl Renderer {
     }
 
     fn presented(&self, object: &Object) -> Object {
-        if matches!(self.target.subresource, "" | "status") { self.target.served.present(object) } else { object.clone() }
+        if matches!(self.target.subresource, "" | "status") {
+            self.target.served.present(object)
+        } else {
+            object.clone()
+        }
     }
 
     /// One of a list's items, as a tree.

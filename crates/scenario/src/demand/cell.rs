@@ -14,6 +14,9 @@ use crate::file::Field;
 /// More seconds than this, some 30 years, are a Unix time and no offset.
 const EARLIEST_UNIX_TIME: Duration = Duration::from_secs(1_000_000_000);
 
+/// How spreadsheets number the days from 2000 to 2050.
+const SPREADSHEET_DAYS: std::ops::Range<i64> = 36_526..54_789;
+
 /// Spaces and apostrophes that group digits.
 const GAPS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
@@ -93,11 +96,19 @@ pub fn time_unit(source: &Field) -> Result<Duration, Problem> {
 /// What to take from each of a column's moments to count it from the scenario's start.
 pub fn origin<'a>(
     mut moments: impl Iterator<Item = (Duration, Cell<'a>)> + Clone,
+    source: &Field,
     start: Option<Timestamp>,
 ) -> Result<Duration, Problem> {
     let earliest = moments.clone().map(|(moment, _)| moment).min().unwrap_or_default();
     if earliest >= EARLIEST_UNIX_TIME {
         return Ok(start.map_or(earliest, Timestamp::as_duration));
+    }
+    if !source.get("timeUnit").is_given()
+        && moments.clone().all(|(moment, _)| SPREADSHEET_DAYS.contains(&moment.as_secs()))
+        && let Some((_, cell)) = moments.clone().find(|(moment, _)| moment.subsec_nanos() != 0)
+    {
+        let problem = cell.problem(format!("{} may be seconds, or a spreadsheet's number for a date", cell.text));
+        return Err(problem.help("save the column as dates with the year first, or give this source `timeUnit: 1s`"));
     }
     match moments.find(|(moment, _)| *moment >= EARLIEST_UNIX_TIME) {
         Some((_, cell)) => Err(cell.problem("this is a date, and other rows count from the start")),

@@ -92,10 +92,13 @@ fn read_file(
             _ => return Err(table.cell(row, product.first).expected(COUNT)),
         }
     }
+    if points.is_empty() {
+        return Err(table.cell(&table.header, product.first).problem("no row has a value"));
+    }
     if let gaps @ 1.. = table.rows.len() - points.len() {
         reading.notice(format!("left out {} without a value", count(gaps, "row")));
     }
-    let origin = cell::origin(points.iter().map(|(at, _, cell)| (*at, *cell)), reading.start)?;
+    let origin = cell::origin(points.iter().map(|(at, _, cell)| (*at, *cell)), source, reading.start)?;
     points.sort_by_key(|(at, ..)| *at);
     if let Some([(.., first), (.., second)]) = points.array_windows().find(|[a, b]| a.0 == b.0 && a.1 != b.1) {
         return Err(second.problem(format!("line {} gives another value for this time", first.line)));

@@ -52,11 +52,11 @@ impl Table {
         let decimal_mark = (source.get("decimalMark").optional(read_mark)?)
             .or_else(|| rows.iter().flat_map(|row| &row.cells).find_map(proven_decimal_mark));
         let table = Table { file: file.name.clone(), header, rows, decimal_mark, separator };
-        table.check_size()?;
+        table.check_rows()?;
         Ok(table)
     }
 
-    fn check_size(&self) -> Result<(), Problem> {
+    fn check_rows(&self) -> Result<(), Problem> {
         if !(1..=MOST_ENTRIES).contains(&self.rows.len()) {
             return Err(Problem::in_file(&self.file, format!("expected a header and 1 to {MOST_ENTRIES} rows")));
         }
@@ -70,7 +70,11 @@ impl Table {
                 return Err(self.cell(row, column).problem("this cell's quote is never closed"));
             }
         }
-        Ok(())
+        let is_total = |row: &&Row| ["total", "sum"].iter().any(|word| row.text(0).eq_ignore_ascii_case(word));
+        match self.rows.last().filter(is_total) {
+            Some(row) => Err(self.cell(row, 0).problem("the last row seems to sum up the others: remove it")),
+            None => Ok(()),
+        }
     }
 
     pub fn cell<'a>(&'a self, row: &'a Row, column: usize) -> Cell<'a> {

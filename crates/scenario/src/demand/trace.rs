@@ -14,6 +14,8 @@ use crate::wording::count;
 
 const COLUMNS: [&str; 9] = ["name", "arrive", "start", "end", "runFor", "requests", "labels", "nodeLabels", "priority"];
 
+const NUMBERED: &str = "without `name` in `columns`, tasks are numbered";
+
 /// What a user's PriorityClass may have.
 const PRIORITIES: std::ops::RangeInclusive<f64> = -1e9..=1e9;
 
@@ -39,7 +41,7 @@ pub(super) fn read(source: &Field, reading: &mut Reading) -> Result<Option<Load>
     let mut tasks = table.rows.iter().map(|row| mapping.task(row)).collect::<Result<Vec<_>, _>>()?;
     mapping.check_names(&tasks)?;
     let arrivals = tasks.iter().zip(&table.rows).map(|(task, row)| (task.at, table.cell(row, mapping.arrive)));
-    let origin = cell::origin(arrivals, reading.start)?;
+    let origin = cell::origin(arrivals, source, reading.start)?;
     tasks.iter_mut().for_each(|task| task.at -= origin);
     tasks.retain(|task| (Duration::ZERO..=reading.duration).contains(&task.at));
     if let outside @ 1.. = table.rows.len() - tasks.len() {
@@ -119,7 +121,7 @@ impl<'a> Mapping<'a> {
         for (task, row) in tasks.iter().zip(&self.table.rows) {
             if let Some(line) = lines.insert(&task.name, row.line) {
                 let problem = self.table.cell(row, column).problem(format!("line {line} has this name too"));
-                return Err(problem.help("without `name` in `columns`, tasks are numbered"));
+                return Err(problem.help(NUMBERED));
             }
         }
         Ok(())
@@ -129,7 +131,7 @@ impl<'a> Mapping<'a> {
 fn read_name(cell: Cell) -> Result<String, Problem> {
     let name = cell.text.to_lowercase().replace([' ', '_'], "-");
     let name = Some(name).filter(|name| names::dns_subdomain(name).is_empty());
-    name.ok_or_else(|| cell.expected("a name of letters, digits, '-' and '.'"))
+    name.ok_or_else(|| cell.expected("a name of Latin letters, digits, '-' and '.'").help(NUMBERED))
 }
 
 fn read_priority((text, field): &(String, Field)) -> Result<(String, i32), Problem> {
