@@ -1,6 +1,7 @@
 //! The scheduler through its public interface.
 
 mod annotations;
+mod extenders;
 mod extension;
 mod reference;
 mod retries;

@@ -3,6 +3,7 @@
 use towtank_model::{Value, value};
 
 use super::dice::Dice;
+use super::volumes;
 
 pub const HOSTNAME: &str = "kubernetes.io/hostname";
 pub const ZONE: &str = "topology.kubernetes.io/zone";
@@ -54,6 +55,7 @@ pub fn objects(dice: &mut Dice, node_count: u64) -> Vec<Value> {
         }
         objects.extend(OWNERS.into_iter().filter(|_| dice.chance(50)).map(|kind| owner(kind, &metadata)));
     }
+    objects.extend(volumes::consumables(dice, node_count));
     objects
 }
 

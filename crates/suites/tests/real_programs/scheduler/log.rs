@@ -8,7 +8,9 @@ use towtank_suites::{PATIENCE, wait_for};
 
 use super::Verdict;
 
-pub const FLAGS: [&str; 2] = ["-v=2", "--vmodule=schedule_one=10,eventhandlers=4"];
+pub const FLAGS: [&str; 2] = ["-v=2", "--vmodule=schedule_one=10,eventhandlers=4,binder=4"];
+
+const AWAITS_VOLUMES: &str = "\"BindPodVolumes\"";
 
 pub struct Log {
     file: BufReader<File>,
@@ -46,9 +48,10 @@ impl Log {
 
     /// Waits for the first attempt on a Pod to end, evictions included. Also returns the node that it was bound to.
     pub fn verdict(&mut self, pod: &str) -> Result<(Verdict, Option<String>)> {
-        let ends = ["Successfully bound pod to node", "Unable to schedule pod", "Error scheduling pod"];
+        let ends = ["Successfully bound pod to node", "Unable to schedule pod", "Error scheduling pod", AWAITS_VOLUMES];
         let (end, mut verdict) = (self.wait(&ends, pod)?, Verdict::default());
-        if !end.contains(ends[0]) {
+        verdict.awaits_volumes = end.contains(AWAITS_VOLUMES);
+        if !end.contains(ends[0]) && !verdict.awaits_volumes {
             // The only field that may hold quotation marks.
             let (_, message) = end.split_once(" err=").with_context(|| format!("no error in {end}"))?;
             verdict.failure = serde_json::Deserializer::from_str(message).into_iter().next().transpose()?;
@@ -60,12 +63,15 @@ impl Log {
             }
             return Ok((verdict, None));
         }
-        self.wait(&["Add event for scheduled pod"], pod)?;
         verdict.scores.entry(field(&end, "node").into()).or_default();
         for line in self.about("Plugin scored node for pod", "pod", pod) {
             let scores = verdict.scores.entry(field(line, "node").into()).or_default();
             scores.insert(field(line, "plugin").into(), field(line, "score").parse()?);
         }
+        if verdict.awaits_volumes {
+            return Ok((verdict, Some(field(&end, "node").into())));
+        }
+        self.wait(&["Add event for scheduled pod"], pod)?;
         ensure!(field(&end, "feasibleNodes").parse() == Ok(verdict.scores.len()), "scores are missing before {end}");
         Ok((verdict, Some(field(&end, "node").into())))
     }

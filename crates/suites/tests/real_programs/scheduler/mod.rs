@@ -26,6 +26,8 @@ struct Verdict {
     scores: BTreeMap<String, BTreeMap<String, i64>>,
     failure: Option<String>,
     victims: Vec<String>,
+    /// It has a node, and is bound only once its claims are.
+    awaits_volumes: bool,
 }
 
 const PODS_FOR_EACH_CLUSTER: u64 = 100;
@@ -62,6 +64,8 @@ async fn play(pair: &mut Pair, number: u64, outcomes: &mut BTreeMap<&str, u64>) 
         let (real, ours) = pair.schedule(&pod, has_priorities.then_some(index)).await?;
         let outcome = match &real {
             _ if real != ours => "disagreed",
+            Verdict { awaits_volumes: true, .. } => "awaited volumes",
+            Verdict { failure: Some(message), .. } if message.contains("exceed max volume count") => "met a limit",
             Verdict { failure: None, .. } => "placed",
             Verdict { victims, .. } if victims.is_empty() => "refused",
             _ => "preempted",

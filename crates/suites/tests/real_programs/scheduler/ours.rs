@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use towtank_model::{Key, Object, Seed, Timestamp, Value, Write};
+use towtank_scheduler::explain::Situation;
 use towtank_scheduler::{Scheduler, Settings};
 use towtank_store::{Change, Mirror};
 
@@ -39,8 +40,11 @@ impl Ours {
         let decision = self.scheduler.next(&self.cluster, NOW).context("no attempt is due")?;
         self.scheduler.written(&decision.pod, true, NOW);
         let mut verdict = Verdict { failure: decision.failure, ..Verdict::default() };
-        let ranking = self.scheduler.ranking(self.cluster.get(&decision.pod).context("the Pod is gone")?);
-        let mut chosen = None;
+        let pod = self.cluster.get(&decision.pod).context("the Pod is gone")?;
+        let (ranking, mut chosen) = (self.scheduler.ranking(pod), None);
+        if let Situation::AwaitsVolumes { node, .. } = self.scheduler.why_pod(pod, &self.cluster).situation {
+            (verdict.awaits_volumes, chosen) = (true, Some(node));
+        }
         for write in decision.writes {
             match write {
                 Write::Bind { node, .. } => chosen = Some(node.to_string()),

@@ -18,6 +18,8 @@ const PROFILES: &str = include_str!("../inputs/scheduler-profiles.yaml");
 const MARKER_NODE: &str = "n0";
 const MARKER_POD: &str = "marker";
 
+const STORAGE: [Resource; 2] = [Resource::PERSISTENT_VOLUMES, Resource::PERSISTENT_VOLUME_CLAIMS];
+
 pub struct Pair {
     reference: Reference,
     connection: Connection,
@@ -87,6 +89,10 @@ impl Pair {
         self.log = None;
         let keys = self.ours.cluster.all().map(Object::key).filter(|key| !self.lasting.contains(key));
         for key in keys.cloned().collect::<Vec<_>>() {
+            if STORAGE.contains(&key.resource) {
+                self.request(Method::PATCH, &path(&key), &json::decode(br#"{"metadata":{"finalizers":null}}"#)?.value)
+                    .await?;
+            }
             self.delete(&key, 0).await?;
         }
         Ok(())
@@ -115,6 +121,10 @@ impl Pair {
             self.withdraw(&key, &real.victims).await?;
             return Ok((real, ours));
         }
+        if real.awaits_volumes {
+            self.abandon(&key, [our_node, real_node]).await?;
+            return Ok((real, ours));
+        }
         self.send(Method::GET, &key, &path(&key), &Value::Null).await?;
         if let Some(second) = start_second {
             let status = value!({"status": {"startTime": Timestamp::from_second(second as i64 + 1)?.to_string()}});
@@ -127,6 +137,19 @@ impl Pair {
             self.catch_up().await?;
         }
         Ok((real, ours))
+    }
+
+    /// Deletes a Pod whose volumes nobody will bind. What kube-scheduler chose for its claims stays, on both sides.
+    async fn abandon(&mut self, key: &Key, assumed_on: [Option<String>; 2]) -> Result<()> {
+        self.delete(key, 0).await?;
+        self.log()?.wait(&["Error scheduling pod"], &subject(key))?;
+        for key in STORAGE.iter().flat_map(|resource| self.keys(resource, "")).collect::<Vec<_>>() {
+            self.send(Method::GET, &key, &path(&key), &Value::Null).await?;
+        }
+        for node in assumed_on.into_iter().flatten().filter(|node| node != MARKER_NODE) {
+            self.touch(&Resource::NODES.key("", &node)).await?;
+        }
+        self.catch_up().await
     }
 
     /// Deletes a Pod that fitted nowhere, then its victims.
@@ -142,6 +165,10 @@ impl Pair {
     pub async fn create(&mut self, tree: &Value) -> Result<Key> {
         let key = key_of(tree);
         self.send(Method::POST, &key, &collection_path(&key), tree).await?;
+        if key.resource == Resource::PERSISTENT_VOLUMES && tree["spec"].get("storageClassName").is_some() {
+            let status = value!({"status": {"phase": "Available"}});
+            self.send(Method::PATCH, &key, &format!("{}/status", path(&key)), &status).await?;
+        }
         Ok(key)
     }
 

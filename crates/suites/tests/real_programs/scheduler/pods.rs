@@ -25,7 +25,7 @@ pub fn pod(dice: &mut Dice, name: &str, has_priorities: bool) -> Value {
     dice.maybe(15, &mut spec, "initContainers", |dice| dice.some(2, init_container));
     dice.maybe(12, &mut spec, "nodeSelector", |dice| value!({"disk": dice.pick(&["ssd", "hdd"])}));
     dice.maybe(35, &mut spec, "tolerations", |dice| dice.some(2, toleration));
-    dice.maybe(10, &mut spec, "volumes", |dice| dice.some(2, volumes::volume));
+    dice.maybe(25, &mut spec, "volumes", |dice| dice.some(2, volumes::volume));
     let first_key = dice.below(3) as usize;
     let spread = |dice: &mut Dice, index| constraint(dice, KEYS[(first_key + index) % KEYS.len()], app);
     dice.maybe(35, &mut spec, "topologySpreadConstraints", |dice| dice.some(3, spread));
