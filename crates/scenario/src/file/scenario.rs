@@ -50,12 +50,23 @@ impl Scenario {
             let seeds = read_seeds(&recipe.file, MOST_RUNS / recipes.len())?;
             runs.extend(seed.map_or(seeds, |seed| vec![seed]).into_iter().map(|seed| (index, seed)));
         }
-        let mut files = Files::default();
-        // A lone variant is checked as it is built, which is still before anything is played.
-        if recipes.len() > 1 {
-            recipes.iter().try_for_each(|recipe| read_variant(None, &recipe.file, &mut files).map(drop))?;
+        let scenario = Scenario { recipes, runs, expectations, files: Mutex::default() };
+        scenario.check(only.is_none())?;
+        Ok(scenario)
+    }
+
+    /// So that a slip in the last variant does not cost the runs before it. A lone one is checked as it is built.
+    fn check(&self, has_all_variants: bool) -> Result<(), Problem> {
+        let mut expectations = self.expectations.iter().filter(|one| has_all_variants && one.depends_on_groups());
+        if self.recipes.len() == 1 && expectations.clone().next().is_none() {
+            return Ok(());
         }
-        Ok(Scenario { recipes, runs, expectations, files: Mutex::new(files) })
+        let mut groups = BTreeSet::new();
+        for recipe in &self.recipes {
+            let own = read_variant(None, &recipe.file, &mut self.files.lock())?.node_groups.into_iter();
+            groups.extend(own.map(|group| (group.name.to_string(), group.price_per_hour.is_some())));
+        }
+        expectations.try_for_each(|expectation| expectation.check_groups(&groups))
     }
 
     /// Nothing for a file without variants and a sweep.

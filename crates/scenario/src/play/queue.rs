@@ -11,7 +11,7 @@ use crate::report::{Outcome, Report, Run};
 use crate::{Problem, Scenario};
 
 /// Of all other runs only the figures are kept, as the detail grows with the cluster.
-const MOST_VARIANTS_IN_DETAIL: usize = 16;
+const MOST_VARIANTS_IN_DETAIL: usize = 8;
 
 /// Progress is counted in this many parts of a run.
 const PARTS: f64 = 1e6;

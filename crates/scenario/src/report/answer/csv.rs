@@ -7,7 +7,7 @@ use crate::Report;
 
 impl Report {
     /// One row for each variant and seed. A figure that a run lacks is an empty cell.
-    pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
+    pub fn write_csv(&self, mut out: impl Write) -> io::Result<()> {
         let figures: BTreeSet<_> = self.runs.iter().flat_map(|run| run.tally.figures.keys()).collect();
         let settings = self.runs.first().into_iter().flat_map(|run| &run.sweep).map(|(setting, _)| as_text(setting));
         let header = ["variant".into(), "seed".into()].into_iter().chain(settings);
@@ -21,7 +21,7 @@ impl Report {
             table.write_record(identity.into_iter().chain(settings).chain(values.map(Option::unwrap_or_default)))?;
         }
         table.flush()?;
-        { out }.write_all(table.get_ref())
+        out.write_all(table.get_ref())
     }
 }
 

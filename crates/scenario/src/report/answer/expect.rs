@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::spread::mean;
 use super::{Figure, Measure, Run, by_variant, values};
+use crate::report::series::NO_GROUP;
 use crate::{Problem, Report};
 
 pub struct Expectation {
@@ -88,7 +89,8 @@ impl Report {
     pub(crate) fn checked(mut self, expectations: &[Expectation]) -> Result<Report, Problem> {
         let played: Played = by_variant(&self.runs).map(|runs| (runs[0].variant.as_deref(), runs)).collect();
         for expectation in expectations {
-            expectation.check_figure(&played)?;
+            let runs = expectation.bounds.iter().filter_map(|(variant, _)| played.get(&variant.as_deref()).copied());
+            expectation.check_figure(&runs.flatten().flat_map(|run| run.tally.figures.keys()).collect())?;
             let verdicts = expectation.bounds.iter().map(|(variant, bound)| expectation.judge(variant, bound, &played));
             self.expectations.extend(verdicts);
         }
@@ -102,9 +104,25 @@ impl Report {
 }
 
 impl Expectation {
-    fn check_figure(&self, played: &Played) -> Result<(), Problem> {
-        let runs = self.bounds.iter().filter_map(|(variant, _)| played.get(&variant.as_deref()).copied()).flatten();
-        let known: BTreeSet<&Figure> = runs.flat_map(|run| run.tally.figures.keys()).collect();
+    /// Refuses before anything is played what the node groups of all variants rule out. Each comes with
+    /// whether it has a price.
+    pub fn check_groups(&self, groups: &BTreeSet<(String, bool)>) -> Result<(), Problem> {
+        let mut known = BTreeSet::from([Measure::NodeHours.whole()]);
+        for (group, is_priced) in groups.iter().map(|(name, is_priced)| (&**name, *is_priced)) {
+            known.insert(Measure::NodeHours.of(group));
+            if is_priced || self.figure.measure != Measure::Cost {
+                known.extend([self.figure.measure.of(group), self.figure.measure.whole()]);
+            }
+        }
+        self.check_figure(&known.iter().collect())
+    }
+
+    pub fn depends_on_groups(&self) -> bool {
+        let Figure { measure, of } = &self.figure;
+        *measure == Measure::Cost || measure.is_by_group() && !of.is_empty() && of != NO_GROUP
+    }
+
+    fn check_figure(&self, known: &BTreeSet<&Figure>) -> Result<(), Problem> {
         let Figure { measure, of } = &self.figure;
         if known.is_empty() || known.contains(&self.figure) {
             return Ok(());

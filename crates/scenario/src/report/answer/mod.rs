@@ -19,13 +19,17 @@ use super::{Findings, Outcome};
 
 /// One variant with one seed. Its size does not grow with the cluster or the duration.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Run {
     pub variant: Option<String>,
     pub seed: u64,
     #[serde(serialize_with = "as_map")]
     pub sweep: Vec<(String, String)>,
+    pub duration_seconds: f64,
     #[serde(flatten)]
     pub tally: Tally,
+    /// In one line, the main reason that Pods do not run at the end.
+    pub trouble: Option<String>,
     pub notices: Vec<String>,
 }
 
@@ -42,8 +46,16 @@ pub struct Standing {
 
 impl Run {
     pub(crate) fn of(outcome: &Outcome, sweep: &[(String, String)]) -> Run {
-        let Outcome { name, seed, findings: Findings { tally, .. }, notices, .. } = outcome;
-        Run { variant: name.clone(), seed: *seed, sweep: sweep.into(), tally: tally.clone(), notices: notices.clone() }
+        let Outcome { name, seed, findings: Findings { tally, state, .. }, notices, .. } = outcome;
+        Run {
+            variant: name.clone(),
+            seed: *seed,
+            sweep: sweep.into(),
+            duration_seconds: outcome.duration().as_secs_f64(),
+            tally: tally.clone(),
+            trouble: state.main_trouble(),
+            notices: notices.clone(),
+        }
     }
 }
 
@@ -51,7 +63,7 @@ fn as_map<S: Serializer>(pairs: &[(String, String)], serializer: S) -> Result<S:
     serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
 }
 
-fn by_variant(runs: &[Run]) -> impl Iterator<Item = &[Run]> {
+pub fn by_variant(runs: &[Run]) -> impl Iterator<Item = &[Run]> {
     runs.chunk_by(|one, other| one.variant == other.variant)
 }
 

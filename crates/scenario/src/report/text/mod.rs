@@ -11,6 +11,7 @@ use std::fmt::{self, Display, Formatter};
 
 use towtank_model::time;
 
+use super::answer::{Run, Unit, by_variant};
 use super::{Outcome, Report};
 use crate::wording::count;
 
@@ -64,9 +65,9 @@ impl Report {
 
     fn write_heading(&self, out: &mut Formatter) -> fmt::Result {
         write!(out, "Played {}", count(self.answer.len(), "variant"))?;
-        let durations: BTreeSet<_> = self.variants.iter().map(|outcome| outcome.duration()).collect();
-        if let Some(duration) = durations.first().filter(|_| durations.len() == 1) {
-            write!(out, " of {}", time::format_duration(*duration))?;
+        let seconds = self.runs[0].duration_seconds;
+        if self.runs.iter().all(|run| run.duration_seconds == seconds) {
+            write!(out, " of {}", Unit::Seconds.show_exactly(seconds))?;
         }
         match self.answer[0].seeds {
             1 => write!(out, " with one seed.")?,
@@ -92,10 +93,8 @@ impl Report {
 
     /// A variant that leaves Pods out looks cheap, so the answer says why they are.
     fn write_pending(&self, out: &mut Formatter) -> fmt::Result {
-        let row = |outcome: &Outcome| {
-            Some(vec![outcome.name.clone().unwrap_or_default(), outcome.findings.state.main_trouble()?])
-        };
-        let rows = self.variants.iter().filter_map(row).take(answer::MOST_COLUMNS);
+        let row = |run: &Run| Some(vec![run.variant.clone().unwrap_or_default(), run.trouble.clone()?]);
+        let rows = by_variant(&self.runs).filter_map(|runs| runs.iter().find_map(row)).take(answer::MOST_COLUMNS);
         table::write(out, "Not running at the end", &[], rows.collect())
     }
 

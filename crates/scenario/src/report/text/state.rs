@@ -99,7 +99,7 @@ impl State {
     }
 
     /// In one line: the largest group of pending Pods, or else a workload that cannot create its own.
-    pub(super) fn main_trouble(&self) -> Option<String> {
+    pub(in crate::report) fn main_trouble(&self) -> Option<String> {
         let groups = largest_first(&self.pending, |pod| (&pod.namespace, &pod.workload, &pod.reason));
         let Some(((namespace, workload, reason), pods)) = groups.first() else {
             let blocked = self.blocked_workloads.first()?;
