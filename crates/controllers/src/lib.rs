@@ -34,11 +34,12 @@ mod volumes;
 mod workload;
 
 pub use controller::{Context, Controller, Step};
+pub use daemon_set::daemon_pod;
 pub use endpoints::{Clients, Traffic};
 pub use event::Event;
-pub use explanation::Explanation;
+pub use explanation::{Explanation, write_some};
 pub use job::FINALIZER as JOB_FINALIZER;
-pub use nodes::{Outage, mark_if_unready, ready_node};
+pub use nodes::{Outage, POD_RANGES, mark_if_unready, pod_range, ready_node};
 pub use nodes::{RUN_FOR_ANNOTATION, TASK_LABEL};
 pub use pod_autoscaler::{DEMAND_ANNOTATION, metric_names, with_demand};
 pub use pod_garbage_collector::ABSENT_NODE_ANNOTATION;

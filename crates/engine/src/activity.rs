@@ -54,6 +54,7 @@ fn past_tense(write: &Write) -> &'static str {
         Write::Create { .. } => "Created",
         Write::Update { part: Part::Status, .. } => "Updated the status of",
         Write::Bind { .. } => "Bound",
+        Write::Evict { .. } => "Evicted",
         Write::Delete { .. } => "Deleted",
         Write::Update { .. } => "Updated",
     }

@@ -7,8 +7,9 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use rustc_hash::FxHashMap;
 use towtank_api::{Api, Pending, Request};
+use towtank_autoscaler::{Account, Autoscaler, ProviderOrder};
 use towtank_controllers::{Context, Explanation};
-use towtank_model::{Key, Object, Resource, Seed, Timestamp, Write};
+use towtank_model::{Duration, Key, Object, Resource, Seed, Timestamp, Write, time};
 use towtank_scheduler::explain::{Capacity, NodeExplanation};
 use towtank_scheduler::{PodExplanation, Scheduler};
 use towtank_store::{Change, Feed, Mirror};
@@ -21,6 +22,9 @@ use crate::{Activity, EventCounts, Sample, Selection};
 
 /// After this many writes and steps [`Engine::poll`] returns, so that a live driver can do something else.
 const EFFORT_A_POLL: u64 = 128;
+
+/// On the wall clock the other components may never rest, and the autoscaler waits for them only this long.
+const AUTOSCALER_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Engine {
     api: Arc<Api>,
@@ -37,6 +41,8 @@ pub struct Engine {
     turn: (usize, usize),
     creating_steps: CreatingSteps,
     effort: u64,
+    /// The autoscaler leaves scans from this time on for later.
+    pub(crate) scans_before: Timestamp,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -50,16 +56,20 @@ pub enum Progress {
 struct Components {
     controllers: Vec<Queued>,
     scheduler: Option<Scheduler>,
+    autoscaler: Option<Autoscaler>,
 }
 
 impl Components {
     fn len(&self) -> usize {
-        self.controllers.len() + usize::from(self.scheduler.is_some())
+        self.controllers.len() + usize::from(self.scheduler.is_some()) + usize::from(self.autoscaler.is_some())
     }
 
     fn iter(&mut self) -> impl Iterator<Item = &mut dyn Component> {
         let controllers = self.controllers.iter_mut().map(|queued| queued as &mut dyn Component);
-        controllers.chain(self.scheduler.iter_mut().map(|scheduler| scheduler as &mut dyn Component))
+        let scheduler = self.scheduler.iter_mut().map(|scheduler| scheduler as &mut dyn Component);
+        controllers
+            .chain(scheduler)
+            .chain(self.autoscaler.iter_mut().map(|autoscaler| autoscaler as &mut dyn Component))
     }
 
     fn at(&mut self, index: usize) -> &mut dyn Component {
@@ -110,6 +120,9 @@ impl Engine {
             scheduler: selection
                 .has_scheduler()
                 .then(|| Scheduler::with_settings(seed, selection.scheduler.clone().unwrap_or_default())),
+            autoscaler: selection
+                .has_autoscaler()
+                .then(|| Autoscaler::new(selection.autoscaler.clone(), seed, api.now())),
         };
         Engine {
             feed,
@@ -124,6 +137,7 @@ impl Engine {
             turn: (0, 0),
             creating_steps: CreatingSteps::default(),
             effort: 0,
+            scans_before: Timestamp::MAX,
         }
     }
 
@@ -153,8 +167,17 @@ impl Engine {
     }
 
     /// Up to now; `None` if the autoscaler does not run.
-    pub fn autoscaler_account(&self) -> Option<towtank_autoscaler::Account> {
-        None
+    pub fn autoscaler_account(&self) -> Option<Account> {
+        Some(self.components.autoscaler.as_ref()?.account(self.api.now()))
+    }
+
+    /// What the autoscaler does for a pending Pod, or why it does nothing, in one line.
+    pub fn autoscaler_outlook(&self, pod: &Object) -> Option<String> {
+        self.components.autoscaler.as_ref()?.outlook(pod)
+    }
+
+    pub(crate) fn order_provider(&mut self, group: &str, order: ProviderOrder) {
+        self.components.autoscaler.iter_mut().for_each(|autoscaler| autoscaler.order_provider(group, order));
     }
 
     /// Whether a step's writes are waiting, as they do for a blocking audit log.
@@ -182,6 +205,9 @@ impl Engine {
         let filling = is_node.then(|| Explanation::of(&NodeExplanation::of(object, &self.mirror)));
         let others =
             self.components.controllers.iter().filter_map(|queued| queued.controller.explain(object, &context));
+        let scaling = self.components.autoscaler.iter();
+        let others =
+            others.chain(scaling.filter_map(|autoscaler| autoscaler.explain(object, &self.mirror, context.now)));
         placement.as_ref().map(Explanation::of).or(filling).into_iter().chain(others).reduce(Explanation::and)
     }
 
@@ -200,12 +226,30 @@ impl Engine {
             }
             // One more than a whole round, as the present turn may have begun before the last change.
             if idle_turns > self.components.len() || self.components.len() == 0 {
+                if self.advance_autoscaler() {
+                    idle_turns = 0;
+                    continue;
+                }
+                let others = self.events.wake_at().into_iter().chain(self.autoscaler_wake_at());
                 let wake_times = self.components.iter().filter_map(|component| component.wake_at());
-                return Progress::Idle { wake_at: wake_times.chain(self.events.wake_at()).min() };
+                return Progress::Idle { wake_at: wake_times.chain(others).min() };
             }
             idle_turns = if self.step() { 0 } else { idle_turns + 1 };
         }
+        if self.autoscaler_wake_at().is_some_and(|due| time::after(due, AUTOSCALER_PATIENCE) < self.api.now()) {
+            self.catch_up(waker, observe);
+            self.advance_autoscaler();
+        }
         Progress::Busy
+    }
+
+    fn autoscaler_wake_at(&self) -> Option<Timestamp> {
+        self.components.autoscaler.as_ref()?.wake_at(self.scans_before)
+    }
+
+    fn advance_autoscaler(&mut self) -> bool {
+        let Some(autoscaler) = &mut self.components.autoscaler else { return false };
+        autoscaler.advance(&self.mirror, self.api.now(), self.scans_before)
     }
 
     /// Says whether any has answered.

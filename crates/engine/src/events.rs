@@ -119,6 +119,7 @@ fn manager(delivery: &Delivery) -> &'static str {
     match delivery.event["source"]["component"].as_str() {
         None => "kube-scheduler",
         Some("kubelet") => "kubelet",
+        Some(towtank_autoscaler::NAME) => towtank_autoscaler::NAME,
         Some(_) => "kube-controller-manager",
     }
 }

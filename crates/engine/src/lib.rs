@@ -4,6 +4,7 @@
 //! whoever wants to know what they think asks it; the same changes at the same times give the same writes.
 
 mod activity;
+mod autoscaling;
 mod component;
 mod engine;
 mod events;

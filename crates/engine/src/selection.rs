@@ -95,8 +95,11 @@ impl Selection {
     /// What was asked for by name and will not run, a sentence each.
     pub fn notices(&self) -> Vec<String> {
         let mut notices = Vec::new();
-        if self.components.iter().flatten().any(|name| name == "autoscaler") {
-            notices.push("the autoscaler is not modelled: node groups stay at their first size".to_owned());
+        if self.components.iter().flatten().any(|name| name == "autoscaler") && !self.has_autoscaler() {
+            notices.push("the autoscaler has nothing to do, as there are no node groups".to_owned());
+        }
+        if !self.has_autoscaler() && self.autoscaler.groups.iter().any(|group| group.min < group.max) {
+            notices.push("node groups stay at their first size, as the component \"autoscaler\" is off".to_owned());
         }
         if self.controllers.is_some() && !self.has_component("controllers") {
             notices.push("--controllers has no effect, as the component \"controllers\" is off".to_owned());
@@ -114,7 +117,7 @@ impl Selection {
 
     /// Whether no component would run.
     pub fn is_empty(&self) -> bool {
-        !self.has_scheduler() && self.controllers().is_empty()
+        !self.has_scheduler() && !self.has_autoscaler() && self.controllers().is_empty()
     }
 
     fn has_component(&self, name: &str) -> bool {
@@ -132,6 +135,10 @@ impl Selection {
 
     pub(crate) fn has_scheduler(&self) -> bool {
         self.has_component("scheduler")
+    }
+
+    pub(crate) fn has_autoscaler(&self) -> bool {
+        self.has_component("autoscaler") && !self.autoscaler.groups.is_empty()
     }
 
     pub(crate) fn controllers(&self) -> Vec<Box<dyn Controller>> {

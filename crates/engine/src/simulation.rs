@@ -61,7 +61,9 @@ impl Simulation {
     }
 
     /// Takes effect at the present time. An order for a group that does not exist does nothing.
-    pub fn order_provider(&mut self, _group: &str, _order: towtank_autoscaler::ProviderOrder) {}
+    pub fn order_provider(&mut self, group: &str, order: towtank_autoscaler::ProviderOrder) {
+        self.engine.order_provider(group, order);
+    }
 
     pub fn now(&self) -> Timestamp {
         *self.clock.lock()
@@ -69,8 +71,11 @@ impl Simulation {
 
     /// Does everything that is due up to and at `end`; with the present time, just settles. `observe` sees each change
     /// and its time, those made through the API since the last call included.
+    ///
+    /// The autoscaler's scan is the last thing in its instant, so one that falls on `end` is left for the next call.
     pub fn advance_to(&mut self, end: Timestamp, observe: &mut dyn FnMut(Timestamp, &Change)) -> Result<(), Unsettled> {
         let mut effort_before = self.engine.effort();
+        self.engine.scans_before = end;
         loop {
             let now = self.now();
             let next = match self.engine.poll(Waker::noop(), &mut |change| observe(now, change)) {

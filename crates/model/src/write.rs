@@ -11,6 +11,8 @@ pub enum Write {
     Update { current: Object, part: Part, tree: Value },
     /// Assigns a Pod to a Node, through the `binding` subresource.
     Bind { pod: Object, node: Str },
+    /// Deletes a Pod through the `eviction` subresource, which its disruption budget can refuse.
+    Evict { pod: Object, grace_seconds: i64 },
     /// The UID spares a newer object that reuses the name.
     Delete { key: Key, uid: Str, grace_seconds: Option<i64>, propagation: Option<Propagation> },
 }

@@ -118,7 +118,11 @@ impl Api {
                 let node = tree["spec"]["nodeName"].as_str().or(source["host"].as_str());
                 UserInfo::authenticated(format!("system:node:{}", node.unwrap_or(&target.key.name)), &["system:nodes"])
             }
-            manager if controller.is_empty() && manager != "kube-controller-manager" => User::Admin.info(),
+            manager
+                if controller.is_empty() && !matches!(manager, "kube-controller-manager" | "cluster-autoscaler") =>
+            {
+                User::Admin.info()
+            }
             _ => {
                 let controller = if controller.is_empty() { source["component"].text() } else { controller };
                 let account = ACCOUNTS.iter().find(|(name, _)| *name == controller).map_or(controller, |row| row.1);

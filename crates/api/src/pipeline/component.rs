@@ -39,6 +39,19 @@ impl Api {
                 }
                 outcome
             }
+            Write::Evict { pod, grace_seconds } => {
+                let (grace_seconds, uid) = (Some(*grace_seconds), Some(pod.uid().into()));
+                let options = DeleteOptions { grace_seconds, uid, ..DeleteOptions::default() };
+                let target = self.target(pod.key().clone())?.with_subresource("eviction");
+                let eviction =
+                    || Asked::Create(value!({"metadata": {"name": pod.name(), "namespace": pod.namespace()}}));
+                let trail = self.begin_write(request, &target, eviction).await?;
+                let outcome = self.evict(request, &target, &options).await;
+                if let Some(trail) = trail {
+                    trail.end_write(request, outcome.as_ref().map(|_| (201, Value::Null))).await;
+                }
+                outcome
+            }
             Write::Delete { key, uid, grace_seconds, propagation } => {
                 let options = DeleteOptions {
                     grace_seconds: *grace_seconds,

@@ -21,6 +21,7 @@ pub enum Cause {
     ParallelismReached,
     CurrentlyBeingDeleted,
     ClusterUnhealthy,
+    NotStarted,
     NotYetExamined,
     #[serde(untagged)]
     CoolDown(CoolDown),
@@ -66,6 +67,7 @@ impl Display for Cause {
             Cause::ParallelismReached => "the limit on parallel deletions",
             Cause::CurrentlyBeingDeleted => "draining and deletion",
             Cause::ClusterUnhealthy => "too many unready Nodes in the cluster",
+            Cause::NotStarted => "the wait for a new Node to become ready",
             Cause::NotYetExamined => "the wait for the next scan",
             Cause::CoolDown(cool_down) => return cool_down.fmt(formatter),
             Cause::Blocked(rule) => return rule.fmt(formatter),

@@ -1,6 +1,7 @@
 //! What the autoscaler did, what it was billed, and what kept idle Nodes alive.
 
 mod causes;
+mod ledger;
 
 use std::fmt::{self, Display};
 
@@ -8,6 +9,7 @@ use serde::Serialize;
 use towtank_model::{Str, Timestamp, time};
 
 pub use self::causes::{Cause, CoolDown, Rule};
+pub(crate) use self::ledger::{Bill, Ledger, Spell};
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]

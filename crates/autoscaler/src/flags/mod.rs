@@ -4,8 +4,8 @@ mod values;
 
 use towtank_model::{Duration, Str};
 
-pub use self::values::Expander;
-use self::values::{Bounds, Estimator, FlagValue, GpuBounds, Interval};
+pub use self::values::{Bounds, Expander};
+use self::values::{Estimator, FlagValue, GpuBounds, Interval};
 
 /// Real flags that change nothing here.
 const NOT_MODELLED: &str = "address alsologtostderr async-node-groups aws-use-static-instance-list \

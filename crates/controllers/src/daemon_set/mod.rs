@@ -14,6 +14,7 @@ use towtank_store::{Change, Mirror};
 
 use self::explain::Coverage;
 use self::fleet::Fleet;
+pub use self::placement::daemon_pod;
 use self::post::{Goal, Mark};
 use self::view::{Daemon, DaemonSet};
 use crate::edit::{set_or_omit, update_if_changed};

@@ -95,6 +95,15 @@ impl Placement {
     }
 }
 
+/// The Pod that a DaemonSet would run on a Node that need not exist.
+pub fn daemon_pod(set: &Object, node: &NodeInfo, cluster: &Mirror) -> Option<PodInfo> {
+    let Placement { arriving, census, .. } = Placement::new(set.view(), "");
+    let is_wanted = checks(&arriving, cluster, &census).iter().all(|(_, check)| check.check(node) == Verdict::Fits);
+    let mut pod = arriving.view().0.clone();
+    pod["metadata"].set("namespace", set.namespace());
+    is_wanted.then(|| PodInfo::new(&pod))
+}
+
 type Checks<'a> = Vec<(&'static str, Box<dyn Check + 'a>)>;
 
 fn checks<'a>(pod: &'a PodInfo, cluster: &'a Mirror, census: &'a Census) -> Checks<'a> {

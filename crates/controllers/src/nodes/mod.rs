@@ -23,7 +23,7 @@ pub(crate) use failure::is_left_as_exported;
 pub use failure::{Outage, mark_if_unready};
 pub use kubelet::Kubelet;
 pub use lifecycle::NodeLifecycle;
-pub use registration::{Registrar, ready_node};
+pub use registration::{POD_RANGES, Registrar, pod_range, ready_node};
 pub use script::RUN_FOR as RUN_FOR_ANNOTATION;
 pub(crate) use taints::is_about_readiness;
 pub use tasks::{FinishedTasks, TASK_LABEL};

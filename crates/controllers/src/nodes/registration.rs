@@ -18,7 +18,7 @@ pub const OTHER_NODES: Range = Range::ipv4(Ipv4Addr::new(172, 24, 0, 0), 13);
 
 /// 10.128.0.0/9, cut into one /24 for each Node.
 const FIRST_POD_RANGE: Ipv4Addr = Ipv4Addr::new(10, 128, 0, 0);
-const POD_RANGES: usize = 1 << 15;
+pub const POD_RANGES: usize = 1 << 15;
 
 /// Type, status, reason and message.
 pub const HEALTHY: [[&str; 4]; 4] = [
@@ -27,6 +27,11 @@ pub const HEALTHY: [[&str; 4]; 4] = [
     ["PIDPressure", "False", "KubeletHasSufficientPID", "kubelet has sufficient PID available"],
     ["Ready", "True", "KubeletReady", "kubelet is posting ready status"],
 ];
+
+/// The `podCIDR` of the [`ready_node`] with this index.
+pub fn pod_range(index: usize) -> String {
+    format!("{}/24", Ipv4Addr::from_bits(FIRST_POD_RANGE.to_bits() + ((index % POD_RANGES) << 8) as u32))
+}
 
 /// A Ready Node as its kubelet would register it. `labels` and `allocatable` are laid over the standard ones, and
 /// Nodes with different indexes below 32,768 have different addresses and Pod ranges.
@@ -46,8 +51,7 @@ pub fn ready_node(
         "kubernetes.io/os": "linux",
         HOSTNAME_LABEL: name,
     });
-    let pod_range = Ipv4Addr::from_bits(FIRST_POD_RANGE.to_bits() + ((index % POD_RANGES) << 8) as u32);
-    let pod_range = format!("{pod_range}/24");
+    let pod_range = pod_range(index);
     let mut node = value!({
         "apiVersion": "v1",
         "kind": "Node",

@@ -10,7 +10,7 @@ pub fn announce(set: &Object, write: &Write, outcome: &Result<Object, ApiError>)
         Write::Create { resource, tree } => ("create", ["SuccessfulCreate", "FailedCreate"], resource.key_of(tree)),
         Write::Update { current, .. } => ("update", ["SuccessfulUpdate", "FailedUpdate"], current.key().clone()),
         Write::Delete { key, .. } => ("delete", ["SuccessfulDelete", "FailedDelete"], key.clone()),
-        Write::Bind { .. } => return None,
+        Write::Bind { .. } | Write::Evict { .. } => return None,
     };
     let is_claim = key.resource == Resource::PERSISTENT_VOLUME_CLAIMS;
     let (view, ordinal): (StatefulSet, _) = (set.view(), split_ordinal(&key.name)?.1);

@@ -108,7 +108,7 @@ fn describe(decision: &Decision) -> String {
         }
         Write::Update { current, .. } => format!("updates {}", current.name()),
         Write::Delete { key, .. } => format!("deletes {}", key.name),
-        Write::Create { .. } => panic!("the scheduler wrote {write:?}"),
+        Write::Create { .. } | Write::Evict { .. } => panic!("the scheduler wrote {write:?}"),
     };
     let writes: Vec<_> = decision.writes.iter().map(describe).collect();
     if writes.is_empty() { "nothing new to write".into() } else { writes.join("; ") }
