@@ -3,6 +3,7 @@
 //! A new test is a new file in `scripts/`, with the commands that [`player`] lists. Its transcript is the snapshot of
 //! the same name: write it with `INSTA_UPDATE=always cargo test -p towtank-engine`, and read it.
 
+mod autoscaling;
 mod calendar;
 mod no_components;
 mod player;

@@ -11,6 +11,7 @@
 //! | `apply YAML` | Applies an object, or a list of them |
 //! | `load YAML` | The same, but as an import: UIDs and status are kept |
 //! | `workload KIND/NAME YAML` | Applies a Deployment or ReplicaSet of `app: web` Pods, with this merged into its spec |
+//! | `deploy NAME N CPU [YAML]` | Applies a Deployment of Pods that ask for this, with the YAML merged into its template |
 //! | `pod NAME YAML` | Applies a Pod of one container, with this merged into it |
 //! | `patch KIND/NAME[/status] YAML` | A merge patch |
 //! | `scale KIND/NAME N`, `image KIND/NAME IMAGE` | As kubectl does |
@@ -20,8 +21,12 @@
 //! | `get KIND` | Writes down a line for each object |
 //! | `why KIND/NAME` | Writes down what `towtank why` says |
 //! | `show KIND/NAME PATH` | Writes down a part of an object, such as `status.conditions` |
+//! | `autoscale GROUPS FLAG=VALUE...` | Starts over with the node groups of [`settings`], and these flags |
+//! | `provider GROUP [-]FAULT`, `provider GROUP reclaim N` | Begins or ends a fault, or takes Nodes back |
+//! | `milestones`, `account` | Writes down the autoscaler's new milestones, or the rest of its account |
 
 use towtank_api::{Config, DeleteOptions, Patch, Request, Target};
+use towtank_autoscaler::Settings;
 use towtank_controllers::ready_node;
 use towtank_engine::{Engine, Selection, Simulation, finish_now};
 use towtank_model::codec::yaml;
@@ -29,23 +34,35 @@ use towtank_model::patch::merge_patch;
 use towtank_model::{ApiError, Duration, Map, Propagation, Resource, Seed, Timestamp, Value, time, value};
 use towtank_store::Change;
 
+use crate::autoscaling::{self, settings};
 use crate::summary::{describe, name, summary};
 
-const START: Timestamp = Timestamp::constant(1_767_571_200, 0);
+pub const START: Timestamp = Timestamp::constant(1_767_571_200, 0);
 
 pub struct Player {
     simulation: Simulation,
     namespace: String,
     watched: Vec<Resource>,
     requests: usize,
+    milestones_told: usize,
     transcript: Vec<String>,
 }
 
 impl Player {
     pub fn new() -> Player {
-        let simulation = Simulation::new(START, Seed(1), Config::default(), &Selection::default()).unwrap();
-        let (watched, transcript) = Default::default();
-        let mut player = Player { simulation, namespace: "default".into(), watched, requests: 0, transcript };
+        Player::with_autoscaler(Settings::default(), Seed(1))
+    }
+
+    pub fn with_autoscaler(settings: Settings, seed: Seed) -> Player {
+        let selection = Selection::default().with_autoscaler(settings.clone());
+        let simulation = Simulation::new(START, seed, Config::default(), &selection).unwrap();
+        let (watched, transcript, requests, milestones_told) = Default::default();
+        let mut player =
+            Player { simulation, namespace: "default".into(), watched, requests, milestones_told, transcript };
+        let nodes = settings.groups.iter().flat_map(|group| (1..=group.size).map(move |number| (group, number)));
+        for (index, (group, number)) in nodes.enumerate() {
+            player.apply(group.new_node(&group.node_name(number), None, index, START, seed)).unwrap();
+        }
         player.advance(Duration::ZERO);
         player
     }
@@ -88,6 +105,7 @@ impl Player {
                 let metadata = value!({"name": &target.key.name});
                 self.apply(value!({"kind": &target.served.kind, "metadata": metadata, "spec": merge_patch(&spec, &parse(rest))}))?;
             }
+            "deploy" => self.apply(autoscaling::deployment(arguments))?,
             "pod" => {
                 let pod = value!({"kind": "Pod", "metadata": {"name": subject}, "spec": pod_spec("web:1")});
                 self.apply(merge_patch(&pod, &parse(rest)))?;
@@ -107,6 +125,17 @@ impl Player {
             "get" => self.get(subject),
             "why" => self.why(subject),
             "show" => self.show(subject, rest),
+            "autoscale" => {
+                let transcript = std::mem::take(&mut self.transcript);
+                *self = Player { transcript, ..Player::with_autoscaler(settings(arguments), Seed(1)) };
+            }
+            "provider" => self.simulation.order_provider(subject, autoscaling::order(rest)),
+            "milestones" => {
+                let milestones = self.engine().autoscaler_account().unwrap().milestones;
+                let told = std::mem::replace(&mut self.milestones_told, milestones.len());
+                self.transcript.extend(milestones[told..].iter().map(autoscaling::milestone));
+            }
+            "account" => self.transcript.extend(autoscaling::account(&self.engine().autoscaler_account().unwrap())),
             _ => panic!("no command is named {verb:?}"),
         }
         Ok(())
@@ -212,11 +241,11 @@ impl Player {
     }
 }
 
-fn first_word(text: &str) -> (&str, &str) {
+pub fn first_word(text: &str) -> (&str, &str) {
     text.split_once([' ', '\n']).unwrap_or((text, ""))
 }
 
-fn parse(text: &str) -> Value {
+pub fn parse(text: &str) -> Value {
     yaml::decode_text(text).unwrap_or_else(|error| panic!("{text}\n{error}")).value
 }
 
