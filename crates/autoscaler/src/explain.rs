@@ -60,7 +60,7 @@ impl Display for Keeping {
             Cause::CurrentlyBeingDeleted => writeln!(formatter, "The autoscaler is removing it from group {group}."),
             _ => writeln!(formatter, "The autoscaler keeps it in group {group} because of {cause}{until}."),
         }?;
-        let percent = |share: f64| (share * 1000.0).round() / 10.0;
+        let percent = |share: f64| (share * 10_000.0).round() / 100.0;
         let lines = [
             self.utilisation.as_ref().map(|Usage { resource, share, threshold }| {
                 format!(
@@ -70,9 +70,10 @@ impl Display for Keeping {
                 )
             }),
             self.blocking_pod.as_ref().zip(self.subject.as_ref()).map(|(pod, subject)| {
-                match subject.starts_with("Pod ") {
-                    true => format!("The Pod is {pod}."),
-                    false => format!("The Pod is {pod}, of {subject}."),
+                match subject.split(' ').next() {
+                    Some("Pod") => format!("The Pod is {pod}."),
+                    Some("PodDisruptionBudget") => format!("The Pod is {pod}, under {subject}."),
+                    _ => format!("The Pod is {pod}, of {subject}."),
                 }
             }),
             show(self.recheck_at).map(|time| format!("The Node is next examined at {time}.")),

@@ -121,10 +121,11 @@ impl Pool {
     }
 
     /// Takes in a Node of the group, and says whether it is one that was asked for.
-    pub fn admit(&mut self, name: &Str, zone: Option<Str>, now: Timestamp) -> bool {
+    pub fn admit(&mut self, group: &NodeGroup, name: &Str, zone: Option<Str>, now: Timestamp) -> bool {
         self.nodes.insert(name.clone(), zone);
         let number = name.rsplit_once('-').and_then(|(_, number)| number.parse::<u16>().ok());
-        self.last_number = self.last_number.max(number.unwrap_or(0).into());
+        let number = number.map(usize::from).filter(|number| group.node_name(*number) == *name);
+        self.last_number = self.last_number.max(number.unwrap_or(0));
         if self.rates.reclaims_per_node_hour > 0.0 {
             let luck = fraction(self.seed.with("reclaim").with(name));
             let seconds = -libm::log(1.0 - luck) * 3600.0 / self.rates.reclaims_per_node_hour;

@@ -27,6 +27,7 @@ pub struct NodeGroup {
     pub size: usize,
     pub boot_time: Duration,
     pub price_per_hour: Option<f64>,
+    /// Quantities as text, as a stored Node has them.
     pub allocatable: Map,
     /// Laid over `allocatable`.
     pub capacity: Map,

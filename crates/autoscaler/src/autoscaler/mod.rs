@@ -119,7 +119,7 @@ impl Autoscaler {
                 left.rebill(now);
             }
             if let Some(joined) = group.map(|group| &mut self.groups[group]) {
-                let was_ordered = joined.pool.admit(name, label(ZONE_LABEL).map(Str::from), now);
+                let was_ordered = joined.pool.admit(&joined.spec, name, label(ZONE_LABEL).map(Str::from), now);
                 joined.bill.account.added += usize::from(was_ordered);
                 joined.rebill(now);
             }

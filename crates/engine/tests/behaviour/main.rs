@@ -7,6 +7,7 @@ mod autoscaling;
 mod calendar;
 mod no_components;
 mod player;
+mod skipping;
 mod summary;
 
 use std::collections::BTreeSet;

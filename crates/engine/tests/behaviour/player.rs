@@ -20,6 +20,7 @@
 //! | `advance DURATION` | Lets time pass |
 //! | `get KIND` | Writes down a line for each object |
 //! | `why KIND/NAME` | Writes down what `towtank why` says |
+//! | `keeps KIND/NAME` | The same, but only the autoscaler's part |
 //! | `show KIND/NAME PATH` | Writes down a part of an object, such as `status.conditions` |
 //! | `autoscale GROUPS FLAG=VALUE...` | Starts over with the node groups of [`settings`], and these flags |
 //! | `provider GROUP [-]FAULT`, `provider GROUP reclaim N` | Begins or ends a fault, or takes Nodes back |
@@ -45,6 +46,7 @@ pub struct Player {
     watched: Vec<Resource>,
     requests: usize,
     milestones_told: usize,
+    pub journal: Vec<(Timestamp, Change)>,
     transcript: Vec<String>,
 }
 
@@ -56,9 +58,9 @@ impl Player {
     pub fn with_autoscaler(settings: Settings, seed: Seed) -> Player {
         let selection = Selection::default().with_autoscaler(settings.clone());
         let simulation = Simulation::new(START, seed, Config::default(), &selection).unwrap();
-        let (watched, transcript, requests, milestones_told) = Default::default();
+        let (watched, transcript, requests, milestones_told, journal) = Default::default();
         let mut player =
-            Player { simulation, namespace: "default".into(), watched, requests, milestones_told, transcript };
+            Player { simulation, namespace: "default".into(), watched, requests, milestones_told, journal, transcript };
         let nodes = settings.groups.iter().flat_map(|group| (1..=group.size).map(move |number| (group, number)));
         for (index, (group, number)) in nodes.enumerate() {
             player.apply(group.new_node(&group.node_name(number), None, index, START, seed)).unwrap();
@@ -123,7 +125,8 @@ impl Player {
             "evict" => self.evict(subject),
             "advance" => self.advance(time::parse_duration(subject).unwrap()),
             "get" => self.get(subject),
-            "why" => self.why(subject),
+            "why" => self.why(subject, ""),
+            "keeps" => self.why(subject, if subject.starts_with("node/") { "The autoscaler" } else { "Autoscaler:" }),
             "show" => self.show(subject, rest),
             "autoscale" => {
                 let transcript = std::mem::take(&mut self.transcript);
@@ -212,6 +215,7 @@ impl Player {
 
     fn advance(&mut self, duration: Duration) {
         let mut observe = |now: Timestamp, change: &Change| {
+            self.journal.push((now, change.clone()));
             if self.watched.contains(&change.key().resource) {
                 let elapsed = time::format_duration(now.duration_since(START));
                 self.transcript.extend(describe(change).map(|line| format!("    {elapsed:>6} {line}")));
@@ -226,10 +230,11 @@ impl Player {
         self.transcript.extend(objects.map(|object| format!("    {} {}", name(object), summary(object))));
     }
 
-    fn why(&mut self, subject: &str) {
+    fn why(&mut self, subject: &str, first_line: &str) {
         let object = self.engine().mirror().get(&self.target(subject).key).expect(subject);
         let text = self.engine().why(object).expect(subject).text;
-        self.transcript.extend(text.lines().map(|line| format!("    {line}")));
+        let lines = text.lines().skip_while(|line| !line.contains(first_line));
+        self.transcript.extend(lines.map(|line| format!("    {line}")));
     }
 
     fn show(&mut self, subject: &str, path: &str) {
