@@ -90,7 +90,10 @@ fn pending(simulation: &Simulation, waits: &Waits) -> Vec<Pending> {
             name: pod.name().to_string(),
             workload: workload(pod, cluster),
             waiting_seconds: waits.seconds(pod.key(), simulation.now()).unwrap_or(0.0),
-            reason: why.summary(),
+            reason: match simulation.engine().autoscaler_outlook(pod) {
+                Some(outlook) => format!("{}; autoscaler: {outlook}", why.summary()),
+                None => why.summary(),
+            },
             situation: why.situation.clone(),
             not_modelled: why.not_modelled.clone(),
         }));
