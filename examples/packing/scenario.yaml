@@ -1,13 +1,18 @@
-# The same Pods under two scheduler configurations. Play both with:
+# The same Pods under two scheduler configurations, with the cluster autoscaler at its defaults.
 #
 #   towtank run examples/packing/scenario.yaml
-duration: 10m
+duration: 1h
 load: [services.yaml]
 
 nodeGroups:
-  - {name: a, size: 2, allocatable: {cpu: 4, memory: 16Gi}, labels: {topology.kubernetes.io/zone: a}}
-  - {name: b, size: 2, allocatable: {cpu: 4, memory: 16Gi}, labels: {topology.kubernetes.io/zone: b}}
-  - {name: c, size: 2, allocatable: {cpu: 4, memory: 16Gi}, labels: {topology.kubernetes.io/zone: c}}
+  - name: general
+    min: 0
+    max: 12
+    size: 6
+    zones: [a, b, c]
+    bootTime: 90s
+    pricePerHour: 0.19
+    allocatable: {cpu: 4, memory: 16Gi}
 
 steps:
   # Each of these Pods needs a Node almost to itself. Spreading has left none; packing has.
@@ -16,3 +21,7 @@ steps:
 variants:
   spreading: {}
   packing: {schedulerConfig: packing.yaml}
+
+expect:
+  - {figure: cost, variants: packing, below: {variant: spreading}}
+  - {figure: evictions, variants: packing, equals: 0}

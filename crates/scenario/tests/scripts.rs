@@ -2,7 +2,8 @@
 //!
 //! A case starts with `=== title`, and each of its files with `-- name`. Its scenario is the file `scenario.yaml`, or
 //! else one that loads the first file's top folder. `-- show` lists objects, as `Kind/name` and perhaps a field: they
-//! are printed from the dump, after the import's summary and in place of the report.
+//! are printed from the dump, after the import's summary and in place of the report. `-- brief` leaves out the
+//! variants' detail.
 
 use std::fs;
 use std::path::Path;
@@ -33,16 +34,18 @@ fn transcript(case: &str) -> String {
         fs::write(path, format!("{text}\n")).unwrap();
     }
     let shown = files.iter().find(|(name, _)| *name == "show").map(|(_, objects)| *objects);
-    let printed = play(folder.path(), shown).unwrap_or_else(|problem| format!("error: {problem}\n"));
+    let printed = play(folder.path(), shown, files.iter().any(|(name, _)| *name == "brief"))
+        .unwrap_or_else(|problem| format!("error: {problem}\n"));
     format!("=== {title}\n{}", printed.replace(&format!("{}/", folder.path().display()), ""))
 }
 
-fn play(folder: &Path, shown: Option<&str>) -> Result<String, Problem> {
+fn play(folder: &Path, shown: Option<&str>, is_brief: bool) -> Result<String, Problem> {
     let dump = folder.join("dump.json");
     let scenario = Scenario::read(&folder.join("scenario.yaml"), None, None)?;
-    let report = scenario.play(Outputs { dump: shown.and(Some(&dump)), ..Outputs::default() }, 1)?;
-    let Some(shown) = shown else { return Ok(format!("{report:#}")) };
-    let report = report.to_string();
+    let report = scenario.play(Outputs { dump: shown.and(Some(&dump)), ..Outputs::default() }, 2)?;
+    let failures: String = report.failures().iter().map(|failure| format!("failed: {failure}\n")).collect();
+    let report = if is_brief { report.to_string() } else { format!("{report:#}") };
+    let Some(shown) = shown else { return Ok(report + &failures) };
     let objects = json::decode(&fs::read(dump).unwrap()).unwrap().value;
     let summary = report.lines().skip_while(|line| !line.starts_with("Loaded")).take_while(|line| !line.is_empty());
     // Which kinds the API checks in full is no matter of the import's.

@@ -49,7 +49,7 @@ pub struct Verdict {
     found: Option<f64>,
     /// That of the run which `found` is from, if there are several.
     seed: Option<u64>,
-    /// `None` if a variant that it needs was not played.
+    /// `None` if the other variant was not played.
     pub met: Option<bool>,
 }
 
@@ -91,7 +91,8 @@ impl Report {
         for expectation in expectations {
             let runs = expectation.bounds.iter().filter_map(|(variant, _)| played.get(&variant.as_deref()).copied());
             expectation.check_figure(&runs.flatten().flat_map(|run| run.tally.figures.keys()).collect())?;
-            let verdicts = expectation.bounds.iter().map(|(variant, bound)| expectation.judge(variant, bound, &played));
+            let verdicts =
+                expectation.bounds.iter().filter_map(|(variant, bound)| expectation.judge(variant, bound, &played));
             self.expectations.extend(verdicts);
         }
         Ok(self)
@@ -136,12 +137,12 @@ impl Expectation {
         Err(problem.suggest(&self.figure.to_string(), alike.iter().map(String::as_str)))
     }
 
-    fn judge(&self, variant: &Option<String>, bound: &Bound, played: &Played) -> Verdict {
+    fn judge(&self, variant: &Option<String>, bound: &Bound, played: &Played) -> Option<Verdict> {
         let Expectation { place, figure, relation, .. } = self;
         let (place, variant, figure, relation) = (place.clone(), variant.clone(), figure.clone(), *relation);
         let (other_variant, expected, found, seed, met) = Default::default();
         let mut verdict = Verdict { place, variant, figure, relation, other_variant, expected, found, seed, met };
-        let Some(runs) = played.get(&verdict.variant.as_deref()) else { return verdict };
+        let runs = played.get(&verdict.variant.as_deref())?;
         match bound {
             Bound::Value(bound) => {
                 let value = |run: &Run| run.tally.figures.get(&self.figure).copied();
@@ -152,13 +153,14 @@ impl Expectation {
             }
             Bound::Variant(other) => {
                 verdict.other_variant = Some(other.clone());
-                let Some(others) = played.get(&Some(other)) else { return verdict };
+                let Some(others) = played.get(&Some(other)) else { return Some(verdict) };
                 let mean = |runs| values(runs, &self.figure).as_deref().map(mean);
                 (verdict.expected, verdict.found) = (mean(others), mean(runs));
             }
         }
         let both = verdict.found.zip(verdict.expected);
-        Verdict { met: Some(both.is_some_and(|(found, bound)| relation.holds(found, bound))), ..verdict }
+        verdict.met = Some(both.is_some_and(|(found, bound)| relation.holds(found, bound)));
+        Some(verdict)
     }
 }
 

@@ -140,6 +140,10 @@ impl Cause {
         (&self.group, self.cause, &self.subject)
     }
 
+    pub fn weight(&self, by_cost: bool) -> f64 {
+        self.cost.filter(|_| by_cost).unwrap_or(self.node_hours)
+    }
+
     pub fn is_like(&self, other: &Cause) -> bool {
         self.key() == other.key()
     }
@@ -155,8 +159,7 @@ impl Cause {
         };
         let mut means: Vec<Cause> = causes.chunk_by(|one, other| one.is_like(other)).map(mean).collect();
         let is_priced = means.iter().all(|cause| cause.cost.is_some());
-        let weight = |cause: &Cause| cause.cost.filter(|_| is_priced).unwrap_or(cause.node_hours);
-        means.sort_by(|one, other| weight(other).total_cmp(&weight(one)));
+        means.sort_by(|one, other| other.weight(is_priced).total_cmp(&one.weight(is_priced)));
         means
     }
 }

@@ -10,6 +10,8 @@ use crate::report::answer::{Cause, Figure, Measure, Spread, Standing, Unit};
 pub const MOST_COLUMNS: usize = 4;
 const MOST_GROUPS: usize = 6;
 const MOST_CAUSES: usize = 6;
+/// A cause below this share of the largest is left to the JSON.
+const LEAST_SHARE: f64 = 0.02;
 
 pub fn write(out: &mut Formatter, standings: &[Standing]) -> fmt::Result {
     let mut columns: Vec<&Standing> = standings.iter().collect();
@@ -110,8 +112,10 @@ fn difference(spread: &Spread, unit: Unit) -> String {
 }
 
 fn write_causes(out: &mut Formatter, columns: &[&Standing]) -> fmt::Result {
-    let causes = Cause::ranked(columns.iter().flat_map(|standing| &standing.idle_causes), 1);
+    let mut causes = Cause::ranked(columns.iter().flat_map(|standing| &standing.idle_causes), 1);
     let is_priced = causes.iter().all(|cause| cause.cost.is_some());
+    let largest = causes.first().map_or(0.0, |cause| cause.weight(is_priced));
+    causes.retain(|cause| cause.weight(is_priced) >= largest * LEAST_SHARE);
     let row = |cause: &Cause| {
         let amount = |standing: &&Standing| match standing.idle_causes.iter().find(|own| own.is_like(cause)) {
             Some(Cause { cost: Some(cost), .. }) if is_priced => Unit::Money.show(*cost),

@@ -99,7 +99,11 @@ impl Report {
     }
 
     fn write_expectations(&self, out: &mut Formatter) -> fmt::Result {
-        let states = [(Some(true), "met"), (Some(false), "FAILED"), (None, "skipped, as a variant was not played")];
+        let states = [
+            (Some(true), "met"),
+            (Some(false), "FAILED"),
+            (None, "skipped, as the variant to compare with was not played"),
+        ];
         let tell = |(met, state)| match self.expectations.iter().filter(|verdict| verdict.met == met).count() {
             0 => None,
             verdicts => Some(format!("{verdicts} {state}")),
