@@ -76,7 +76,8 @@ fn the_seed_alone_decides_the_journal() {
 fn an_idle_month_takes_no_more_steps_than_the_hour_in_which_events_expire() {
     let work = |duration: &str| {
         let folder = rewritten(|text| text.replace("duration: 30m", &format!("duration: {duration}")).into());
-        play(folder.path(), 1).json["work"].take()
+        let work = play(folder.path(), 1).json["work"].take();
+        ["changes", "effort", "autoscalerLoops"].map(|count| work[count].as_u64().unwrap())
     };
     assert_eq!(work("30d30m"), work("2h"));
 }

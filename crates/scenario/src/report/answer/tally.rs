@@ -41,6 +41,7 @@ impl Tally {
         tally.count_nodes(account, gauges);
         tally.count_cost(account, prices);
         tally.count_unused(gauges);
+        tally.figures.values_mut().for_each(|value| *value = tidy(*value));
         tally
     }
 
@@ -63,8 +64,7 @@ impl Tally {
     }
 
     fn add(&mut self, measure: Measure, of: &str, value: f64) {
-        let sum = self.figures.entry(measure.of(of)).or_default();
-        *sum = tidy(*sum + value);
+        *self.figures.entry(measure.of(of)).or_default() += value;
     }
 
     fn count_nodes(&mut self, account: &Account, gauges: &Gauges) {
