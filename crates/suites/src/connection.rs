@@ -3,7 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
-use http::{HeaderMap, Method, Request, Response, StatusCode, Uri};
+use http::request::Builder;
+use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, Uri};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::client::conn::http2;
@@ -73,17 +74,20 @@ impl Connection {
         body: Bytes,
     ) -> Result<Response<Incoming>> {
         let accepted = if method == Method::PATCH { JSON } else { media_type };
-        let mut request = Request::builder()
-            .method(method)
-            .uri(Uri::builder().scheme("https").authority(self.authority()).path_and_query(path).build()?)
-            .header(USER_AGENT, "towtank-suites")
-            .header(ACCEPT, accepted)
-            .header(CONTENT_TYPE, media_type);
-        request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        let request = Request::builder().method(method).header(ACCEPT, accepted).header(CONTENT_TYPE, media_type);
+        self.request_with(request, path, body).await
+    }
+
+    /// As [`request`](Self::request), with the method and headers of `head` and no media type but theirs.
+    pub async fn request_with(&mut self, head: Builder, path: &str, body: Bytes) -> Result<Response<Incoming>> {
+        let uri = Uri::builder().scheme("https").authority(self.authority()).path_and_query(path).build()?;
+        let request = self.headers.iter().fold(head.uri(uri), |request, (name, value)| request.header(name, value));
+        let mut request = request.body(Full::new(body))?;
+        request.headers_mut().entry(USER_AGENT).or_insert(HeaderValue::from_static("towtank-suites"));
         if let Some(authorization) = &self.access.authorization {
-            request = request.header(AUTHORIZATION, authorization);
+            request.headers_mut().entry(AUTHORIZATION).or_insert(authorization.clone());
         }
-        Ok(self.sender.send_request(request.body(Full::new(body))?).await?)
+        Ok(self.sender.send_request(request).await?)
     }
 
     fn authority(&self) -> &str {
