@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 const PLATFORMS: [&str; 5] = ["eks", "gke", "aks", "karpenter", "unlabelled"];
@@ -35,6 +36,24 @@ fn groups_and_their_limits_are_recognised() {
     });
     let expected = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/exports/recognised.txt");
     assert_eq!(written.concat(), fs::read_to_string(expected).unwrap());
+}
+
+#[test]
+fn the_scenario_shows_what_patience_costs_and_saves() {
+    for platform in PLATFORMS {
+        let folder = exported(platform);
+        fs::create_dir(folder.path().join("plans")).unwrap();
+        towtank(&folder, &["init", "my export", "-o", "plans/first.yaml"]).unwrap();
+        let report = towtank(&folder, &["run", "plans/first.yaml", "-o", "json"]).unwrap();
+        let answer = &serde_json::from_str::<Value>(&report).unwrap()["answer"];
+        let both = |figure: &str| [0, 1].map(|variant| answer[variant]["figures"][figure]["mean"].as_f64().unwrap());
+        let ([added, added_patiently], [hours, patient_hours]) = (both("nodesAdded"), both("nodeHours"));
+        assert!(added > added_patiently && added_patiently > 0.0, "{platform}: {added} against {added_patiently}");
+        assert!(hours < patient_hours, "{platform}: {hours} against {patient_hours}");
+        assert!(both("nodesRemoved").iter().all(|removed| *removed > 0.0), "{platform}");
+        let costliest = answer[1]["idleCauses"][0].to_string();
+        assert!(costliest.contains("scale-down-unneeded-time"), "{platform}: {costliest}");
+    }
 }
 
 #[test]

@@ -244,12 +244,37 @@ fn bad_flags_are_refused_with_the_cause() {
     for (flags, cause) in [
         (["--components", "shceduler"], "did you mean \"scheduler\"?"),
         (["--disable-admission-plugins", "ServiceAcount"], "ServiceAccount"),
+        (["--expander", "least-wast"], "--expander must be one or more of random, least-waste"),
+        (["--scale-down-uneeded-time", "1m"], "--scale-down-unneeded-time"),
         (["-f", "no-such-file.yaml"], "no-such-file.yaml"),
         (["--kubeconfig", foreign.to_str().unwrap()], "the cluster \"production\", and would be replaced"),
     ] {
         let output = towtank(&["up"]).args(flags).output().unwrap();
         assert_eq!(output.status.code(), Some(2));
         assert!(stderr(&output).contains(cause), "{}", stderr(&output));
+    }
+}
+
+#[tokio::test]
+async fn a_node_group_grows_and_shrinks_by_the_autoscalers_flags() {
+    let folder = TempDir::new().unwrap();
+    let (groups, pod) = (folder.path().join("groups.yaml"), folder.path().join("pod.yaml"));
+    std::fs::write(&groups, "[{name: general, max: 1}]").unwrap();
+    let metadata = json!({"name": "brief", "annotations": {"towtank/run-for": "1s"}});
+    let spec = json!({"restartPolicy": "Never", "containers": [{"name": "a", "image": "a"}]});
+    let manifest = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
+    let timers = "--scan-interval=100ms --scale-down-unneeded-time 0s --scale-down-delay-after-add=0s \
+        --unremovable-node-recheck-timeout=0s \
+        --node-delete-delay-after-taint=0s --scale-down-delay-type-local --expendable-pods-priority-cutoff -5";
+    std::fs::write(&pod, manifest.to_string()).unwrap();
+    let files = ["--node-groups", groups.to_str().unwrap(), "-f", pod.to_str().unwrap()];
+    let cluster = Cluster::up(&files.into_iter().chain(timers.split(' ')).collect::<Vec<_>>());
+    let nodes = Api::<k8s_openapi::api::core::v1::Node>::all(cluster.client().await);
+    let mut events = nodes.watch(&WatchParams::default().timeout(60), "0").await.unwrap().boxed();
+    loop {
+        if let WatchEvent::Deleted(node) = events.try_next().await.unwrap().expect("a deletion") {
+            break assert_eq!(node.metadata.name.unwrap(), "general-1");
+        }
     }
 }
 

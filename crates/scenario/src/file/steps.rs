@@ -108,10 +108,12 @@ fn read_verb(step: &Field) -> Result<&'static str, Problem> {
             .get(second)
             .problem(format!("a step does one thing, and this one has both {verb} and {second}")));
     }
-    for (owner, argument) in ACTIONS {
+    for (_, argument) in ACTIONS {
         if let Some(argument) =
             argument.filter(|argument| !ACTIONS.contains(&(verb, Some(argument))) && step.get(argument).is_given())
         {
+            let owners = ACTIONS.into_iter().filter(|(_, taken)| *taken == Some(argument));
+            let owner = owners.map(|(owner, _)| owner).collect::<Vec<_>>().join(", ");
             return Err(step.get(argument).problem(format!("{argument:?} belongs to {owner}, not to {verb}")));
         }
     }
