@@ -4,7 +4,7 @@ use std::fs;
 
 use towtank_model::codec::json;
 use towtank_model::{Value, time};
-use towtank_scenario::{Outputs, read_scenario};
+use towtank_scenario::{Outputs, Report, read_scenario};
 
 const WEB: &str = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
     template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web, resources: {requests: {cpu: 100m}}}]}}}}
@@ -171,6 +171,30 @@ fn arrivals_depend_on_the_seed_and_on_nothing_else() {
     assert!(usual.contains("+batch-3") && usual.contains("-batch-3"), "{usual}");
     assert_eq!(usual, arrivals("nodeGroups: [{name: b, size: 9}]", "another: {perHour: 5, runFor: 1m}"));
     assert_ne!(usual, arrivals("nodeGroups: [{name: a, size: 3}]\nseed: 2", ""));
+}
+
+#[test]
+fn the_trace_example_plays_a_small_trace() {
+    let folder = tempfile::tempdir().unwrap();
+    let tasks = "name,cpu_milli,memory_mib,num_gpu,gpu_spec,creation_time,deletion_time,scheduled_time
+        a,1000,1024,1,T4,0,3600,0
+        b,1000,0,1,T4,4200,4500,";
+    for (name, text) in [
+        ("scenario.yaml", include_str!("../../../examples/gpu-trace/scenario.yaml")),
+        ("openb_node_list_all_node.csv", "cpu_milli,memory_mib,gpu,model\n8000,32768,1,T4\n8000,32768,1,P100"),
+        ("openb_pod_list_default.csv", tasks),
+    ] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    let figures = read_scenario(&folder.path().join("scenario.yaml"), None).unwrap().into_iter().map(|variant| {
+        let report = serde_json::to_value(Report::from(variant.play(Outputs::default()).unwrap())).unwrap();
+        ["nodesAdded", "meanWait", "cost/pool-8c-32g-1x-p100"]
+            .map(|name| report["runs"][0]["figures"][name].as_f64().unwrap())
+    });
+    // The second task finds the first one's Node only if that is kept for ten minutes.
+    let [patient, hasty] = figures.collect::<Vec<_>>()[..] else { panic!("expected two variants") };
+    assert_eq!([patient[0], hasty[0], patient[2]], [1.0, 2.0, 0.0]);
+    assert!(hasty[1] > patient[1] + 90.0, "{patient:?} {hasty:?}");
 }
 
 #[test]

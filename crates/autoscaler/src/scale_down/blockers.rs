@@ -1,6 +1,7 @@
 //! The rules by which one Pod keeps its Node.
 
 use rustc_hash::FxHashMap;
+use towtank_controllers::TASK_LABEL;
 use towtank_model::selector::LabelSelector;
 use towtank_model::views::{Budget, OwnerReference};
 use towtank_model::{Object, Resource, Str, Value};
@@ -27,8 +28,11 @@ impl PartialEq for Obstacle {
 }
 
 impl Obstacle {
-    /// What a user would change: the budget, or else the Pod's topmost controller.
+    /// What a user would change: the budget, the source of a task, or else the Pod's topmost controller.
     pub fn subject(&self, cluster: &Mirror) -> Str {
+        if let Some(source) = self.pod.meta().labels().text(TASK_LABEL).filter(|_| self.budget.is_none()) {
+            return format!("the tasks of {source}").into();
+        }
         let namespace = self.pod.namespace();
         let above = |owner: &OwnerReference| cluster.with_uid(owner.uid())?.meta().controller();
         // Owners can form a ring.

@@ -3,6 +3,7 @@
 
 mod behavior;
 mod demand;
+mod explain;
 mod look;
 mod metric;
 mod target;
@@ -17,7 +18,7 @@ use towtank_model::{ApiError, Duration, Key, Object, Part, Resource, Str, Timest
 use towtank_store::{Change, Mirror};
 
 use crate::selectors::Selectors;
-use crate::{Context, Controller, Event, Step};
+use crate::{Context, Controller, Event, Explanation, Step};
 
 const PERIOD: Duration = Duration::from_secs(15);
 const RESOURCE: &str = "horizontalpodautoscalers.autoscaling";
@@ -133,5 +134,9 @@ impl Controller for PodAutoscalers {
             Ok(_) => Event::normal(autoscaler, "SuccessfulRescale", message),
             Err(error) => Event::warning(autoscaler, "FailedRescale", format!("{message}; error: {error}")),
         })
+    }
+
+    fn explain(&self, object: &Object, context: &Context) -> Option<Explanation> {
+        (object.resource().as_str() == RESOURCE).then(|| Explanation::of(&explain::Standing::of(object, context.now)))
     }
 }

@@ -52,6 +52,7 @@ impl Template {
             fill(&mut template.manifest["spec"], "ttlSecondsAfterFinished", 0);
         }
         let pod = pod_of(&mut template.manifest, &template.resource);
+        pod["metadata"]["labels"].set(TASK_LABEL, name);
         fill(&mut pod["spec"], "restartPolicy", "Never");
         fill(&mut pod["spec"], "containers", value!([{"name": "task", "image": "task"}]));
         add_requests(pod, &read_amounts(&source.get("requests"))?);
