@@ -29,7 +29,11 @@ fn group(tree: &Value) -> NodeGroup {
         size: count("size", 0),
         boot_time: tree["boot"].as_str().map_or(Duration::ZERO, |text| time::parse_duration(text).unwrap()),
         price_per_hour: number("price"),
-        allocatable: tree["allocatable"].entries().iter().map(|(name, count)| (name.clone(), count.to_string().into())).collect(),
+        allocatable: tree["allocatable"]
+            .entries()
+            .iter()
+            .map(|(name, count)| (name.clone(), count.to_string().into()))
+            .collect(),
         labels: tree.get("labels").unwrap_or(&value!({"pool": &tree["name"]})).entries().clone(),
         taints: tree["taints"].items().to_vec(),
         zones: tree["zones"].items().iter().map(Value::to_str).collect(),

@@ -50,7 +50,8 @@ impl Dice {
 
 fn draw_settings(dice: &Dice) -> String {
     let group = |name: &str, extra: &str| {
-        let (min, boot, faults) = (dice.pick(&["0", "0", "1"]), dice.pick(&["0s", "30s", "85s"]), dice.pick(&["0", "0", "0.2"]));
+        let (min, boot, faults) =
+            (dice.pick(&["0", "0", "1"]), dice.pick(&["0s", "30s", "85s"]), dice.pick(&["0", "0", "0.2"]));
         format!("{{name: {name}, size: 2, min: {min}, max: 5, price: 1, boot: {boot}, faults: {faults}, {extra}}}")
     };
     let groups = [group("a", "labels: {}"), group("b", "labels: {}"), group("c", "allocatable: {cpu: 8}")];
@@ -72,7 +73,10 @@ fn draw_script(dice: &Dice) -> String {
         script.push(match dice.pick(&["scale", "scale", "scale", "scale", "order", "fail"]) {
             "scale" => format!("{}\nscale deployment/{name} {}", place(name), dice.pick(&["0", "1", "2", "3", "7"])),
             "order" => format!("provider {group} {}", dice.pick(&["reclaim 1", "out-of-stock", "-out-of-stock"])),
-            _ => format!("apply {{kind: Node, metadata: {{name: own, annotations: {{towtank/failed: '{}'}}}}}}", dice.pick(&["true", "false"])),
+            _ => format!(
+                "apply {{kind: Node, metadata: {{name: own, annotations: {{towtank/failed: '{}'}}}}}}",
+                dice.pick(&["true", "false"])
+            ),
         });
         script.push(format!("advance {}", dice.pick(&["0s", "3s", "10s", "70s", "4m", "13m"])));
     }
@@ -88,7 +92,10 @@ fn play(settings: Settings, script: &str, seed: Seed) -> (Vec<String>, u64) {
         format!("{time} {} {} {:?}", change.event_type(), change.key(), change.object().revision())
     });
     let objects = player.engine().mirror().all().map(|object| object.tree().to_string());
-    (changes.chain(objects).chain(told.milestones.iter().map(milestone)).chain(account(&told)).collect(), told.loops_run)
+    (
+        changes.chain(objects).chain(told.milestones.iter().map(milestone)).chain(account(&told)).collect(),
+        told.loops_run,
+    )
 }
 
 /// `SKIPPING_SEEDS=2000` looks further.
@@ -113,7 +120,9 @@ fn skipping_scans_gives_the_same_journal() {
 #[test]
 fn blocked_nodes_and_hopeless_pods_cost_no_scans() {
     let mut player = Player::with_autoscaler(settings("[{name: a, size: 2}]"), Seed(1));
-    player.play("pod bare {spec: {nodeName: a-1}}\ndeploy tied 1 1 {spec: {nodeSelector: {kubernetes.io/hostname: a-2}}}");
+    player.play(
+        "pod bare {spec: {nodeName: a-1}}\ndeploy tied 1 1 {spec: {nodeSelector: {kubernetes.io/hostname: a-2}}}",
+    );
     player.play("deploy huge 1 99\nadvance 2h");
     let work = |player: &Player| (player.engine().effort(), player.engine().autoscaler_account().unwrap().loops_run);
     let before = work(&player);

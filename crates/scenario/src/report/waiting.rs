@@ -35,6 +35,11 @@ impl Ranked {
         Ranked(waits)
     }
 
+    /// In seconds. It shows how many Pods waited where most did not, and those that did all waited for one boot.
+    pub fn mean(&self) -> f64 {
+        self.0.iter().map(Duration::as_secs_f64).sum::<f64>() / self.0.len().max(1) as f64
+    }
+
     /// In seconds, by nearest rank.
     pub fn percentile(&self, percent: usize) -> Option<f64> {
         Some(self.0[(self.0.len() * percent).div_ceil(100).checked_sub(1)?].as_secs_f64())

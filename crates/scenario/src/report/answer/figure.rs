@@ -22,6 +22,7 @@ pub enum Measure {
     Cost,
     NodeHours,
     MedianWait,
+    MeanWait,
     P99Wait,
     WorstWait,
     PendingPods,
@@ -46,10 +47,11 @@ pub enum Unit {
 }
 
 impl Measure {
-    pub const ALL: [Measure; 14] = [
+    pub const ALL: [Measure; 15] = [
         Measure::Cost,
         Measure::NodeHours,
         Measure::MedianWait,
+        Measure::MeanWait,
         Measure::P99Wait,
         Measure::WorstWait,
         Measure::PendingPods,
@@ -68,6 +70,7 @@ impl Measure {
             Measure::Cost => ("cost", "Cost", Unit::Money),
             Measure::NodeHours => ("nodeHours", "Node-hours", Unit::Hours),
             Measure::MedianWait => ("medianWait", "Median wait", Unit::Seconds),
+            Measure::MeanWait => ("meanWait", "Mean wait", Unit::Seconds),
             Measure::P99Wait => ("p99Wait", "p99 wait", Unit::Seconds),
             Measure::WorstWait => ("worstWait", "Worst wait", Unit::Seconds),
             Measure::PendingPods => ("pendingPods", "Pods left pending", Unit::Count),

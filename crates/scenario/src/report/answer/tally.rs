@@ -49,6 +49,7 @@ impl Tally {
         for (measure, percent) in [(Measure::MedianWait, 50), (Measure::P99Wait, 99), (Measure::WorstWait, 100)] {
             self.add(measure, "", waits.percentile(percent).unwrap_or(0.0));
         }
+        self.add(Measure::MeanWait, "", waits.mean());
         self.add(Measure::PendingPods, "", pending as f64);
         self.add(Measure::Evictions, "", evictions as f64);
     }
