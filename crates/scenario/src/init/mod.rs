@@ -8,7 +8,7 @@ use surge::Surge;
 use towtank_api::Config;
 use towtank_engine::{Selection, Simulation, finish_now};
 use towtank_model::codec::yaml;
-use towtank_model::{Seed, Timestamp, Value};
+use towtank_model::{Seed, Timestamp};
 
 use crate::groups::{Recognised, loaded_nodes, recognise};
 use crate::{Problem, Summary, settle_node_groups};
@@ -122,7 +122,7 @@ fn list<'a>(items: impl Iterator<Item = &'a str>) -> String {
 /// On one line, and read back as the same text wherever it stands.
 fn scalar(text: &str) -> String {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "./_-".contains(letter);
-    if text.chars().all(is_plain) && yaml::decode_text(text).is_ok_and(|read| read.value == Value::from(text)) {
+    if text.chars().all(is_plain) && yaml::decode_text(text).is_ok_and(|read| read.value == text) {
         return text.into();
     }
     let escape = |letter: char| match letter {
