@@ -84,12 +84,12 @@ impl Gauges {
     }
 
     pub fn notice(&mut self, change: &Change, time: Timestamp) {
-        let (is_alike, count): (fn(&Object, &Object) -> bool, fn(&mut Gauges, &Object, i128, f64)) =
-            match &change.key().resource {
-                resource if *resource == Resource::PODS => (pods_weigh_alike, Gauges::count_pod),
-                resource if *resource == Resource::NODES => (nodes_weigh_alike, Gauges::count_node),
-                _ => return,
-            };
+        let is_pod = change.key().resource == Resource::PODS;
+        if !is_pod && change.key().resource != Resource::NODES {
+            return;
+        }
+        let is_alike = if is_pod { pods_weigh_alike } else { nodes_weigh_alike };
+        let count = if is_pod { Gauges::count_pod } else { Gauges::count_node };
         if change.before().zip(change.after()).is_some_and(|(before, after)| is_alike(before, after)) {
             return;
         }
