@@ -47,6 +47,8 @@ pub fn are_similar(one: &Template, other: &Template, flags: &Flags) -> bool {
 /// Gives each Node to the smallest of `sharers` that has room. Returns those that get any, and how many.
 pub fn share(nodes: usize, sharers: &[usize], groups: &[Group]) -> Vec<(usize, usize)> {
     let mut shares: Vec<(usize, usize)> = sharers.iter().map(|group| (*group, 0)).collect();
+    // The group that was smallest wins a tie, and is asked first.
+    shares.sort_by_key(|(group, _)| groups[*group].pool.target());
     for _ in 0..nodes {
         let open = shares.iter_mut().filter(|(group, share)| *share < groups[*group].headroom());
         if let Some((_, share)) = open.min_by_key(|(group, share)| groups[*group].pool.target() + *share) {
