@@ -114,6 +114,15 @@ pub fn path_segment(text: &str) -> Vec<String> {
         .collect()
 }
 
+/// Applies a name's format to a prefix, which may end in a dash as more will follow.
+pub fn prefix(text: &str, format: impl FnOnce(&str) -> Vec<String>) -> Vec<String> {
+    match text.strip_suffix('-').and_then(|stem| stem.char_indices().next_back()) {
+        // Kubernetes hides the character before the dash too.
+        Some((last, _)) => format(&format!("{}a", &text[..last])),
+        None => format(text),
+    }
+}
+
 /// The known word that `given` is likeliest a slip for, and how many edits apart they are, case aside.
 pub fn nearest<Word: AsRef<str>>(given: &str, known: impl IntoIterator<Item = Word>) -> Option<(Word, usize)> {
     let distance = |word: &Word| strsim::osa_distance(&given.to_lowercase(), &word.as_ref().to_lowercase());

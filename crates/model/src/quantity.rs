@@ -64,6 +64,10 @@ impl Quantity {
         Quantity { nanos: divide_away_from_zero(self.nanos, MILLI) * MILLI, ..self }
     }
 
+    pub fn to_float(self) -> f64 {
+        self.nanos as f64 / ONE as f64
+    }
+
     pub fn is_zero(self) -> bool {
         self.nanos == 0
     }

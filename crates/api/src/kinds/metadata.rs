@@ -3,7 +3,7 @@
 use towtank_model::views::OwnerReference;
 use towtank_model::{Cause, Propagation, Value, names, value};
 
-use super::check::{Field, Seen, faults_of, formats};
+use super::check::{Field, Seen, faults_of};
 use crate::catalog::{Served, split_api_version};
 
 /// Checks the metadata of any kind, and on an update what may not change in it.
@@ -12,7 +12,7 @@ pub(crate) fn validate_metadata(served: &Served, tree: &Value, old: Option<&Valu
     faults.extend(faults_of(tree, |object| {
         let metadata = object.at("metadata");
         let changed = |name| metadata.at(name).if_changed(&before[name]);
-        changed("generateName").must_be(|prefix| formats::name_prefix(prefix, |name| served.rules.check_name(name)));
+        changed("generateName").must_be(|prefix| names::prefix(prefix, |name| served.rules.check_name(name)));
         if old.is_none() {
             check_identity(metadata, served);
         }

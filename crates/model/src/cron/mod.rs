@@ -8,7 +8,7 @@ mod dialect;
 use calendar::Calendar;
 use dialect::Rule;
 use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
+use jiff::tz::{Offset, TimeZone};
 
 use crate::{Duration, Timestamp, time};
 
@@ -27,9 +27,13 @@ impl Zone {
         zone.map(Zone).ok_or_else(|| format!("unknown time zone {name}"))
     }
 
+    pub fn offset_at(&self, time: Timestamp) -> Offset {
+        self.0.to_offset(time)
+    }
+
     /// RFC 3339, with the zone's offset.
     pub fn format(&self, time: Timestamp) -> String {
-        match self.0.to_offset(time) {
+        match self.offset_at(time) {
             offset if offset.is_zero() => time::format(time),
             offset => format!("{:.0}", time.display_with_offset(offset)),
         }

@@ -82,15 +82,6 @@ pub fn search_domain(text: &str) -> Vec<String> {
     complaints
 }
 
-/// Applies a name's format to a prefix, which may end in a dash as more will follow.
-pub fn name_prefix(text: &str, format: impl FnOnce(&str) -> Vec<String>) -> Vec<String> {
-    match text.strip_suffix('-').and_then(|stem| stem.char_indices().next_back()) {
-        // Kubernetes hides the character before the dash too.
-        Some((last, _)) => format(&format!("{}a", &text[..last])),
-        None => format(text),
-    }
-}
-
 pub fn path_without_backsteps(text: &str) -> Vec<String> {
     broken([(text.split('/').any(|step| step == ".."), "must not contain '..'")])
 }

@@ -65,7 +65,7 @@ pub(super) fn check(container: Field) {
 }
 
 fn check_whole_reference(reference: Field) {
-    reference.at("name").require().must_be(|name| formats::name_prefix(name, names::dns_subdomain));
+    reference.at("name").require().must_be(|name| names::prefix(name, names::dns_subdomain));
 }
 
 fn check_key_reference(reference: Field) {
