@@ -84,7 +84,7 @@ impl Api {
         let revision = self.store().last_changed(&definitions);
         let mut catalog = self.catalog.lock();
         if catalog.revision < revision {
-            *catalog = Arc::new(Catalog::with_definitions(&self.store().snapshot(&definitions), revision));
+            *catalog = Arc::new(catalog.with_definitions(&self.store().snapshot(&definitions), revision));
         }
         catalog.clone()
     }

@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, LazyLock};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rustc_hash::FxHashMap;
 use towtank_model::schema::{GroupVersionFacts, ResourceFacts, Type, facts};
 use towtank_model::views::Condition;
 use towtank_model::{Object, Resource, Revision, Str, Value};
 use towtank_store::Snapshot;
 
-use crate::kinds::{self, Rules};
+use crate::kinds::{self, CustomKind, KindRules};
 use crate::openapi::Published;
 use crate::versions::Storage;
 
@@ -42,11 +43,11 @@ pub struct Served {
     pub verbs: Vec<&'static str>,
     pub short_names: Vec<Str>,
     pub categories: Vec<Str>,
-    pub storage_version_hash: &'static str,
+    pub storage_version_hash: Str,
     pub subresources: Vec<Subresource>,
     /// `None` for a built-in kind.
     pub custom: Option<Custom>,
-    pub(crate) rules: &'static dyn Rules,
+    pub(crate) rules: KindRules,
     pub(crate) storage: Option<Storage>,
 }
 
@@ -68,6 +69,24 @@ pub struct Custom {
 /// The group and the version of an `apiVersion`. The core group is empty.
 pub fn split_api_version(api_version: &str) -> (&str, &str) {
     api_version.split_once('/').unwrap_or(("", api_version))
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Stage {
+    Alpha,
+    Beta,
+    Stable,
+}
+
+/// `None`, which is the least, for a name that is not like `v1`, `v2beta1` or `v1alpha3`.
+pub(crate) fn maturity(version: &str) -> Option<(Stage, u64, u64)> {
+    let numbers = version.strip_prefix('v')?;
+    let (stage, (major, minor)) = match (numbers.split_once("alpha"), numbers.split_once("beta")) {
+        (Some(parts), _) => (Stage::Alpha, parts),
+        (_, Some(parts)) => (Stage::Beta, parts),
+        _ => (Stage::Stable, (numbers, "0")),
+    };
+    Some((stage, major.parse().ok()?, minor.parse().ok()?))
 }
 
 impl Served {
@@ -93,16 +112,13 @@ impl Catalog {
         Catalog::new(BUILT_IN.clone(), 0)
     }
 
-    pub(crate) fn with_definitions(definitions: &Snapshot, revision: Revision) -> Catalog {
+    /// A definition that has not changed keeps its compiled schemas.
+    pub(crate) fn with_definitions(&self, definitions: &Snapshot, revision: Revision) -> Catalog {
         let mut group_versions = Catalog::built_in().group_versions;
         let is_established =
             |definition: &&Object| Condition::of(definition.tree(), "Established").is_some_and(Condition::is_true);
         for definition in definitions.list("").filter(is_established) {
-            let versions = definition.tree()["spec"]["versions"].items().iter();
-            for served in versions
-                .filter(|version| version["served"] == Value::Bool(true))
-                .map(|version| custom(definition, version))
-            {
+            for served in self.versions_of(definition) {
                 match group_versions.iter_mut().find(|known| known.api_version == served.api_version) {
                     Some(known) => known.resources.push(served),
                     None => group_versions
@@ -111,6 +127,22 @@ impl Catalog {
             }
         }
         Catalog::new(group_versions, revision)
+    }
+
+    fn versions_of(&self, definition: &Object) -> Vec<Arc<Served>> {
+        let spec = &definition.tree()["spec"];
+        let is_served = |version: &Value| version["served"] == Value::Bool(true);
+        let known = |version: &Value| {
+            let peers = self.resources(&format!("{}/{}", spec["group"].text(), version["name"].text()));
+            let is_same = |custom: &Custom| custom.definition.tree().is_same(definition.tree());
+            peers.iter().find(|served| served.custom.as_ref().is_some_and(is_same)).cloned()
+        };
+        let known: Option<_> =
+            spec["versions"].items().iter().filter(|version| is_served(version)).map(known).collect();
+        known.unwrap_or_else(|| {
+            let versions = CustomKind::versions_of(spec).filter(|(version, _)| is_served(version));
+            versions.map(|(version, kind)| custom(definition, version, kind)).collect()
+        })
     }
 
     fn new(group_versions: Vec<GroupVersion>, revision: Revision) -> Catalog {
@@ -157,7 +189,7 @@ fn built_in_version(version: &'static GroupVersionFacts) -> GroupVersion {
         };
         let rules = kinds::rules(&resource);
         Arc::new(Served {
-            rules,
+            rules: KindRules::BuiltIn(rules),
             storage: rules.storage_version().and_then(|api_version| storage(api_version, row.name)),
             resource,
             api_version: row.api_version.into(),
@@ -170,7 +202,7 @@ fn built_in_version(version: &'static GroupVersionFacts) -> GroupVersion {
             verbs: row.verbs.clone(),
             short_names: texts(&row.short_names),
             categories: texts(&row.categories),
-            storage_version_hash: row.storage_version_hash,
+            storage_version_hash: row.storage_version_hash.into(),
             subresources: version.resources.iter().filter_map(subresource).collect(),
             custom: None,
         })
@@ -182,7 +214,11 @@ fn built_in_version(version: &'static GroupVersionFacts) -> GroupVersion {
 fn storage(api_version: &'static str, plural: &str) -> Option<Storage> {
     let version = facts().group_versions.iter().find(|version| version.api_version == api_version)?;
     let ty = version.resources.iter().find(|row| row.name == plural)?.ty.clone();
-    Some(Storage { resource: Resource::new(plural, split_api_version(api_version).0), api_version, ty })
+    Some(Storage {
+        resource: Resource::new(plural, split_api_version(api_version).0),
+        api_version: api_version.into(),
+        ty,
+    })
 }
 
 fn built_in_subresource(name: &'static str, row: &ResourceFacts) -> Subresource {
@@ -195,7 +231,7 @@ fn built_in_subresource(name: &'static str, row: &ResourceFacts) -> Subresource 
     }
 }
 
-fn custom(definition: &Object, version: &Value) -> Arc<Served> {
+fn custom(definition: &Object, version: &Value, kind: CustomKind) -> Arc<Served> {
     let (spec, names) = (&definition.tree()["spec"], &definition.tree()["status"]["acceptedNames"]);
     let api_version = Str::from(format!("{}/{}", spec["group"].text(), version["name"].text()));
     let texts = |list: &Value| list.items().iter().map(Value::to_str).collect();
@@ -213,8 +249,14 @@ fn custom(definition: &Object, version: &Value) -> Arc<Served> {
             verbs: vec!["get", "patch", "update"],
         },
     );
+    let resource = Resource::new(names["plural"].text(), spec["group"].text());
+    let stored = spec["versions"].items().iter().find(|version| !version["storage"].is_zero()).unwrap_or(version);
+    let stored = format!("{}/{}", spec["group"].text(), stored["name"].text());
+    let digest =
+        ring::digest::digest(&ring::digest::SHA256, format!("{stored}/{}", spec["names"]["kind"].text()).as_bytes());
     Arc::new(Served {
-        resource: Resource::new(names["plural"].text(), spec["group"].text()),
+        storage: Some(Storage { resource: resource.clone(), api_version: stored.into(), ty: ty.clone() }),
+        resource,
         subresources: subresources.collect(),
         api_version,
         kind: names["kind"].to_str(),
@@ -226,9 +268,8 @@ fn custom(definition: &Object, version: &Value) -> Arc<Served> {
         verbs: vec!["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"],
         short_names: texts(&names["shortNames"]),
         categories: texts(&names["categories"]),
-        storage_version_hash: "",
+        storage_version_hash: BASE64_STANDARD.encode(&digest.as_ref()[..8]).into(),
         custom: Some(Custom { definition: definition.clone(), version: version.clone() }),
-        rules: kinds::custom_rules(),
-        storage: None,
+        rules: KindRules::Custom(kind.into()),
     })
 }

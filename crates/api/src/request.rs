@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use towtank_model::schema::Type;
-use towtank_model::{Key, Part, Seed, Str, intern};
+use towtank_model::schema::{Type, TypeError, conform};
+use towtank_model::{Key, Part, Seed, Str, Value, intern};
 
 use crate::audit::{Annotations, Writer};
 use crate::catalog::Served;
@@ -100,6 +100,11 @@ impl Target {
             "finalize" => Part::Finalize,
             _ => Part::Main,
         }
+    }
+
+    /// As [`Served::conform`], for a Scale too.
+    pub(crate) fn conform(&self, tree: &mut Value, before: &Value) -> Result<Vec<String>, TypeError> {
+        if self.subresource == "scale" { conform(tree, self.body_type().2, before) } else { self.served.conform(tree, before) }
     }
 
     /// The `apiVersion`, kind and type of what is sent and returned, which for `scale` are not the resource's own.

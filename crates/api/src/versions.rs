@@ -1,14 +1,14 @@
 //! One stored object, shown in each version that serves it.
 
-use towtank_model::schema::{Type, conform};
-use towtank_model::{ApiError, Object, Resource, Value};
+use towtank_model::schema::{Type, TypeError, conform};
+use towtank_model::{ApiError, Object, Resource, Str, Value};
 
 use crate::catalog::Served;
 
 /// The one version in which a kind's objects are kept, whichever version writes them.
 pub(crate) struct Storage {
     pub resource: Resource,
-    pub api_version: &'static str,
+    pub api_version: Str,
     pub ty: Type,
 }
 
@@ -18,9 +18,19 @@ impl Served {
         self.storage.as_ref().map_or(&self.resource, |storage| &storage.resource)
     }
 
-    /// A stored object in this version.
+    /// Reads a tree as this version's type. Returns the paths of the fields that it drops.
+    pub fn conform(&self, tree: &mut Value, before: &Value) -> Result<Vec<String>, TypeError> {
+        let mut unknown = conform(tree, &self.ty, before)?;
+        unknown.extend(self.rules.prune(tree).map_err(|message| TypeError { path: String::new(), message })?);
+        Ok(unknown)
+    }
+
+    /// A stored object in this version. One that is older than its definition gets today's defaults and pruning.
     pub(crate) fn present(&self, object: &Object) -> Object {
-        match self.converted(object.tree(), &self.api_version, &self.ty) {
+        let is_older =
+            self.custom.as_ref().is_some_and(|custom| (1..custom.definition.revision()).contains(&object.revision()));
+        let renewed = || is_older.then(|| self.rules.convert(object.tree(), &self.api_version));
+        match self.converted(object.tree(), &self.api_version, &self.ty).or_else(renewed) {
             Some(tree) => Object::new(object.key().clone(), object.revision(), tree),
             None => object.clone(),
         }
@@ -28,9 +38,13 @@ impl Served {
 
     /// Without a [`Storage`], an object is kept in the version that wrote it last.
     pub(crate) fn convert_for_storage(&self, tree: &mut Value) {
-        let converted = |storage: &Storage| self.converted(tree, storage.api_version, &storage.ty);
+        let converted = |storage: &Storage| self.converted(tree, &storage.api_version, &storage.ty);
         if let Some(converted) = self.storage.as_ref().and_then(converted) {
             *tree = converted;
+            if let Some(storage) = self.storage.as_ref().filter(|_| self.custom.is_some()) {
+                // Reading it back would give it that version's defaults.
+                *tree = self.rules.convert(tree, &storage.api_version);
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 
 use regex::{Regex, RegexBuilder};
 
+const UNSUPPORTED: &str = "invalid or unsupported Perl syntax";
 const MOST_REPEATS: u32 = 1_000;
 /// Enough for `\p{L}{1,256}`.
 const MOST_COMPILED_BYTES: usize = 64 << 20;
@@ -15,13 +16,18 @@ pub struct Pattern {
 impl Pattern {
     /// The error is in Go's words, for the common faults.
     pub fn new(source: &str) -> Result<Pattern, String> {
-        let refuse = |(cause, part): Complaint| format!("error parsing regexp: {cause}: `{part}`");
-        let respelt = Respeller { source, rest: source, respelt: String::new() }.respell().map_err(refuse)?;
-        match RegexBuilder::new(&respelt).octal(true).size_limit(MOST_COMPILED_BYTES).build() {
+        match RegexBuilder::new(&respell(source)?).size_limit(MOST_COMPILED_BYTES).build() {
             Ok(regex) => Ok(Pattern { source: source.into(), regex }),
-            Err(regex::Error::CompiledTooBig(_)) => Err(refuse(("expression too large", source))),
-            Err(_) => Err(refuse(("invalid or unsupported Perl syntax", source))),
+            Err(regex::Error::CompiledTooBig(_)) => Err(refusal(("expression too large", source))),
+            Err(_) => Err(refusal((UNSUPPORTED, source))),
         }
+    }
+
+    /// Far cheaper than compiling it.
+    pub fn check(source: &str) -> Result<(), String> {
+        let respelt = respell(source)?;
+        let parsed = regex_syntax::Parser::new().parse(&respelt);
+        parsed.map(drop).map_err(|_| refusal((UNSUPPORTED, source)))
     }
 
     pub fn source(&self) -> &str {
@@ -40,6 +46,14 @@ impl Pattern {
 
 /// A cause, and the part of the source that has it.
 type Complaint<'a> = (&'static str, &'a str);
+
+fn refusal((cause, part): Complaint) -> String {
+    format!("error parsing regexp: {cause}: `{part}`")
+}
+
+fn respell(source: &str) -> Result<String, String> {
+    Respeller { source, rest: source, respelt: String::new() }.respell().map_err(refusal)
+}
 
 struct Respeller<'a> {
     source: &'a str,
@@ -138,7 +152,7 @@ impl<'a> Respeller<'a> {
         match end.chars().next() {
             Some(':') => Ok(1),
             Some(')') => Ok(0),
-            _ => Err(("invalid or unsupported Perl syntax", self.since(start))),
+            _ => Err((UNSUPPORTED, self.since(start))),
         }
     }
 

@@ -7,6 +7,7 @@ pub mod codec;
 pub mod cron;
 mod error;
 mod indexes;
+pub mod json_path;
 pub mod names;
 mod object;
 pub mod outbound;

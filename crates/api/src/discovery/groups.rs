@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::catalog::{Catalog, GroupVersion, split_api_version};
+use crate::catalog::{Catalog, GroupVersion, maturity, split_api_version};
 
 pub struct Group<'a> {
     pub name: &'a str,
@@ -39,22 +39,4 @@ impl<'a> Group<'a> {
         ranked.sort_by_key(|(_, (rank, _))| *rank);
         ranked.into_iter().map(|(name, (_, versions))| Group::new(name, versions)).collect()
     }
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
-    Alpha,
-    Beta,
-    Stable,
-}
-
-/// `None`, which is the least, for a name that is not like `v1`, `v2beta1` or `v1alpha3`.
-fn maturity(version: &str) -> Option<(Stage, u64, u64)> {
-    let numbers = version.strip_prefix('v')?;
-    let (stage, (major, minor)) = match (numbers.split_once("alpha"), numbers.split_once("beta")) {
-        (Some(parts), _) => (Stage::Alpha, parts),
-        (_, Some(parts)) => (Stage::Beta, parts),
-        _ => (Stage::Stable, (numbers, "0")),
-    };
-    Some((stage, major.parse().ok()?, minor.parse().ok()?))
 }

@@ -52,7 +52,7 @@ fn resource(served: &Served) -> Value {
         "kind": &served.kind,
         "verbs": served.verbs.clone(),
     });
-    entry.set("storageVersionHash", Some(served.storage_version_hash).filter(|hash| !hash.is_empty()));
+    entry.set("storageVersionHash", Some(&served.storage_version_hash).filter(|hash| !hash.is_empty()));
     with_aliases(entry, served)
 }
 

@@ -24,7 +24,7 @@ pub fn catalog_with(definitions: Vec<Value>) -> Catalog {
     let (store, resource) = (Store::new(HistoryLimit::NONE), Resource::CUSTOM_RESOURCE_DEFINITIONS);
     let operations = definitions.into_iter().map(|tree| Operation::Create { key: resource.key_of(&tree), tree });
     store.commit(Transaction { operations: operations.collect(), ..Transaction::default() }).unwrap();
-    Catalog::with_definitions(&store.snapshot(&resource), store.revision())
+    Catalog::built_in().with_definitions(&store.snapshot(&resource), store.revision())
 }
 
 pub fn get(path: &str, accept: &str) -> Parts {

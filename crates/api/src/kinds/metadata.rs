@@ -20,11 +20,24 @@ pub(crate) fn validate_metadata(served: &Served, tree: &Value, old: Option<&Valu
         changed("labels").labels();
         changed("annotations").annotations();
         check_owners(changed("ownerReferences"));
-        check_finalizers(changed("finalizers"), served);
+        check_finalizers(changed("finalizers"));
+        check_finalizer_domains(changed("finalizers"), served);
         if old.is_some() {
             check_update(metadata, before);
         }
     }));
+}
+
+/// That of a resource inside a custom one, which needs no name.
+pub(super) fn check_embedded(metadata: Field) {
+    metadata.at("generateName").must_be(|prefix| names::path_segment(&format!("{prefix}a")));
+    metadata.at("name").must_be(names::path_segment);
+    metadata.at("namespace").must_be(names::dns_label);
+    metadata.at("generation").not_negative();
+    metadata.at("labels").labels();
+    metadata.at("annotations").annotations();
+    check_owners(metadata.at("ownerReferences"));
+    check_finalizers(metadata.at("finalizers"));
 }
 
 fn check_identity(metadata: Field, served: &Served) {
@@ -63,13 +76,16 @@ fn check_owners(owners: Field) {
     }
 }
 
-fn check_finalizers(finalizers: Field, served: &Served) {
+fn check_finalizers(finalizers: Field) {
     for finalizer in finalizers.items() {
         finalizers.holding(finalizer).must_be(names::qualified_name);
     }
     let has = |propagation: Propagation| finalizers.items().iter().any(|name| name.as_str() == propagation.finalizer());
     let has_both = has(Propagation::Orphan) && has(Propagation::Foreground);
     finalizers.must(!has_both, "finalizer orphan and foregroundDeletion cannot be both set");
+}
+
+fn check_finalizer_domains(finalizers: Field, served: &Served) {
     let is_lenient = served.custom.is_some()
         || matches!(
             served.resource.group().strip_suffix(".k8s.io"),
@@ -78,10 +94,12 @@ fn check_finalizers(finalizers: Field, served: &Served) {
     finalizers.only_if(!is_lenient).each_item().for_each(check_finalizer_has_domain);
 }
 
+pub(super) fn has_domain(finalizer: &str) -> bool {
+    finalizer.contains('/') || matches!(finalizer, "kubernetes" | "orphan" | "foregroundDeletion")
+}
+
 pub(super) fn check_finalizer_has_domain(finalizer: Field) {
-    let name = finalizer.text();
-    let is_known = name.contains('/') || matches!(name, "kubernetes" | "orphan" | "foregroundDeletion");
-    finalizer.must(is_known, "name is neither a standard finalizer name nor is it fully qualified");
+    finalizer.must(has_domain(finalizer.text()), "name is neither a standard finalizer name nor is it fully qualified");
 }
 
 fn check_update(metadata: Field, old: &Value) {

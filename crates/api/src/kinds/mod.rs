@@ -37,13 +37,15 @@ mod stateful_set;
 mod storage_class;
 mod table;
 
+pub(crate) use check::line as fault_line;
+pub(crate) use custom::CustomKind;
 pub(crate) use defaults::Defaults;
-pub(crate) use definition::CLEANUP_FINALIZER;
+pub(crate) use definition::{CLEANUP_FINALIZER, settled as settled_definition};
 pub(crate) use initial::initial_objects;
 pub(crate) use metadata::validate_metadata;
 pub(crate) use pod::MIRROR_POD_ANNOTATION;
 pub use pod_autoscaler::metric_from_flat;
-pub(crate) use rules::{Column, Rules, Surroundings};
+pub(crate) use rules::{Column, KindRules, Rules, Surroundings};
 pub use service::ServiceRanges;
 pub(crate) use service_account::enforces_mountable_secrets;
 use towtank_model::Resource;
@@ -79,8 +81,4 @@ pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
         "storageclasses.storage.k8s.io" => &storage_class::StorageClasses,
         _ => partial::rules(resource),
     }
-}
-
-pub(crate) fn custom_rules() -> &'static dyn Rules {
-    &custom::CustomKinds
 }

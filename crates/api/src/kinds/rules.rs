@@ -1,12 +1,16 @@
 //! The hooks through which a kind takes part in the pipeline, in the order in which the pipeline calls them.
 
 use std::borrow::Cow;
+use std::ops::Deref;
+use std::sync::Arc;
 
+use towtank_model::schema::Type;
 use towtank_model::{ApiError, Cause, Part, Propagation, Seed, Str, Timestamp, Value, names};
 use towtank_store::Store;
 
 use super::ServiceRanges;
 use super::check::{Field, faults_of, warnings_of};
+use super::custom::CustomKind;
 
 /// What a rule may know beside the object.
 pub(crate) struct Surroundings<'a> {
@@ -47,8 +51,18 @@ pub(crate) trait Rules: Sync {
         tree.clone()
     }
 
+    /// The type by which objects are merged and owned, where it says more than the one by which they are read.
+    fn merging_type(&self) -> Option<&Type> {
+        None
+    }
+
+    /// Drops the unknown fields that reading has left, and returns their paths. The error makes the object unreadable.
+    fn prune(&self, _tree: &mut Value) -> Result<Vec<String>, String> {
+        Ok(Vec::new())
+    }
+
     /// The warning that answers every request for the kind.
-    fn deprecation(&self) -> Option<&'static str> {
+    fn deprecation(&self) -> Option<&str> {
         None
     }
 
@@ -91,7 +105,8 @@ pub(crate) trait Rules: Sync {
         names::dns_subdomain(name)
     }
 
-    /// Reports every bad field outside the object's own metadata and its status. `old` is null on a create.
+    /// Reports every bad field outside the object's own metadata and its status. `old` is null on a create. A warning
+    /// here refuses nothing.
     fn check(&self, _object: Field, _old: &Value) {}
 
     /// The same for an update of the status.
@@ -149,10 +164,31 @@ pub(crate) trait Rules: Sync {
         const { &[Column::NAME, Column { ty: "date", ..Column::text("Created At") }] }
     }
 
+    fn column_definitions(&self) -> Value {
+        self.columns().iter().map(Column::definition).collect()
+    }
+
     /// A Table's row, without its `object`: `cells`, one for each column, and perhaps `conditions`.
     fn row(&self, tree: &Value, _now: Timestamp) -> Value {
         let metadata = &tree["metadata"];
         towtank_model::value!({"cells": [&metadata["name"], &metadata["creationTimestamp"]]})
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum KindRules {
+    BuiltIn(&'static dyn Rules),
+    Custom(Arc<CustomKind>),
+}
+
+impl Deref for KindRules {
+    type Target = dyn Rules;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            KindRules::BuiltIn(rules) => *rules,
+            KindRules::Custom(kind) => &**kind,
+        }
     }
 }
 

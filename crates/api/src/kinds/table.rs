@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use towtank_model::{Timestamp, Value, time};
+use towtank_model::{Timestamp, Value, time, value};
 
 use super::Column;
 
@@ -20,6 +20,10 @@ impl Column {
 
     pub const fn wide(name: &'static str) -> Column {
         Column { priority: 1, ..Column::text(name) }
+    }
+
+    pub fn definition(&self) -> Value {
+        value!({"name": self.name, "type": self.ty, "format": self.format, "description": "", "priority": self.priority})
     }
 }
 

@@ -1,7 +1,6 @@
 //! From a request's body and the current object to the tree that the writer asks for.
 
 use towtank_model::ownership::{self, Owns, Writer};
-use towtank_model::schema::conform;
 use towtank_model::{ApiError, Cause, Key, Object, Part, Reason, Revision, Timestamp, Value, patch};
 
 use crate::catalog::split_api_version;
@@ -38,6 +37,7 @@ pub(super) fn candidate(
     now: Timestamp,
 ) -> Result<Value, ApiError> {
     let (api_version, _, ty) = target.body_type();
+    let ty = target.served.rules.merging_type().filter(|_| target.subresource != "scale").unwrap_or(ty);
     let manager = request.manager.clone();
     let writer =
         Writer { manager: &manager, api_version, subresource: target.subresource, now, ty, owns: owns(target) };
@@ -50,7 +50,7 @@ pub(super) fn candidate(
     };
     ownership::spell_out_reset(&mut tree);
     let unknown =
-        conform(&mut tree, ty, old.unwrap_or(&Value::Null)).map_err(|error| refusal(&error.message, &tree))?;
+        target.conform(&mut tree, old.unwrap_or(&Value::Null)).map_err(|error| refusal(&error.message, &tree))?;
     report_stray_fields(request, "unknown", &unknown).map_err(|cause| refusal(&cause, &tree))?;
     check_identity(target, &mut tree, matches!(intent, Intent::Create(_)))?;
     check_preconditions(target, intent, &mut tree, current)?;

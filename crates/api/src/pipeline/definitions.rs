@@ -1,12 +1,15 @@
-//! A deleted CRD first deletes its resources, and goes when the last of them has.
+//! What kube-apiserver's own controllers do for CRDs, done here before the request that calls for it is answered.
+//! A new one gets its names. A deleted one first deletes its resources, and goes when the last of them has.
 
+use towtank_model::views::Condition;
 use towtank_model::{ApiError, Key, Object, Reason, Resource, Value};
 use towtank_store::{CommitError, Operation};
 
+use super::candidate::Intent;
 use super::commit::commit_error;
 use super::delete::{ignore_missing, is_free_to_go};
 use crate::catalog::Served;
-use crate::kinds::CLEANUP_FINALIZER;
+use crate::kinds::{self, CLEANUP_FINALIZER};
 use crate::{Api, DeleteOptions, Request};
 
 fn defined_resource(definition: &Object) -> Resource {
@@ -19,6 +22,31 @@ impl Api {
         if served.custom.as_ref().is_some_and(|custom| custom.definition.meta().is_deleting()) {
             let message = "create not allowed while custom resource definition is terminating";
             return Err(ApiError::new(Reason::MethodNotAllowed, message).about(&served.resource.key("", "")));
+        }
+        Ok(())
+    }
+
+    /// Does nothing unless `changed` is a CRD. Those whose names were taken get another try.
+    pub(super) async fn establish(&self, request: &Request, changed: &Object) -> Result<(), ApiError> {
+        if *changed.resource() != Resource::CUSTOM_RESOURCE_DEFINITIONS || request.is_dry_run {
+            return Ok(());
+        }
+        let is_waiting = |definition: &&Object| {
+            definition.key() == changed.key()
+                || !Condition::of(definition.tree(), "NamesAccepted").is_some_and(Condition::is_true)
+        };
+        for definition in self.store().snapshot(changed.resource()).list("").filter(is_waiting) {
+            let tree = kinds::settled_definition(definition.tree(), &self.surroundings(request.seed));
+            let target = self.target(definition.key().clone())?.with_subresource("status");
+            let intent = Intent::Replace { tree, revision: Some(definition.revision()) };
+            match self
+                .save_until_committed(&mut Request::by_component("kube-apiserver", request.seed), &target, intent)
+                .await
+            {
+                // Whoever changed it meanwhile comes here too.
+                Err(error) if !matches!(error.reason, Reason::Conflict | Reason::NotFound) => return Err(error),
+                _ => {}
+            }
         }
         Ok(())
     }
@@ -39,7 +67,8 @@ impl Api {
                 ignore_missing(self.delete_object(request, &self.target(key)?, &DeleteOptions::default()).await)?;
             }
         }
-        self.release_definition_if_empty(request, deleted.key()).await
+        self.release_definition_if_empty(request, deleted.key()).await?;
+        self.establish(request, deleted).await
     }
 
     fn resource_served_for(&self, definition: &Object) -> Option<Resource> {

@@ -60,7 +60,7 @@ impl Api {
         old: &Value,
         surroundings: &Surroundings,
     ) -> Result<(), ApiError> {
-        let (rules, part) = (target.served.rules, target.part());
+        let (rules, part) = (&target.served.rules, target.part());
         let attributes = Attributes { key: &target.key, action: Action::Update { old, part }, surroundings };
         self.mutate(request, target, &attributes, tree, Some(old))?;
 
@@ -102,6 +102,7 @@ impl Api {
         let mut faults = Vec::new();
         kinds::validate_metadata(served, tree, old, &mut faults);
         served.rules.validate(tree, old, target.part(), &mut faults);
+        request.warn(faults.extract_if(.., |fault| fault.reason.is_empty()).map(|advice| kinds::fault_line(&advice)));
         if !faults.is_empty() {
             return Err(ApiError::invalid(served.stored_as().group(), &served.kind, &attributes.key.name, &faults));
         }

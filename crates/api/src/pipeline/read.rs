@@ -9,6 +9,7 @@ use towtank_model::{ApiError, Cause, Key, Object, Reason, Revision, Value, value
 use towtank_store::{ReadError, Snapshot};
 
 use super::commit::commit_error;
+use super::scale;
 use crate::catalog::Served;
 use crate::{Api, Target};
 
@@ -82,6 +83,7 @@ impl Api {
     pub async fn get(&self, target: &Target) -> Result<Object, ApiError> {
         self.effects.barrier().await.map_err(commit_error)?;
         let object = self.store().get(&target.key).ok_or_else(|| ApiError::not_found(&target.key))?;
+        scale::require_replicas(target, object.tree())?;
         target.shown(target.served.present(&object))
     }
 

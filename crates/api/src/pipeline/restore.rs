@@ -1,6 +1,5 @@
 //! Puts back an object that a cluster once accepted, as a backup would.
 
-use towtank_model::schema::conform;
 use towtank_model::{ApiError, Key, Object, Value, names};
 use towtank_store::{CommitError, Operation};
 
@@ -15,7 +14,9 @@ impl Api {
         let create = Operation::Create { key: target.key.clone(), tree: self.restorable(request, target, tree)? };
         // An object never changes its UID, so a namesake goes first.
         self.discard(request, &target.key).await?;
-        self.commit(request, &target.served, create).await?.map_err(commit_error)
+        let restored = self.commit(request, &target.served, create).await?.map_err(commit_error)?;
+        self.establish(request, &restored).await?;
+        Ok(restored)
     }
 
     /// The same for a later state of an object, which `revise` makes from the present one. Watchers see one change, or
@@ -60,7 +61,7 @@ impl Api {
     fn restorable(&self, request: &mut Request, target: &Target, mut tree: Value) -> Result<Value, ApiError> {
         let served = &target.served;
         let unknown =
-            conform(&mut tree, &served.ty, &Value::Null).map_err(|error| undecodable(target, &error.to_string()))?;
+            target.conform(&mut tree, &Value::Null).map_err(|error| undecodable(target, &error.to_string()))?;
         report_stray_fields(request, "unknown", &unknown).map_err(|cause| undecodable(target, &cause))?;
         check_identity(target, &mut tree, false)?;
         if target.key.name.is_empty() || !names::path_segment(&target.key.name).is_empty() {

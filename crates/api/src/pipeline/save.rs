@@ -48,6 +48,9 @@ impl Api {
     pub(super) async fn save(&self, request: &mut Request, target: &Target, intent: Intent) -> Result<Saved, ApiError> {
         let trail = self.begin_write(request, target, || intent.as_asked()).await?;
         let outcome = self.save_until_committed(request, target, intent).await;
+        if let Ok(saved) = &outcome {
+            self.establish(request, &saved.object).await?;
+        }
         if let Some(trail) = trail {
             let reply = |saved: &Saved| (if saved.is_new { 201 } else { 200 }, saved.object.to_value());
             trail.end_write(request, outcome.as_ref().map(reply)).await;
@@ -55,7 +58,7 @@ impl Api {
         outcome
     }
 
-    async fn save_until_committed(
+    pub(super) async fn save_until_committed(
         &self,
         request: &mut Request,
         target: &Target,

@@ -45,6 +45,16 @@ fn scale_of(served: &Served, parent: &Object) -> Result<Value, ApiError> {
     Ok(scale)
 }
 
+/// A custom resource without replicas has no Scale to read, though one can be written.
+pub(super) fn require_replicas(target: &Target, tree: &Value) -> Result<(), ApiError> {
+    if target.subresource != "scale" || target.served.custom.is_none() {
+        return Ok(());
+    }
+    let path = replicas_path(&target.served);
+    let missing = || ApiError::internal(format!("the spec replicas field \".{}\" does not exist", path.join(".")));
+    at(tree, &path).as_int().map(drop).ok_or_else(missing)
+}
+
 impl Target {
     /// The object as the target's subresource returns it.
     pub(super) fn shown(&self, object: Object) -> Result<Object, ApiError> {

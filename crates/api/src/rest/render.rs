@@ -173,7 +173,9 @@ impl Renderer {
                     chunk.push(b',');
                 }
                 match self.shape {
-                    Shape::Object if self.target.served.custom.is_some() => self.typed_json(&object, false, &mut chunk),
+                    Shape::Object if self.target.served.custom.is_some() => {
+                        self.typed_json(&self.presented(&object), false, &mut chunk)
+                    }
                     Shape::Object => self.untyped(&self.presented(&object), false, &mut chunk),
                     _ => json::encode(&self.item(&object, now), &mut chunk),
                 }
@@ -231,10 +233,7 @@ impl Renderer {
     }
 
     fn table(&self, version: &str, metadata: Value, with_columns: bool) -> Value {
-        let columns = self.target.served.rules.columns().iter().map(|column| {
-            value!({"name": column.name, "type": column.ty, "format": column.format, "description": "", "priority": column.priority})
-        });
-        let columns = with_columns.then(|| columns.collect::<Value>());
+        let columns = with_columns.then(|| self.target.served.rules.column_definitions());
         value!({"apiVersion": version, "kind": "Table", "metadata": metadata, "columnDefinitions": columns})
     }
 

@@ -26,7 +26,7 @@ impl<'a> FieldPath<'a> {
         FieldPath::Key(self, key)
     }
 
-    pub(crate) fn note_in(&self, paths: &mut Vec<String>) {
+    pub fn note_in(&self, paths: &mut Vec<String>) {
         if paths.len() < MOST_NOTED {
             paths.push(self.to_string());
         }

@@ -73,7 +73,7 @@ fn why_unserved(entry: &Entry, catalog: &Catalog) -> Result<String, Problem> {
 
 /// Refuses what `kubectl apply` would, a wrong type or an unknown field, where the place is still known.
 fn check_manifest(entry: &mut Entry, served: &Served, summary: &mut Summary) -> Result<(), Problem> {
-    let unknown = conform(&mut entry.tree.clone(), &served.ty, &Value::Null);
+    let unknown = served.conform(&mut entry.tree.clone(), &Value::Null);
     for path in unknown.map_err(|error| entry.problem(&error.path, format!("{entry}: {error}")))? {
         let Some((part, field)) = path.split_once('.').filter(|_| legacy::REMOVED_FIELDS.contains(&path.as_str()))
         else {

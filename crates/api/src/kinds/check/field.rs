@@ -91,6 +91,12 @@ impl<'v, 'p> Field<'v, 'p> {
         Field { path: FieldPath::Root, ..self }
     }
 
+    /// Kubernetes' name for the top of an object, where a message must name some field.
+    pub fn or_nil(self) -> Self {
+        let is_top = matches!(self.path, FieldPath::Root);
+        if is_top { Field { path: FieldPath::Field(&FieldPath::Root, "<nil>"), ..self } } else { self }
+    }
+
     /// A string that is not set reads as `""`, as it does in Go, so that checks do not pass over it.
     pub fn or_empty(self) -> Self {
         if self.is_null() { self.holding(&EMPTY) } else { self }

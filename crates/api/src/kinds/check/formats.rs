@@ -95,3 +95,8 @@ pub fn projected_path(text: &str) -> Vec<String> {
     let is_reserved = text.starts_with("..") && !text.starts_with("../");
     [descending_path(text), broken([(is_reserved, "must not start with '..'")])].concat()
 }
+
+pub fn kind_name(name: &str) -> Vec<String> {
+    let complaints = as_one(towtank_model::names::dns_1035_label(&name.to_lowercase()), ",");
+    complaints.iter().map(|complaint| format!("may have mixed case, but should otherwise match: {complaint}")).collect()
+}

@@ -14,8 +14,9 @@ mod field;
 pub(crate) mod formats;
 mod labels;
 mod report;
+mod webhooks;
 
 pub(crate) use addresses::{ADDRESS_RULE, are_dual_stack, parse_address, parse_network};
 pub(crate) use constraints::{Alternative, Seen};
 pub(crate) use field::Field;
-pub(crate) use report::{faults_of, warnings_of};
+pub(crate) use report::{faults_of, line, warnings_of};

@@ -27,8 +27,11 @@ pub(crate) fn faults_of(tree: &Value, check: impl FnOnce(Field)) -> Vec<Cause> {
 
 /// Everything that `check` warns of.
 pub(crate) fn warnings_of(tree: &Value, check: impl FnOnce(Field)) -> Vec<String> {
-    let line = |Cause { field, message, .. }| if field.is_empty() { message } else { format!("{field}: {message}") };
-    faults_of(tree, check).into_iter().map(line).collect()
+    faults_of(tree, check).iter().map(line).collect()
+}
+
+pub(crate) fn line(Cause { field, message, .. }: &Cause) -> String {
+    if field.is_empty() { message.clone() } else { format!("{field}: {message}") }
 }
 
 impl Field<'_, '_> {
@@ -48,14 +51,27 @@ impl Field<'_, '_> {
         self.fault("FieldValueInvalid", "Invalid value", detail);
     }
 
+    /// For a value that Kubernetes prints in a form of its own.
+    pub fn invalid_shown_as(&self, shown: impl Display, detail: impl Display) {
+        self.fault("FieldValueInvalid", format_args!("Invalid value: {shown}"), detail);
+    }
+
+    pub fn wrong_type(&self, detail: impl Display) {
+        self.fault("FieldValueTypeInvalid", format_args!("Invalid value: {}", self.value), detail);
+    }
+
+    pub fn internal_error(&self, detail: impl Display) {
+        self.fault("InternalError", "Internal error", detail);
+    }
+
+    pub fn too_many(&self, count: usize, most: usize) {
+        let detail = format_args!("must have at most {most} item{}", if most == 1 { "" } else { "s" });
+        self.fault("FieldValueTooMany", format_args!("Too many: {count}"), detail);
+    }
+
     pub fn at_most_items(&self, most: usize) {
-        let count = self.items().len();
-        if count > most {
-            self.fault(
-                "FieldValueTooMany",
-                format_args!("Too many: {count}"),
-                format_args!("must have at most {most} items"),
-            );
+        if self.items().len() > most {
+            self.too_many(self.items().len(), most);
         }
     }
 
@@ -81,7 +97,8 @@ impl Field<'_, '_> {
     }
 
     pub fn too_long(&self, most_bytes: usize) {
-        self.fault("FieldValueTooLong", "Too long", format_args!("may not be more than {most_bytes} bytes"));
+        let detail = format_args!("may not be more than {most_bytes} byte{}", if most_bytes == 1 { "" } else { "s" });
+        self.fault("FieldValueTooLong", "Too long", detail);
     }
 
     pub fn warn(&self, text: impl Display) {
@@ -91,6 +108,18 @@ impl Field<'_, '_> {
     /// How many faults have been reported so far, anywhere in the object.
     pub fn fault_count(&self) -> usize {
         self.report.borrow().causes.len()
+    }
+
+    /// Whether one of them has such a reason, less its `FieldValue`.
+    pub fn has_faults(&self, reasons: &[&str]) -> bool {
+        self.report.borrow().causes.iter().any(|cause| reasons.contains(&cause.reason.trim_start_matches("FieldValue")))
+    }
+
+    /// What `check` reports is put in the order of its text.
+    pub fn with_faults_sorted(self, check: impl FnOnce(Field)) {
+        let before = self.fault_count();
+        check(self);
+        self.report.borrow_mut().causes[before..].sort_by_cached_key(line);
     }
 
     #[cold]

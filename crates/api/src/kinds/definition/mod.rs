@@ -1,10 +1,15 @@
-//! CustomResourceDefinitions. Kubernetes' controllers accept their names a moment later; here the write itself does.
+//! CustomResourceDefinitions.
 
+mod approval;
+mod schema;
 mod status;
 mod validation;
+mod versions;
 
 use towtank_model::views::{Condition, Meta};
 use towtank_model::{ApiError, Part, Timestamp, Value, value};
+
+pub(crate) use status::settled;
 
 use super::check::Field;
 use super::defaults::Defaults;
@@ -16,11 +21,6 @@ pub(crate) const CLEANUP_FINALIZER: &str = "customresourcecleanup.apiextensions.
 pub(super) struct Definitions;
 
 impl Rules for Definitions {
-    /// Schemas are neither checked nor enforced.
-    fn is_complete(&self) -> bool {
-        false
-    }
-
     fn set_defaults(&self, tree: &mut Value, _: Option<&Value>) {
         tree.edit("spec", |spec| {
             spec.edit("names", |names| {
@@ -33,16 +33,19 @@ impl Rules for Definitions {
             spec.fill("conversion", value!({"strategy": "None"}));
             spec.edit_at(&["conversion", "webhook", "clientConfig", "service"], |service| service.fill("port", 443));
         });
+        if tree["status"]["storedVersions"].is_zero() {
+            record_storage_version(tree);
+        }
     }
 
-    fn prepare_create(&self, tree: &mut Value, surroundings: &Surroundings) -> Result<(), ApiError> {
-        status::settle(tree, surroundings);
+    fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {
+        record_storage_version(tree);
         Ok(())
     }
 
-    fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, around: &Surroundings) -> Result<(), ApiError> {
-        if part == Part::Main && tree["spec"] != old["spec"] {
-            status::settle(tree, around);
+    fn prepare_update(&self, tree: &mut Value, _: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
+        if part == Part::Main {
+            record_storage_version(tree);
         }
         Ok(())
     }
@@ -57,6 +60,16 @@ impl Rules for Definitions {
 
     fn check_status(&self, object: Field, _: &Value) {
         validation::check_status(object);
+    }
+
+    fn warn(&self, object: Field, old: &Value) {
+        let known = unknown_formats(old);
+        for format in unknown_formats(object.value).into_iter().filter(|format| !known.contains(format)) {
+            object.warn(format_args!("unrecognized format {format:?}"));
+        }
+        if object["spec"]["conversion"]["strategy"] == "Webhook" {
+            object.warn("towtank calls no conversion webhook: only an object's apiVersion changes between versions");
+        }
     }
 
     fn allows_unconditional_update(&self) -> bool {
@@ -74,4 +87,19 @@ impl Rules for Definitions {
 
 fn storage_versions(spec: &Value) -> impl Iterator<Item = &Value> {
     spec["versions"].items().iter().filter(|version| !version["storage"].is_zero()).map(|version| &version["name"])
+}
+
+fn record_storage_version(tree: &mut Value) {
+    let stored = storage_versions(&tree["spec"]).next().cloned();
+    if let Some(version) = stored.filter(|version| !tree["status"]["storedVersions"].items().contains(version)) {
+        tree["status"]["storedVersions"].items_mut().push(version);
+    }
+}
+
+fn unknown_formats(definition: &Value) -> Vec<&str> {
+    let mut formats = Vec::new();
+    for version in definition["spec"]["versions"].items() {
+        schema::unknown_formats(&version["schema"]["openAPIV3Schema"], &mut formats);
+    }
+    formats
 }

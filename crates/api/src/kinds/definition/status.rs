@@ -1,4 +1,4 @@
-//! A definition's status: the names that it got, and the versions that have been stored.
+//! A definition's status: the names that it got, and its conditions.
 
 use towtank_model::views::Condition;
 use towtank_model::{Resource, Value, value};
@@ -23,20 +23,21 @@ pub(super) fn condition(condition_type: &str, holds: bool, reason: &str, message
     value!({"type": condition_type, "status": status, "reason": reason, "message": message})
 }
 
-pub(super) fn settle(tree: &mut Value, surroundings: &Surroundings) {
-    let stored = super::storage_versions(&tree["spec"]).next().cloned();
-    if let Some(version) = stored.filter(|version| !tree["status"]["storedVersions"].items().contains(version)) {
-        tree["status"]["storedVersions"].items_mut().push(version);
-    }
-    let clash = accept_names(tree, surroundings);
+/// The definition with the status that kube-apiserver's own controllers would give it.
+pub(crate) fn settled(definition: &Value, surroundings: &Surroundings) -> Value {
+    let (mut tree, now) = (definition.clone(), surroundings.now);
+    let clash = accept_names(&mut tree, surroundings);
     let (reason, message) = clash.clone().unwrap_or(("NoConflicts", "no conflicts found".into()));
-    Condition::set(tree, condition("NamesAccepted", clash.is_none(), reason, &message), surroundings.now);
     let established = match clash {
-        _ if Condition::of(tree, "Established").is_some_and(Condition::is_true) => return,
-        None => condition("Established", true, "InitialNamesAccepted", "the initial names have been accepted"),
-        Some(_) => condition("Established", false, "NotAccepted", "not all names are accepted"),
+        _ if Condition::of(definition, "Established").is_some_and(Condition::is_true) => None,
+        None => Some(condition("Established", true, "InitialNamesAccepted", "the initial names have been accepted")),
+        Some(_) => Some(condition("Established", false, "NotAccepted", "not all names are accepted")),
     };
-    Condition::set(tree, established, surroundings.now);
+    let accepted = condition("NamesAccepted", clash.is_none(), reason, &message);
+    for condition in [Some(accepted), established, super::approval::standing(definition)].into_iter().flatten() {
+        Condition::set(&mut tree, condition, now);
+    }
+    tree
 }
 
 /// Takes the names that no other definition of the group holds, and returns the last clash.

@@ -1,11 +1,12 @@
-//! The checks on a definition without which the catalog could not serve it.
+//! The checks on a definition as a whole: its names, its conversion and its stored versions.
 
 use towtank_model::schema::facts;
 use towtank_model::views::Condition;
 use towtank_model::{Value, names};
 
+use super::{approval, versions};
 use crate::catalog::split_api_version;
-use crate::kinds::check::formats::as_one;
+use crate::kinds::check::formats::{as_one, kind_name};
 use crate::kinds::check::{Field, Seen};
 
 pub(super) fn check(definition: Field, old: &Value) {
@@ -20,8 +21,10 @@ pub(super) fn check(definition: Field, old: &Value) {
     };
     spec.at("group").require().must_be(format);
     spec.at("scope").require().one_of(&["Cluster", "Namespaced"]);
-    check_versions(spec.at("versions"));
+    versions::check_each(spec, old);
     check_names(spec.at("names").require_all(&["plural", "singular", "kind", "listKind"]));
+    versions::check_shared(spec, old);
+    check_conversion(spec);
     if Condition::of(old, "Established").is_some_and(Condition::is_true) {
         spec.at("scope").immutable(&old["spec"]["scope"]);
         spec.down("names.kind").immutable(&old["spec"]["names"]["kind"]);
@@ -31,6 +34,31 @@ pub(super) fn check(definition: Field, old: &Value) {
         spec.down("names.plural").immutable(&old["spec"]["names"]["plural"]);
     }
     check_stored_versions(definition);
+    approval::check(definition, old);
+    spec.at("preserveUnknownFields").if_changed(&old["spec"]["preserveUnknownFields"]).must(
+        false,
+        "cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead",
+    );
+}
+
+/// Kubernetes blames these fields by older names.
+fn check_conversion(spec: Field) {
+    let (conversion, webhook) = (spec.at("conversion"), &spec.value["conversion"]["webhook"]);
+    let client = conversion.at("webhookClientConfig").holding(&webhook["clientConfig"]);
+    let versions = conversion.at("conversionReviewVersions").holding(&webhook["conversionReviewVersions"]);
+    let may_convert = spec["preserveUnknownFields"].is_zero() || conversion["strategy"] == "None";
+    conversion.at("strategy").must(may_convert, "must be None if spec.preserveUnknownFields is true");
+    conversion.at("strategy").require().one_of(&["None", "Webhook"]);
+    if conversion["strategy"] != "Webhook" {
+        return [client, versions]
+            .into_iter()
+            .for_each(|field| field.forbid("should not be set when strategy is not set to Webhook"));
+    }
+    match client.is_null() {
+        true => client.required("required when strategy is set to Webhook"),
+        false => client.webhook_client(),
+    }
+    versions.require().review_versions();
 }
 
 pub(super) fn check_status(definition: Field) {
@@ -48,23 +76,6 @@ fn is_built_in(plural: &str, group: &str) -> bool {
 
 fn lower_case_name(name: &str) -> Vec<String> {
     as_one(names::dns_1035_label(name), ",")
-}
-
-fn kind_name(name: &str) -> Vec<String> {
-    let complaints = lower_case_name(&name.to_lowercase());
-    complaints.iter().map(|complaint| format!("may have mixed case, but should otherwise match: {complaint}")).collect()
-}
-
-fn check_versions(versions: Field) {
-    let mut seen = Seen::default();
-    for version in versions.each_item() {
-        seen.insert(version.at("name").must_be(lower_case_name).text());
-        version.down("schema.openAPIV3Schema").require_because("schemas are required");
-    }
-    versions.must(seen.len() == versions.items().len(), "must contain unique version names");
-    if versions.items().iter().filter(|version| !version["storage"].is_zero()).count() != 1 {
-        versions.invalid("must have exactly one version marked as storage version");
-    }
 }
 
 fn check_names(names: Field) {

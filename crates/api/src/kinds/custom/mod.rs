@@ -1,0 +1,191 @@
+//! The kinds that CustomResourceDefinitions define.
+
+mod columns;
+pub(super) mod schema;
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use towtank_model::schema::Type;
+use towtank_model::{ApiError, Part, Str, Timestamp, Value};
+
+use super::check::Field;
+use super::{Rules, Surroundings};
+use crate::catalog::{maturity, split_api_version};
+use columns::Columns;
+use schema::Schema;
+
+/// One version of one.
+pub(crate) struct CustomKind {
+    /// Its entry in the definition's `spec.versions`.
+    version: Value,
+    /// Those of all the kind's versions, by name.
+    schemas: Arc<Vec<(Str, Schema)>>,
+    place: usize,
+    merging_type: Type,
+    columns: Columns,
+    deprecation: Option<String>,
+}
+
+impl CustomKind {
+    /// Each with its entry in `spec.versions`.
+    pub(crate) fn versions_of(spec: &Value) -> impl Iterator<Item = (&Value, CustomKind)> {
+        let versions = spec["versions"].items().iter();
+        let schema =
+            |version: &Value| (version["name"].to_str(), Schema::of_resource(&version["schema"]["openAPIV3Schema"]));
+        let schemas = Arc::new(versions.clone().map(schema).collect::<Vec<_>>());
+        versions.enumerate().map(move |(place, version)| {
+            let kind = CustomKind {
+                version: version.clone(),
+                merging_type: schemas[place].1.merging_type(),
+                schemas: schemas.clone(),
+                place,
+                columns: Columns::of(version),
+                deprecation: deprecation(spec, version),
+            };
+            (version, kind)
+        })
+    }
+
+    fn schema(&self) -> &Schema {
+        &self.schemas[self.place].1
+    }
+
+    fn schema_of(&self, api_version: &str) -> Option<&Schema> {
+        let found = self.schemas.iter().find(|(name, _)| name == split_api_version(api_version).1);
+        found.map(|(_, schema)| schema)
+    }
+
+    /// What follows the schema's own checks, on the whole object whichever part is written.
+    fn check_beyond_schema(&self, object: Field, old: &Value, replica_paths: &[&str]) {
+        let scale = &self.version["subresources"]["scale"];
+        for path in replica_paths.iter().filter_map(|name| scale[*name].as_str()) {
+            let replicas = object.at(path).holding(at(object.value, path));
+            let count = replicas.as_int().unwrap_or(0);
+            replicas.must(replicas.as_int().is_some() && count >= 0, "should be a non-negative integer");
+            replicas.must(count <= i32::MAX.into(), format_args!("should be less than or equal to {}", i32::MAX));
+        }
+        self.schema().check_structure(object, old);
+        self.schema().check_rules(object, Some(old).filter(|old| !old.is_null()));
+    }
+}
+
+impl Rules for CustomKind {
+    fn merging_type(&self) -> Option<&Type> {
+        Some(&self.merging_type)
+    }
+
+    fn prune(&self, tree: &mut Value) -> Result<Vec<String>, String> {
+        self.schema().prune(tree)
+    }
+
+    /// Only the name of the version changes. The defaults are those of the version that is left.
+    fn convert(&self, tree: &Value, api_version: &str) -> Value {
+        let mut tree = tree.clone();
+        if let Some(source) = self.schema_of(tree["apiVersion"].text()) {
+            source.fill_defaults(&mut tree);
+        }
+        // What cannot be read was stored under another schema, and is left as it is.
+        let _ = self.schema_of(api_version).map(|target| target.prune(&mut tree));
+        tree
+    }
+
+    fn deprecation(&self) -> Option<&str> {
+        self.deprecation.as_deref()
+    }
+
+    fn set_defaults(&self, tree: &mut Value, _: Option<&Value>) {
+        self.schema().fill_defaults(tree);
+    }
+
+    /// Unlike a built-in kind's, a write to the status cannot change the metadata.
+    fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
+        if part == Part::Status {
+            let managed_fields = tree["metadata"]["managedFields"].clone();
+            tree.set("metadata", &old["metadata"]);
+            tree["metadata"].set("managedFields", managed_fields);
+        }
+        Ok(())
+    }
+
+    fn has_generation(&self) -> bool {
+        true
+    }
+
+    /// A status counts too. Where it is a subresource, the pipeline has put the old one back.
+    fn is_new_generation(&self, tree: &Value, old: &Value) -> bool {
+        differs_outside_metadata(tree, old)
+    }
+
+    fn check(&self, object: Field, old: &Value) {
+        self.schema().check_values(object, Some(old).filter(|old| !old.is_null()));
+        self.check_beyond_schema(object, old, &["specReplicasPath", "statusReplicasPath"]);
+    }
+
+    fn check_status(&self, object: Field, old: &Value) {
+        if let Some((schema, status)) = self.schema().properties.get("status").zip(object.given("status")) {
+            schema.check_values(status, old.get("status"));
+        }
+        self.check_beyond_schema(object, old, &["statusReplicasPath"]);
+    }
+
+    fn warn(&self, object: Field, old: &Value) {
+        let finalizers = object.down("metadata.finalizers");
+        let added = finalizers.items().iter().filter(|name| !old["metadata"]["finalizers"].items().contains(name));
+        for name in added.map(Value::text).filter(|name| !super::metadata::has_domain(name)).collect::<BTreeSet<_>>() {
+            let path = if name.contains('.') { " including a path (/)" } else { "" };
+            finalizers.warn(format_args!(
+                "{name:?}: prefer a domain-qualified finalizer name{path} to avoid accidental conflicts with other \
+                 finalizer writers"
+            ));
+        }
+    }
+
+    fn allows_unconditional_update(&self) -> bool {
+        false
+    }
+
+    fn selectable_field<'a>(&self, tree: &'a Value, field: &str) -> Option<Cow<'a, str>> {
+        let mut paths = self.version["selectableFields"].items().iter().map(|field| field["jsonPath"].text());
+        Some(match at(tree, paths.find(|path| path.strip_prefix('.') == Some(field))?) {
+            scalar @ (Value::Int(_) | Value::Bool(_)) => scalar.to_string().into(),
+            other => other.text().into(),
+        })
+    }
+
+    fn column_definitions(&self) -> Value {
+        self.columns.definitions()
+    }
+
+    fn row(&self, tree: &Value, now: Timestamp) -> Value {
+        self.columns.row(tree, now)
+    }
+}
+
+/// By a path such as `.spec.replicas`.
+fn at<'a>(tree: &'a Value, path: &str) -> &'a Value {
+    path.split('.').skip(1).fold(tree, |value, name| &value[name])
+}
+
+fn deprecation(spec: &Value, version: &Value) -> Option<String> {
+    if version["deprecated"].is_zero() {
+        return None;
+    }
+    let described = |name| format!("{}/{name} {}", spec["group"].text(), spec["names"]["kind"].text());
+    let current =
+        spec["versions"].items().iter().filter(|other| !other["served"].is_zero() && other["deprecated"].is_zero());
+    let newest = current.map(|other| other["name"].text()).max_by_key(|name| maturity(name));
+    let advice = match newest.filter(|newest| maturity(newest) > maturity(version["name"].text())) {
+        Some(newest) => format!("; use {}", described(newest)),
+        None => String::new(),
+    };
+    let usual = || format!("{} is deprecated{advice}", described(version["name"].text()));
+    Some(version["deprecationWarning"].as_str().map_or_else(usual, Into::into))
+}
+
+/// The `apiVersion` is only that of the request.
+pub(super) fn differs_outside_metadata(tree: &Value, old: &Value) -> bool {
+    let is_content = |(key, _): &&(Str, Value)| !matches!(key.as_str(), "metadata" | "apiVersion");
+    !tree.entries().iter().filter(is_content).eq(old.entries().iter().filter(is_content))
+}
