@@ -104,7 +104,11 @@ impl Target {
 
     /// As [`Served::conform`], for a Scale too.
     pub(crate) fn conform(&self, tree: &mut Value, before: &Value) -> Result<Vec<String>, TypeError> {
-        if self.subresource == "scale" { conform(tree, self.body_type().2, before) } else { self.served.conform(tree, before) }
+        if self.subresource == "scale" {
+            conform(tree, self.body_type().2, before)
+        } else {
+            self.served.conform(tree, before)
+        }
     }
 
     /// The `apiVersion`, kind and type of what is sent and returned, which for `scale` are not the resource's own.

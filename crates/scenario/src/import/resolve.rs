@@ -2,7 +2,7 @@
 
 use towtank_api::Target;
 use towtank_api::catalog::{Catalog, Served, split_api_version};
-use towtank_model::schema::{Type, conform};
+use towtank_model::schema::Type;
 use towtank_model::{Str, Value};
 
 use super::{Entry, Summary, legacy};
