@@ -14,7 +14,7 @@ use crate::audit::Audit;
 use crate::catalog::Catalog;
 use crate::kinds::{self, ServiceRanges, Surroundings};
 use crate::rest::EncodedCache;
-use crate::{Effects, Request, Target};
+use crate::{Effects, Request, Target, TokenKey};
 
 /// What kube-apiserver's flags decide.
 #[derive(Clone)]
@@ -24,6 +24,8 @@ pub struct Config {
     /// The port to which the `kubernetes` Service points.
     pub secure_port: u16,
     pub audit: Option<Audit>,
+    /// Without one, ServiceAccounts get no tokens.
+    pub token_key: Option<Arc<TokenKey>>,
     /// How many objects one delete-collection works on at once.
     pub delete_collection_workers: NonZeroUsize,
 }
@@ -35,6 +37,7 @@ impl Default for Config {
             service_ranges: ServiceRanges::default(),
             secure_port: 6443,
             audit: None,
+            token_key: None,
             delete_collection_workers: NonZeroUsize::MIN,
         }
     }
@@ -96,8 +99,14 @@ impl Api {
         Ok(Target { served, key, subresource: "" })
     }
 
-    pub(crate) fn surroundings(&self, seed: Seed) -> Surroundings<'_> {
-        Surroundings { store: self.store(), now: self.now(), seed, service_ranges: &self.config.service_ranges }
+    pub(crate) fn surroundings(&self, request: &Request, seed: Seed) -> Surroundings<'_> {
+        Surroundings {
+            store: self.store(),
+            user: request.user.clone(),
+            now: self.now(),
+            seed,
+            service_ranges: &self.config.service_ranges,
+        }
     }
 }
 

@@ -14,9 +14,11 @@ mod openapi;
 mod pipeline;
 mod request;
 pub mod rest;
+mod tokens;
 mod versions;
 
 pub use api::{Api, Config};
 pub use effects::{Effects, InMemory, Pending};
 pub use pipeline::{DeleteOptions, Deleted, ListOptions, Page, Patch, Saved, Selection};
 pub use request::{FieldValidation, Request, Target};
+pub use tokens::TokenKey;

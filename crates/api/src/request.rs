@@ -7,10 +7,12 @@ use towtank_model::{Key, Part, Seed, Str, Value, intern};
 
 use crate::audit::{Annotations, Writer};
 use crate::catalog::Served;
+use crate::rest::User;
 
 /// One request's options, and what it gathers on its way. Its task owns it, so nothing in it is shared.
 #[derive(Clone, Debug)]
 pub struct Request {
+    pub user: User,
     pub manager: Str,
     /// Generated names and UIDs derive from it, so it must differ between requests that create.
     pub seed: Seed,
@@ -36,6 +38,7 @@ impl Request {
     pub fn new(manager: &str, seed: Seed) -> Request {
         let field_validation = FieldValidation::Warn;
         Request {
+            user: User::Admin,
             manager: intern(manager),
             seed,
             is_dry_run: false,
@@ -59,7 +62,13 @@ impl Request {
 
     /// A part of this request that runs beside others, and gathers for itself until [`Request::absorb`].
     pub(crate) fn worker(&self) -> Request {
-        Request { warnings: Vec::new(), annotations: Annotations::default(), manager: self.manager.clone(), ..*self }
+        Request {
+            warnings: Vec::new(),
+            annotations: Annotations::default(),
+            user: self.user.clone(),
+            manager: self.manager.clone(),
+            ..*self
+        }
     }
 
     pub(crate) fn absorb(&mut self, worker: Request) {
@@ -95,11 +104,7 @@ impl Target {
     }
 
     pub(crate) fn part(&self) -> Part {
-        match self.subresource {
-            "status" => Part::Status,
-            "finalize" => Part::Finalize,
-            _ => Part::Main,
-        }
+        Part::ALL.into_iter().find(|part| part.subresource() == self.subresource).unwrap_or(Part::Main)
     }
 
     /// As [`Served::conform`], for a Scale too.

@@ -7,6 +7,7 @@
 //! | `import OBJECT` | stores an object as it is; the answers that follow are towtank's own |
 //! | `use NAME` | turns to another object than the one last created |
 //! | `update PATCH`, `status PATCH`, `get`, `delete` | sends that request for the object |
+//! | `patch SUBRESOURCE PATCH`, `post SUBRESOURCE BODY` | sends that request to one of its subresources |
 //! | `show PATH` | prints a part of the last answer |
 //! | `row` | prints the object's row in `kubectl get -o wide`, without its age |
 //! | `select FIELDS` | says whether a field selector finds the object |
@@ -15,10 +16,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
+use ring::rand::SystemRandom;
+use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use towtank_api::admission::Admission;
 use towtank_api::kinds::ServiceRanges;
 use towtank_api::rest::{Body, Caller, User};
-use towtank_api::{Api, Config, InMemory, Request};
+use towtank_api::{Api, Config, InMemory, Request, TokenKey};
 use towtank_model::codec::{json, yaml};
 use towtank_model::patch::merge_patch;
 use towtank_model::{Seed, Timestamp, Value, value};
@@ -52,7 +55,9 @@ impl Player {
     fn new(script: &str) -> Player {
         let store = Arc::new(Store::new(HistoryLimit::default()));
         let effects = Arc::new(InMemory { store, clock: || Timestamp::constant(1_800_000_000, 0) });
-        let api = finish(Api::start(effects, Config::default(), Seed(1))).unwrap();
+        let key = EcdsaKeyPair::generate_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, &SystemRandom::new()).unwrap();
+        let token_key = Some(Arc::new(TokenKey::from_pkcs8(key.as_ref()).unwrap()));
+        let api = finish(Api::start(effects, Config { token_key, ..Config::default() }, Seed(1))).unwrap();
         let (collection, base, name, last, warnings) = Default::default();
         Player { api, script: script.into(), collection, base, created: 0, name, last, warnings }
     }
@@ -115,6 +120,10 @@ impl Player {
             }
             "update" => self.send("PATCH", &own, &parse(argument), JSON),
             "status" => self.send("PATCH", &format!("{own}/status"), &parse(argument), JSON),
+            "patch" | "post" => {
+                let (subresource, body) = argument.split_once(' ').unwrap();
+                self.send(&verb.to_uppercase(), &format!("{own}/{subresource}"), &parse(body), JSON);
+            }
             "get" | "delete" => self.send(&verb.to_uppercase(), &own, &Value::Null, JSON),
             "row" => self.send("GET", &own, &Value::Null, "application/json;as=Table;v=v1;g=meta.k8s.io"),
             "select" => {

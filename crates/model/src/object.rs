@@ -25,6 +25,7 @@ macro_rules! well_known {
 }
 
 well_known! {
+    CERTIFICATE_SIGNING_REQUESTS = "certificatesigningrequests.certificates.k8s.io";
     CLUSTER_ROLES = "clusterroles.rbac.authorization.k8s.io";
     CONFIG_MAPS = "configmaps";
     CONTROLLER_REVISIONS = "controllerrevisions.apps";
@@ -38,7 +39,10 @@ well_known! {
     ENDPOINTS = "endpoints";
     ENDPOINT_SLICES = "endpointslices.discovery.k8s.io";
     EVENTS = "events";
+    INGRESSES = "ingresses.networking.k8s.io";
+    INGRESS_CLASSES = "ingressclasses.networking.k8s.io";
     JOBS = "jobs.batch";
+    LIMIT_RANGES = "limitranges";
     NAMESPACES = "namespaces";
     NODES = "nodes";
     PERSISTENT_VOLUMES = "persistentvolumes";
@@ -49,6 +53,7 @@ well_known! {
     REPLICATION_CONTROLLERS = "replicationcontrollers";
     REPLICA_SETS = "replicasets.apps";
     RESOURCE_QUOTAS = "resourcequotas";
+    RUNTIME_CLASSES = "runtimeclasses.node.k8s.io";
     SECRETS = "secrets";
     SERVICES = "services";
     SERVICE_ACCOUNTS = "serviceaccounts";

@@ -68,6 +68,11 @@ impl Quantity {
         self.nanos as f64 / ONE as f64
     }
 
+    /// Infinite if `other` is zero.
+    pub fn ratio_to(self, other: Quantity) -> f64 {
+        self.nanos as f64 / other.nanos as f64
+    }
+
     pub fn is_zero(self) -> bool {
         self.nanos == 0
     }

@@ -68,13 +68,22 @@ impl Line {
 
 impl Quota {
     pub fn new(spec: &Value) -> Quota {
+        Quota::limiting(spec, &spec["hard"])
+    }
+
+    /// A ResourceQuota as admission sees it: a limit holds once the controller has copied it to the status.
+    pub fn enforced(tree: &Value) -> Quota {
+        Quota::limiting(&tree["spec"], &tree["status"]["hard"])
+    }
+
+    fn limiting(spec: &Value, hard: &Value) -> Quota {
         let plain = spec["scopes"].items().iter().map(|scope| value!({"key": scope, "operator": "Exists"}));
         let selected = spec["scopeSelector"]["matchExpressions"]
             .items()
             .iter()
             .map(|term| value!({"key": &term["scopeName"], "operator": &term["operator"], "values": &term["values"]}));
         Quota {
-            lines: spec["hard"].entries().keys().filter_map(Line::read).collect(),
+            lines: hard.entries().keys().filter_map(Line::read).collect(),
             scopes: plain.chain(selected).filter_map(|term| Requirement::from_expression(&term)).collect(),
         }
     }
@@ -84,9 +93,13 @@ impl Quota {
         self.lines.iter().map(|line| (&line.name, &line.resource))
     }
 
+    pub fn covers(&self, resource: &Resource, tree: &Value) -> bool {
+        self.scopes.iter().all(|scope| is_in_scope(scope, resource, tree))
+    }
+
     /// What an object of the quota's namespace uses at `now`, by the names of `spec.hard`.
     pub fn usage(&self, resource: &Resource, tree: &Value, now: Timestamp) -> Vec<(&Str, Quantity)> {
-        if !self.scopes.iter().all(|scope| is_in_scope(scope, resource, tree)) {
+        if !self.covers(resource, tree) {
             return Vec::new();
         }
         let (pod, claim, one) = (Pod(tree), Claim(tree), Quantity::from_units(1));

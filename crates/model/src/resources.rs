@@ -20,6 +20,11 @@ pub fn is_native(name: &str) -> bool {
     !name.contains('/') || name.contains("kubernetes.io/")
 }
 
+/// Whether a container's limit may exceed its request.
+pub fn can_overcommit(name: &str) -> bool {
+    is_native(name) && !is_huge_pages(name)
+}
+
 /// A device plugin's resource, such as `example.com/gpu`.
 pub fn is_extended(name: &str) -> bool {
     !is_native(name) && !name.starts_with("requests.") && crate::names::qualified_name(name).is_empty()

@@ -24,6 +24,27 @@ pub enum Part {
     Status,
     /// A Namespace's `spec.finalizers`.
     Finalize,
+    /// The CPU and memory of a Pod's containers.
+    Resize,
+    EphemeralContainers,
+    /// A CertificateSigningRequest's conditions.
+    Approval,
+}
+
+impl Part {
+    pub const ALL: [Part; 6] =
+        [Part::Main, Part::Status, Part::Finalize, Part::Resize, Part::EphemeralContainers, Part::Approval];
+
+    pub const fn subresource(self) -> &'static str {
+        match self {
+            Part::Main => "",
+            Part::Status => "status",
+            Part::Finalize => "finalize",
+            Part::Resize => "resize",
+            Part::EphemeralContainers => "ephemeralcontainers",
+            Part::Approval => "approval",
+        }
+    }
 }
 
 /// What deleting an owner does to its dependents.

@@ -11,6 +11,7 @@ use rcgen::{
 use ring::digest::{Digest, SHA256, digest};
 use ring::rand::SystemRandom;
 use rustls::crypto::ring::kx_group;
+use towtank_api::TokenKey;
 use towtank_api::rest::User;
 use towtank_model::{Value, value};
 
@@ -85,4 +86,10 @@ impl Credentials {
             "contexts": [{"name": "towtank", "context": {"cluster": "towtank", "user": "admin"}}],
         })
     }
+}
+
+/// A new key for ServiceAccounts' tokens.
+pub(crate) fn token_key() -> Result<Arc<TokenKey>, ServerError> {
+    let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
+    Ok(Arc::new(TokenKey::from_pkcs8(key.serialized_der()).map_err(|_| rcgen::Error::CouldNotParseKeyPair)?))
 }

@@ -17,7 +17,7 @@ use towtank_store::{HistoryLimit, Store};
 
 use crate::components::{Components, LONGEST_FIRST_ROUND};
 use crate::connection::Front;
-use crate::credentials::{Credentials, random_bytes};
+use crate::credentials::{Credentials, random_bytes, token_key};
 use crate::metrics::Metrics;
 use crate::outbound::Networked;
 use crate::simulator::{Routes, Simulator, SimulatorOptions};
@@ -106,7 +106,8 @@ impl Server {
                 .await
                 .map_err(|cause| ServerError::Endpoint { url: endpoint.url.clone(), cause })?;
         }
-        let api = Api::start(Arc::new(effects), Config { secure_port: address.port(), ..options.config }, seed).await?;
+        let config = Config { secure_port: address.port(), token_key: Some(token_key()?), ..options.config };
+        let api = Api::start(Arc::new(effects), config, seed).await?;
         let credentials = Credentials::generate(address.ip())?;
         let selection = options.selection.with_root_certificate(&credentials.authority_pem);
         Ok(Server {

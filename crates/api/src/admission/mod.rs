@@ -1,17 +1,25 @@
 //! The admission plugins that are built into kube-apiserver. One file holds one plugin.
 
+mod certificates;
+mod ingress_class;
+mod limit_ranger;
 mod namespace_lifecycle;
 mod not_ready;
+mod pod_security;
 mod priority;
 mod registry;
+mod resource_quota;
+mod runtime_class;
 mod service_account;
 mod storage;
 
 use std::sync::Arc;
 
 use registry::{PLUGINS, Standing};
-use towtank_model::{ApiError, Key, Part, Resource, Value};
+use towtank_model::{ApiError, Key, Object, Part, Resource, Value};
+use towtank_store::Operation;
 
+use crate::Request;
 use crate::audit::Annotations;
 use crate::kinds::Surroundings;
 
@@ -19,6 +27,7 @@ use crate::kinds::Surroundings;
 #[derive(Clone)]
 pub struct Admission {
     plugins: Vec<&'static dyn Plugin>,
+    charges_quotas: bool,
     not_modelled: Vec<&'static str>,
     reviews: Vec<Arc<dyn Review>>,
 }
@@ -34,6 +43,10 @@ pub(crate) struct Attributes<'a> {
     /// The name is empty for a create that leaves it to `generateName`, until the validating phase.
     pub key: &'a Key,
     pub action: Action<'a>,
+    /// The update came through the `scale` subresource.
+    pub is_scaling: bool,
+    /// Otherwise nobody reads annotations.
+    pub is_audited: bool,
     pub surroundings: &'a Surroundings<'a>,
 }
 
@@ -49,7 +62,8 @@ trait Plugin: Sync {
         Ok(())
     }
 
-    fn validate(&self, _attributes: &Attributes, _tree: &Value) -> Result<(), ApiError> {
+    /// The request takes warnings and audit annotations.
+    fn validate(&self, _attributes: &Attributes, _tree: &Value, _request: &mut Request) -> Result<(), ApiError> {
         Ok(())
     }
 }
@@ -72,10 +86,12 @@ impl Admission {
     }
 
     fn of(is_enabled: impl Fn(&str) -> bool) -> Admission {
-        let mut admission = Admission { plugins: Vec::new(), not_modelled: Vec::new(), reviews: Vec::new() };
+        let mut admission =
+            Admission { plugins: Vec::new(), charges_quotas: false, not_modelled: Vec::new(), reviews: Vec::new() };
         for (name, standing) in PLUGINS.iter().filter(|(name, _)| is_enabled(name)) {
             match standing {
                 Standing::Built(plugin) => admission.plugins.push(*plugin),
+                Standing::Charges => admission.charges_quotas = true,
                 Standing::NotModelled => admission.not_modelled.push(name),
                 Standing::Off => {}
             }
@@ -90,8 +106,8 @@ impl Admission {
     }
 
     /// Warns the writer of an object that configures a plugin which kube-apiserver would run, and towtank does not.
-    pub(crate) fn unenforced(&self, resource: &Resource, tree: &Value) -> Option<String> {
-        let plugin = registry::configured_by(resource, tree).filter(|plugin| self.not_modelled.contains(plugin))?;
+    pub(crate) fn unenforced(&self, resource: &Resource) -> Option<String> {
+        let plugin = registry::configured_by(resource).filter(|plugin| self.not_modelled.contains(plugin))?;
         Some(format!("towtank does not run the {plugin} admission plugin, so this is not enforced"))
     }
 
@@ -105,11 +121,23 @@ impl Admission {
         &self,
         attributes: &Attributes,
         tree: &Value,
-        annotations: &mut Annotations,
+        request: &mut Request,
     ) -> Result<(), ApiError> {
-        self.plugins.iter().try_for_each(|plugin| plugin.validate(attributes, tree))?;
-        self.reviews.iter().try_for_each(|review| review.review(attributes.key, tree, annotations))
+        self.plugins.iter().try_for_each(|plugin| plugin.validate(attributes, tree, request))?;
+        self.reviews.iter().try_for_each(|review| review.review(attributes.key, tree, &mut request.annotations))
     }
+
+    /// What a create or an update takes from quotas, as updates to commit with it.
+    pub(crate) fn charges(&self, attributes: &Attributes, tree: &Value) -> Result<Vec<Operation>, ApiError> {
+        if self.charges_quotas { resource_quota::charges(attributes, tree) } else { Ok(Vec::new()) }
+    }
+}
+
+/// Several causes of one refusal, as Kubernetes lists them.
+fn aggregate(causes: impl IntoIterator<Item = String>) -> String {
+    let mut seen = rustc_hash::FxHashSet::default();
+    let distinct: Vec<String> = causes.into_iter().filter(|cause| seen.insert(cause.clone())).collect();
+    if let [only] = &distinct[..] { only.clone() } else { format!("[{}]", distinct.join(", ")) }
 }
 
 impl Attributes<'_> {
@@ -121,6 +149,12 @@ impl Attributes<'_> {
     fn writes(&self, resource: &Resource) -> bool {
         matches!(self.action, Action::Create | Action::Update { part: Part::Main, .. })
             && self.key.resource == *resource
+    }
+
+    /// The objects of a resource in the same namespace.
+    fn neighbours(&self, resource: &Resource) -> Vec<Object> {
+        let all = self.surroundings.store.snapshot(resource);
+        if all.count() == 0 { Vec::new() } else { all.list(&self.key.namespace).cloned().collect() }
     }
 
     /// An object that has no name yet goes by its `generateName`.

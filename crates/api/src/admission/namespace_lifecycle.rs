@@ -3,6 +3,7 @@
 use towtank_model::{ApiError, Cause, Resource, Value};
 
 use super::{Action, Attributes, Plugin};
+use crate::Request;
 
 pub(super) struct NamespaceLifecycle;
 
@@ -26,7 +27,7 @@ impl Plugin for NamespaceLifecycle {
         Err(attributes.forbid(tree, &refusal).with_causes(&[cause]))
     }
 
-    fn validate(&self, attributes: &Attributes, tree: &Value) -> Result<(), ApiError> {
+    fn validate(&self, attributes: &Attributes, tree: &Value, _: &mut Request) -> Result<(), ApiError> {
         let is_permanent = attributes.key.resource == Resource::NAMESPACES
             && matches!(attributes.key.name.as_str(), "default" | "kube-system" | "kube-public");
         if is_permanent && matches!(attributes.action, Action::Delete) {

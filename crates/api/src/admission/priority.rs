@@ -3,6 +3,7 @@
 use towtank_model::{ApiError, Object, Resource, Value, value};
 
 use super::{Action, Attributes, Plugin};
+use crate::Request;
 use crate::kinds::Defaults;
 
 pub(super) struct Priority;
@@ -22,7 +23,7 @@ impl Plugin for Priority {
         Ok(())
     }
 
-    fn validate(&self, attributes: &Attributes, tree: &Value) -> Result<(), ApiError> {
+    fn validate(&self, attributes: &Attributes, tree: &Value, _: &mut Request) -> Result<(), ApiError> {
         if attributes.writes(&Resource::PRIORITY_CLASSES)
             && !tree["globalDefault"].is_zero()
             && let Some(default) = default_class(attributes)

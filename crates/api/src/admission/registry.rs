@@ -1,18 +1,24 @@
 //! Every admission plugin of kube-apiserver 1.34, by its real name.
 
-use Standing::{Built, NotModelled, Off};
-use towtank_model::views::Meta;
-use towtank_model::{Resource, Value};
+use Standing::{Built, Charges, NotModelled, Off};
+use towtank_model::Resource;
 
 use super::Plugin;
+use super::certificates::{CertificateApproval, CertificateSigning, CertificateSubjectRestriction};
+use super::ingress_class::DefaultIngressClass;
+use super::limit_ranger::LimitRanger;
 use super::namespace_lifecycle::NamespaceLifecycle;
 use super::not_ready::{DefaultTolerationSeconds, TaintNodesByCondition};
+use super::pod_security::PodSecurity;
 use super::priority::Priority;
+use super::runtime_class::RuntimeClass;
 use super::service_account::ServiceAccount;
 use super::storage::{DefaultStorageClass, PersistentVolumeClaimResize, StorageObjectInUseProtection};
 
 pub(super) enum Standing {
     Built(&'static dyn Plugin),
+    /// Joins the commit, after all the others.
+    Charges,
     /// On by default in kube-apiserver, and missing here.
     NotModelled,
     /// Off by default, or idle behind a feature gate that is.
@@ -26,13 +32,13 @@ pub(super) const PLUGINS: &[(&str, Standing)] = &[
     ("NamespaceLifecycle", Built(&NamespaceLifecycle)),
     ("NamespaceExists", Off),
     ("LimitPodHardAntiAffinityTopology", Off),
-    ("LimitRanger", NotModelled),
+    ("LimitRanger", Built(&LimitRanger)),
     ("ServiceAccount", Built(&ServiceAccount)),
     ("NodeRestriction", Off),
     ("TaintNodesByCondition", Built(&TaintNodesByCondition)),
     ("AlwaysPullImages", Off),
     ("ImagePolicyWebhook", Off),
-    ("PodSecurity", NotModelled),
+    ("PodSecurity", Built(&PodSecurity)),
     ("PodNodeSelector", Off),
     ("Priority", Built(&Priority)),
     ("DefaultTolerationSeconds", Built(&DefaultTolerationSeconds)),
@@ -43,32 +49,26 @@ pub(super) const PLUGINS: &[(&str, Standing)] = &[
     ("StorageObjectInUseProtection", Built(&StorageObjectInUseProtection)),
     ("OwnerReferencesPermissionEnforcement", Off),
     ("PersistentVolumeClaimResize", Built(&PersistentVolumeClaimResize)),
-    ("RuntimeClass", NotModelled),
-    ("CertificateApproval", NotModelled),
-    ("CertificateSigning", NotModelled),
+    ("RuntimeClass", Built(&RuntimeClass)),
+    ("CertificateApproval", Built(&CertificateApproval)),
+    ("CertificateSigning", Built(&CertificateSigning)),
     ("ClusterTrustBundleAttest", Off),
-    ("CertificateSubjectRestriction", NotModelled),
-    ("DefaultIngressClass", NotModelled),
+    ("CertificateSubjectRestriction", Built(&CertificateSubjectRestriction)),
+    ("DefaultIngressClass", Built(&DefaultIngressClass)),
     ("DenyServiceExternalIPs", Off),
     ("PodTopologyLabels", Off),
     ("MutatingAdmissionPolicy", Off),
     ("MutatingAdmissionWebhook", NotModelled),
     ("ValidatingAdmissionPolicy", NotModelled),
     ("ValidatingAdmissionWebhook", NotModelled),
-    ("ResourceQuota", NotModelled),
+    ("ResourceQuota", Charges),
     ("AlwaysDeny", Off),
 ];
 
 /// The plugin, among those that are not modelled, that takes its settings from this object.
-pub(super) fn configured_by(resource: &Resource, tree: &Value) -> Option<&'static str> {
-    let sets_pod_security =
-        || Meta(&tree["metadata"]).labels().keys().any(|key| key.starts_with("pod-security.kubernetes.io/"));
+pub(super) fn configured_by(resource: &Resource) -> Option<&'static str> {
     match resource.as_str() {
-        "limitranges" => Some("LimitRanger"),
         "mutatingwebhookconfigurations.admissionregistration.k8s.io" => Some("MutatingAdmissionWebhook"),
-        "namespaces" if sets_pod_security() => Some("PodSecurity"),
-        "resourcequotas" => Some("ResourceQuota"),
-        "runtimeclasses.node.k8s.io" => Some("RuntimeClass"),
         "validatingadmissionpolicybindings.admissionregistration.k8s.io" => Some("ValidatingAdmissionPolicy"),
         "validatingwebhookconfigurations.admissionregistration.k8s.io" => Some("ValidatingAdmissionWebhook"),
         _ => None,

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 use towtank_model::views::{Container, PodSpec};
-use towtank_model::{ApiError, Resource, Seed, Value, value};
+use towtank_model::{ApiError, Object, Part, Resource, Seed, Value, value};
 
-use super::{Attributes, Plugin};
+use super::{Action, Attributes, Plugin};
+use crate::Request;
 use crate::kinds::{Defaults, MIRROR_POD_ANNOTATION, enforces_mountable_secrets};
 
 const VOLUME_PREFIX: &str = "kube-api-access-";
@@ -35,22 +36,38 @@ impl Plugin for ServiceAccount {
         };
         outcome.map_err(|cause| attributes.forbid(tree, &cause))
     }
+
+    fn validate(&self, attributes: &Attributes, tree: &Value, _: &mut Request) -> Result<(), ApiError> {
+        if !matches!(attributes.action, Action::Update { part: Part::EphemeralContainers, .. }) {
+            return Ok(());
+        }
+        let spec = PodSpec(&tree["spec"]);
+        let outcome = account_of(attributes, spec).and_then(|account| check_mountable(spec, account.tree()));
+        outcome.map_err(|cause| attributes.forbid(tree, &cause))
+    }
+}
+
+fn account_of(attributes: &Attributes, spec: PodSpec) -> Result<Object, String> {
+    let (namespace, name) = (&attributes.key.namespace, spec.service_account());
+    if name.is_empty() {
+        return Err(format!("no service account specified for pod {namespace}/{}", attributes.key.name));
+    }
+    let account = attributes.surroundings.store.get(&Resource::SERVICE_ACCOUNTS.key(namespace, name));
+    account.ok_or_else(|| {
+        format!("error looking up service account {namespace}/{name}: serviceaccount {name:?} not found")
+    })
 }
 
 fn attach_account(attributes: &Attributes, spec: &mut Value) -> Result<(), String> {
     spec.fill("serviceAccountName", "default");
     spec.set("serviceAccount", spec["serviceAccountName"].clone());
-    let (namespace, name) = (&attributes.key.namespace, spec["serviceAccountName"].text());
-    let account =
-        (attributes.surroundings.store.get(&Resource::SERVICE_ACCOUNTS.key(namespace, name))).ok_or_else(|| {
-            format!("error looking up service account {namespace}/{name}: serviceaccount {name:?} not found")
-        })?;
+    let account = account_of(attributes, PodSpec(spec))?;
     let account = account.tree();
     if [&*spec, account].iter().find_map(|holder| holder["automountServiceAccountToken"].as_bool()).unwrap_or(true) {
         mount_token(spec, attributes.surroundings.seed);
     }
     spec.fill("imagePullSecrets", &account["imagePullSecrets"]);
-    if enforces_mountable_secrets(account) { check_mountable(PodSpec(spec), account) } else { Ok(()) }
+    check_mountable(PodSpec(spec), account)
 }
 
 fn mount_token(spec: &mut Value, seed: Seed) {
@@ -77,7 +94,11 @@ fn mount_token(spec: &mut Value, seed: Seed) {
 fn secret_uses(spec: PodSpec<'_>) -> Vec<(String, &str)> {
     let mounted = spec.volumes().iter().filter_map(|volume| volume.get("secret"));
     let mut uses: Vec<_> = mounted.map(|secret| ("volume with".to_string(), secret["secretName"].text())).collect();
-    for (role, containers) in [("init container", spec.init_containers()), ("container", spec.containers())] {
+    for (role, containers) in [
+        ("init container", spec.init_containers()),
+        ("container", spec.containers()),
+        ("ephemeral container", spec.ephemeral_containers()),
+    ] {
         for container in containers {
             let user = format!("{role} {} with", container.name());
             uses.extend(container.0["env"].items().iter().filter_map(|variable| {
@@ -92,6 +113,9 @@ fn secret_uses(spec: PodSpec<'_>) -> Vec<(String, &str)> {
 }
 
 fn check_mountable(spec: PodSpec, account: &Value) -> Result<(), String> {
+    if !enforces_mountable_secrets(account) {
+        return Ok(());
+    }
     let listed =
         |list: &str| account[list].items().iter().map(|secret| secret["name"].text()).collect::<FxHashSet<_>>();
     let (mountable, pullable) = (listed("secrets"), listed("imagePullSecrets"));

@@ -5,6 +5,7 @@ use towtank_model::views::storage::{CLAIM_PROTECTION, Claim, VOLUME_PROTECTION, 
 use towtank_model::{ApiError, Resource, Value};
 
 use super::{Action, Attributes, Plugin};
+use crate::Request;
 
 pub(super) struct DefaultStorageClass;
 
@@ -36,7 +37,7 @@ impl Plugin for StorageObjectInUseProtection {
 pub(super) struct PersistentVolumeClaimResize;
 
 impl Plugin for PersistentVolumeClaimResize {
-    fn validate(&self, attributes: &Attributes, tree: &Value) -> Result<(), ApiError> {
+    fn validate(&self, attributes: &Attributes, tree: &Value, _: &mut Request) -> Result<(), ApiError> {
         let Action::Update { old, .. } = attributes.action else { return Ok(()) };
         if !attributes.writes(&Resource::PERSISTENT_VOLUME_CLAIMS) || Claim(tree).size() <= Claim(old).size() {
             return Ok(());

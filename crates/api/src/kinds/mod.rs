@@ -16,6 +16,7 @@ mod endpoints;
 mod event;
 mod initial;
 mod job;
+mod limit_range;
 mod metadata;
 mod namespace;
 mod node;
@@ -33,6 +34,7 @@ mod rules;
 mod secret;
 mod service;
 mod service_account;
+mod signing_request;
 mod stateful_set;
 mod storage_class;
 mod table;
@@ -43,15 +45,19 @@ pub(crate) use defaults::Defaults;
 pub(crate) use definition::{CLEANUP_FINALIZER, settled as settled_definition};
 pub(crate) use initial::initial_objects;
 pub(crate) use metadata::validate_metadata;
-pub(crate) use pod::MIRROR_POD_ANNOTATION;
+pub(crate) use pod::{
+    APP_ARMOR_PREFIX, CONTAINER_LISTS, MIRROR_POD_ANNOTATION, PROBES, SECCOMP_CONTAINER_PREFIX, SECCOMP_POD,
+};
 pub use pod_autoscaler::metric_from_flat;
 pub(crate) use rules::{Column, KindRules, Rules, Surroundings};
 pub use service::ServiceRanges;
 pub(crate) use service_account::enforces_mountable_secrets;
+pub(crate) use signing_request::requested_groups;
 use towtank_model::Resource;
 
 pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
     match resource.as_str() {
+        "certificatesigningrequests.certificates.k8s.io" => &signing_request::SigningRequests,
         "clusterroles.rbac.authorization.k8s.io" => &cluster_role::ClusterRoles,
         "configmaps" => &config_map::ConfigMaps,
         "controllerrevisions.apps" => &controller_revision::ControllerRevisions,
@@ -65,6 +71,7 @@ pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
         "deployments.apps" => &deployment::Deployments,
         "horizontalpodautoscalers.autoscaling" => &pod_autoscaler::PodAutoscalers,
         "jobs.batch" => &job::Jobs,
+        "limitranges" => &limit_range::LimitRanges,
         "namespaces" => &namespace::Namespaces,
         "nodes" => &node::Nodes,
         "persistentvolumeclaims" => &persistent_volume_claim::PersistentVolumeClaims,

@@ -22,7 +22,6 @@ const PLAIN: Partial = Partial("", names::dns_subdomain, &[]);
 
 const KINDS: &[Partial] = &[
     Partial("apiservices", names::path_segment, &[Conditional]),
-    Partial("certificatesigningrequests", names::path_segment, &[]),
     Partial("clusterrolebindings", names::path_segment, &[CreatedByPut]),
     Partial("csidrivers", names::dns_subdomain, &[Conditional, ReturnedOnDelete]),
     Partial("csinodes", names::dns_subdomain, &[Conditional, ReturnedOnDelete]),
@@ -33,7 +32,6 @@ const KINDS: &[Partial] = &[
     Partial("ingresses", names::dns_subdomain, &[Generation]),
     Partial("ipaddresses", address_name, &[]),
     Partial("leases", names::dns_subdomain, &[Conditional, CreatedByPut]),
-    Partial("limitranges", names::dns_subdomain, &[CreatedByPut]),
     Partial("mutatingwebhookconfigurations", names::dns_subdomain, &[Generation, Conditional]),
     Partial("networkpolicies", names::dns_subdomain, &[Generation]),
     Partial("podtemplates", names::dns_subdomain, &[Generation, ReturnedOnDelete]),

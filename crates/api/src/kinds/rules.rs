@@ -11,10 +11,12 @@ use towtank_store::Store;
 use super::ServiceRanges;
 use super::check::{Field, faults_of, warnings_of};
 use super::custom::CustomKind;
+use crate::rest::User;
 
 /// What a rule may know beside the object.
 pub(crate) struct Surroundings<'a> {
     pub store: &'a Store,
+    pub user: User,
     pub now: Timestamp,
     /// Differs for each request, and for each attempt at it.
     pub seed: Seed,
@@ -112,6 +114,9 @@ pub(crate) trait Rules: Sync {
     /// The same for an update of the status.
     fn check_status(&self, _object: Field, _old: &Value) {}
 
+    /// The same for `resize`, `ephemeralcontainers` and `approval`.
+    fn check_part(&self, _object: Field, _old: &Value, _part: Part) {}
+
     /// Gives the real server's warnings about a valid object. Components' writes are not asked for them.
     fn warn(&self, _object: Field, _old: &Value) {}
 
@@ -195,8 +200,12 @@ impl Deref for KindRules {
 impl dyn Rules {
     /// Adds every bad field outside the object's own metadata.
     pub(crate) fn validate(&self, tree: &Value, old: Option<&Value>, part: Part, faults: &mut Vec<Cause>) {
-        let check = if part == Part::Status { Self::check_status } else { Self::check };
-        faults.extend(faults_of(tree, |object| check(self, object, old.unwrap_or(&Value::Null))));
+        let old = old.unwrap_or(&Value::Null);
+        faults.extend(faults_of(tree, |object| match part {
+            Part::Main | Part::Finalize => self.check(object, old),
+            Part::Status => self.check_status(object, old),
+            Part::Resize | Part::EphemeralContainers | Part::Approval => self.check_part(object, old, part),
+        }));
     }
 
     pub(crate) fn warnings(&self, tree: &Value, old: Option<&Value>) -> Vec<String> {

@@ -37,12 +37,15 @@ pub(super) fn age(tree: &Value, now: Timestamp) -> String {
 
 /// The time since `moment`, to two or three figures.
 pub(super) fn since(moment: &Value, now: Timestamp) -> String {
+    let moment = time::parse(moment.text());
+    moment.map_or_else(|| "<unknown>".into(), |moment| human_duration(now.duration_since(moment).as_secs()))
+}
+
+pub(super) fn human_duration(seconds: i64) -> String {
     const MINUTE: (i64, &str) = (60, "m");
     const HOUR: (i64, &str) = (3_600, "h");
     const DAY: (i64, &str) = (86_400, "d");
     const YEAR: (i64, &str) = (365 * DAY.0, "y");
-    let Some(moment) = time::parse(moment.text()) else { return "<unknown>".into() };
-    let seconds = now.duration_since(moment).as_secs();
     let ((size, unit), finer) = match seconds {
         ..-1 => return "<invalid>".into(),
         -1..120 => return format!("{}s", seconds.max(0)),

@@ -15,7 +15,18 @@ impl Api {
         &self,
         request: &Request,
         served: &Served,
+        operation: Operation,
+    ) -> Result<Result<Object, CommitError>, ApiError> {
+        self.commit_with(request, served, operation, Vec::new()).await
+    }
+
+    /// `charges` follow the object, so a controller that has seen a quota's new usage has seen its cause.
+    pub(super) async fn commit_with(
+        &self,
+        request: &Request,
+        served: &Served,
         mut operation: Operation,
+        charges: Vec<Operation>,
     ) -> Result<Result<Object, CommitError>, ApiError> {
         if let Operation::Create { tree, .. } | Operation::Update { tree, .. } = &mut operation {
             served.convert_for_storage(tree);
@@ -27,7 +38,9 @@ impl Api {
         if request.is_dry_run {
             return Ok(self.rehearse(operation));
         }
-        let committed = self.effects.commit(with_claims(served, operation)).await;
+        let mut transaction = with_claims(served, operation);
+        transaction.operations.extend(charges);
+        let committed = self.effects.commit(transaction).await;
         Ok(committed.map(|mut objects| objects.swap_remove(0)))
     }
 

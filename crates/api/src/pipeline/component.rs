@@ -1,6 +1,6 @@
 //! Components' writes, which take the clients' path without HTTP.
 
-use towtank_model::{ApiError, Object, Part, Value, Write, value};
+use towtank_model::{ApiError, Object, Value, Write, value};
 use towtank_store::{CommitError, Operation};
 
 use super::candidate::Intent;
@@ -16,12 +16,7 @@ impl Api {
                 self.create(request, &self.target(resource.key_of(tree))?, tree.clone()).await
             }
             Write::Update { current, part, tree } => {
-                let subresource = match part {
-                    Part::Main => "",
-                    Part::Status => "status",
-                    Part::Finalize => "finalize",
-                };
-                let target = self.target_in_own_version(current)?.with_subresource(subresource);
+                let target = self.target_in_own_version(current)?.with_subresource(part.subresource());
                 let mut tree = tree.clone();
                 tree.set("apiVersion", &target.served.api_version);
                 Ok(self

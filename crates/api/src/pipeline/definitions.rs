@@ -36,7 +36,7 @@ impl Api {
                 || !Condition::of(definition.tree(), "NamesAccepted").is_some_and(Condition::is_true)
         };
         for definition in self.store().snapshot(changed.resource()).list("").filter(is_waiting) {
-            let tree = kinds::settled_definition(definition.tree(), &self.surroundings(request.seed));
+            let tree = kinds::settled_definition(definition.tree(), &self.surroundings(request, request.seed));
             let target = self.target(definition.key().clone())?.with_subresource("status");
             let intent = Intent::Replace { tree, revision: Some(definition.revision()) };
             match self

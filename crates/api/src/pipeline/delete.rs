@@ -11,7 +11,7 @@ use super::commit::commit_error;
 use super::prepare::raise_generation;
 use super::save::MOST_ATTEMPTS;
 use super::{ListOptions, Page};
-use crate::admission::{Action, Attributes};
+use crate::admission::Action;
 use crate::audit::Asked;
 use crate::catalog::Served;
 use crate::{Api, Request, Target};
@@ -130,9 +130,9 @@ impl Api {
         let served = &target.served;
         let mut object = self.store().get(&target.key).ok_or_else(|| ApiError::not_found(&target.key))?;
         check_preconditions(served, &object, options)?;
-        let surroundings = self.surroundings(request.seed);
-        let attributes = Attributes { key: &target.key, action: Action::Delete, surroundings: &surroundings };
-        self.config.admission.validate(&attributes, object.tree(), &mut request.annotations)?;
+        let surroundings = self.surroundings(request, request.seed);
+        let attributes = self.attributes(target, &target.key, Action::Delete, &surroundings);
+        self.config.admission.validate(&attributes, object.tree(), request)?;
 
         let tree = marked(served, object.tree(), options, surroundings.now);
         let stays = !tree["metadata"]["deletionTimestamp"].is_null() && !is_free_to_go(served, &tree);

@@ -24,7 +24,7 @@ impl Api {
         self.mutate(
             request,
             target,
-            &Attributes { key: &resource.key_of(tree), action: Action::Create, surroundings },
+            &self.attributes(target, &resource.key_of(tree), Action::Create, surroundings),
             tree,
             None,
         )?;
@@ -48,7 +48,7 @@ impl Api {
         served.rules.prepare_create(tree, surroundings)?;
 
         let key = resource.key_of(tree);
-        self.validate(request, target, &Attributes { key: &key, action: Action::Create, surroundings }, tree, None)?;
+        self.validate(request, target, &self.attributes(target, &key, Action::Create, surroundings), tree, None)?;
         Ok(key)
     }
 
@@ -61,16 +61,27 @@ impl Api {
         surroundings: &Surroundings,
     ) -> Result<(), ApiError> {
         let (rules, part) = (&target.served.rules, target.part());
-        let attributes = Attributes { key: &target.key, action: Action::Update { old, part }, surroundings };
+        let attributes = self.attributes(target, &target.key, Action::Update { old, part }, surroundings);
         self.mutate(request, target, &attributes, tree, Some(old))?;
 
         keep_other_parts(target, tree, old);
         tree.edit("metadata", |metadata| keep_system_fields(metadata, &old["metadata"]));
         rules.prepare_update(tree, old, part, surroundings)?;
-        if part == Part::Main && rules.has_generation() && rules.is_new_generation(tree, old) {
+        if part != Part::Status && rules.has_generation() && rules.is_new_generation(tree, old) {
             raise_generation(&mut tree["metadata"]);
         }
         self.validate(request, target, &attributes, tree, Some(old))
+    }
+
+    pub(super) fn attributes<'a>(
+        &self,
+        target: &Target,
+        key: &'a Key,
+        action: Action<'a>,
+        surroundings: &'a Surroundings,
+    ) -> Attributes<'a> {
+        let (is_scaling, is_audited) = (target.subresource == "scale", self.config.audit.is_some());
+        Attributes { key, action, is_scaling, is_audited, surroundings }
     }
 
     fn mutate(
@@ -108,7 +119,7 @@ impl Api {
         }
         if request.wants_warnings && target.subresource.is_empty() {
             request.warn(served.rules.warnings(tree, old));
-            request.warn(self.config.admission.unenforced(&served.resource, tree));
+            request.warn(self.config.admission.unenforced(&served.resource));
             if !served.rules.is_complete() {
                 request.warn([format!(
                     "towtank checks only the metadata of a {}: the rest is not fully defaulted or validated",
@@ -116,7 +127,7 @@ impl Api {
                 )]);
             }
         }
-        self.config.admission.validate(attributes, tree, &mut request.annotations)
+        self.config.admission.validate(attributes, tree, request)
     }
 }
 
@@ -151,8 +162,8 @@ fn keep_other_parts(target: &Target, tree: &mut Value, old: &Value) {
     let taken = match target.part() {
         Part::Main if target.served.has_status() => return tree.set("status", &old["status"]),
         Part::Main => return,
-        Part::Status => "status",
-        Part::Finalize => "spec",
+        Part::Status | Part::Approval => "status",
+        Part::Finalize | Part::Resize | Part::EphemeralContainers => "spec",
     };
     let asked = std::mem::replace(tree, old.clone());
     tree.set("metadata", &asked["metadata"]);

@@ -7,7 +7,9 @@ use super::candidate::{Intent, candidate};
 use super::commit::commit_error;
 use super::delete::is_free_to_go;
 use super::{Patch, scale};
+use crate::admission::Action;
 use crate::audit::Asked;
+use crate::kinds::Surroundings;
 use crate::{Api, Request, Target};
 
 /// Only a run of bad luck in drawing names, or a storm of writers to one object, needs more than a few.
@@ -96,7 +98,7 @@ impl Api {
         };
         let current = stored.as_ref().map(|stored| target.served.present(stored));
         let seed = request.seed.with(target.key.resource.as_str()).with_number(attempt);
-        let surroundings = self.surroundings(seed);
+        let surroundings = self.surroundings(request, seed);
         let mut tree = match (target.subresource, &current) {
             ("scale", Some(parent)) => scale::rescaled(request, target, intent, parent, surroundings.now)?,
             _ => candidate(request, target, intent, current.as_ref(), surroundings.now)?,
@@ -120,10 +122,21 @@ impl Api {
                 Operation::Update { current: stored, tree }
             }
         };
-        match self.commit(request, &target.served, operation).await? {
+        let charges = self.charges(target, &operation, &surroundings)?;
+        match self.commit_with(request, &target.served, operation, charges).await? {
             Ok(object) => Ok(Ok(Saved { object: target.shown(object)?, is_new })),
             Err(lost) => Ok(Err(lost)),
         }
+    }
+
+    /// The updates of quotas that must be committed with a write.
+    fn charges(&self, target: &Target, write: &Operation, around: &Surroundings) -> Result<Vec<Operation>, ApiError> {
+        let (action, tree) = match write {
+            Operation::Create { tree, .. } => (Action::Create, tree),
+            Operation::Update { current, tree } => (Action::Update { old: current.tree(), part: target.part() }, tree),
+            Operation::Delete { .. } => return Ok(Vec::new()),
+        };
+        self.config.admission.charges(&self.attributes(target, write.key(), action, around), tree)
     }
 }
 

@@ -17,6 +17,11 @@ pub enum User {
 }
 
 impl User {
+    /// Whether every request is allowed.
+    pub(crate) fn is_admin(&self) -> bool {
+        *self == User::Admin
+    }
+
     pub(crate) fn info(&self) -> UserInfo {
         match self {
             User::Anonymous => UserInfo {

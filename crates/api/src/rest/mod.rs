@@ -11,6 +11,7 @@ mod options;
 mod render;
 mod reply;
 mod route;
+mod token_request;
 mod verbs;
 mod watch;
 
@@ -80,7 +81,7 @@ impl Api {
         let route = Route::read(head, &query);
         let id = audit::audit_id(head, caller.seed);
         let mut trail = self.trail_of(head, &query, route.as_ref(), caller, &id);
-        let mut request = options::new_request(head, caller.seed);
+        let mut request = Request { user: caller.user.clone(), ..options::new_request(head, caller.seed) };
         let exchange = Exchange { head, query: &query, route: route.as_ref(), caller };
         let outcome =
             AssertUnwindSafe(self.answer(exchange, body, &mut request, trail.as_deref_mut())).catch_unwind().await;

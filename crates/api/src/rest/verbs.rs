@@ -2,7 +2,7 @@
 
 use http::request::Parts;
 use towtank_model::schema::{conform, facts};
-use towtank_model::{ApiError, Reason, Resource, Value, value};
+use towtank_model::{ApiError, Object, Reason, Resource, Value, value};
 
 use super::options::{self, Query};
 use super::render::Renderer;
@@ -69,7 +69,11 @@ impl Api {
                     self.post_eviction(request, target, tree).await?;
                     return Ok(reply::status(renderer.encoding, 201, &success("code", 201.into())));
                 }
-                Saved { object: self.create(request, target, tree).await?, is_new: true }
+                let object = match target.subresource {
+                    "token" => Object::new(target.key.clone(), 0, self.post_token_request(request, target, tree)?),
+                    _ => self.create(request, target, tree).await?,
+                };
+                Saved { object, is_new: true }
             }
             Verb::Update => {
                 call.query.read_write_options("UpdateOptions", request)?;
@@ -130,10 +134,9 @@ fn check_supported(verb: Verb, target: &Target) -> Result<(), ApiError> {
         "" if verb == Verb::Create && !target.served.is_stored() => {
             Err(ApiError::new(Reason::MethodNotAllowed, format!("towtank does not answer {resource}")))
         }
-        "" | "status" | "scale" | "finalize" | "eviction" => Ok(()),
         name @ ("log" | "exec" | "attach" | "portforward" | "proxy") => {
             Err(ApiError::bad_request(format!("towtank runs no containers, so {resource}/{name} has nothing to reach")))
         }
-        name => Err(ApiError::new(Reason::MethodNotAllowed, format!("towtank does not serve {resource}/{name}"))),
+        _ => Ok(()),
     }
 }

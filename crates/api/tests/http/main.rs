@@ -4,5 +4,6 @@ mod audit;
 mod client;
 mod races;
 mod templates;
+mod tokens;
 mod transcripts;
 mod watches;

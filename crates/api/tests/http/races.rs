@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::{Context, Poll, Waker};
 
-use towtank_api::{Effects, InMemory, Pending};
+use towtank_api::admission::Admission;
+use towtank_api::{Config, Effects, InMemory, Pending};
 use towtank_model::{Object, Timestamp, Value};
 use towtank_store::{CommitError, HistoryLimit, Store, Transaction};
 
@@ -148,4 +149,43 @@ fn an_eviction_waits_for_a_changed_budget_to_be_worked_out() {
     );
     let reply = client.send(&eviction("a"));
     assert_eq!((reply.status().as_u16(), reply.headers()["retry-after"].as_bytes()), (429, &b"10"[..]));
+}
+
+const QUOTA: &str = "/api/v1/namespaces/default/resourcequotas/ten";
+
+/// How many of 64 clients, who all read the quota before any commits, get their Pod; and the quota's count.
+fn race_for_ten_pods(disabled: &[&str], query: &str) -> (usize, Value) {
+    let effects = Arc::new(Slow { inner: in_memory(HistoryLimit::default()), delays: 0.into() });
+    let disabled: Vec<String> = disabled.iter().chain(&["ServiceAccount"]).map(ToString::to_string).collect();
+    let config = Config { admission: Admission::without(&disabled).unwrap(), ..Config::default() };
+    let client = Client::configured(effects.clone(), config);
+    client.succeed(r#"POST /api/v1/namespaces/default/resourcequotas {"metadata":{"name":"ten"}}"#);
+    let status = r#"{"status":{"hard":{"pods":"10"},"used":{"pods":"0"}}}"#;
+    client.succeed(&format!("PATCH {QUOTA}/status type:application/merge-patch+json {status}"));
+
+    effects.delays.store(usize::MAX, Ordering::Relaxed);
+    let pod = r#"{"metadata":{"generateName":"a-"},"spec":{"containers":[{"name":"a","image":"x"}]}}"#;
+    let create = format!("POST /api/v1/namespaces/default/pods{query} {pod}");
+    let mut racers: Vec<_> = (0..64).map(|_| Box::pin(client.begin(&create))).collect();
+    let mut codes = Vec::new();
+    while !racers.is_empty() {
+        racers.retain_mut(|racer| {
+            let polled = racer.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+            polled.map(|reply| codes.push(reply.status().as_u16())).is_pending()
+        });
+    }
+    assert!(codes.iter().all(|code| matches!(code, 201 | 403)), "{codes:?}");
+    let used = client.succeed(&format!("GET {QUOTA}"))["status"]["used"]["pods"].clone();
+    (codes.iter().filter(|code| **code == 201).count(), used)
+}
+
+#[test]
+fn racing_clients_cannot_overdraw_a_quota() {
+    assert_eq!(race_for_ten_pods(&[], ""), (10, "10".into()));
+}
+
+#[test]
+fn a_quota_is_charged_neither_for_dry_runs_nor_without_its_plugin() {
+    assert_eq!(race_for_ten_pods(&[], "?dryRun=All"), (64, "0".into()));
+    assert_eq!(race_for_ten_pods(&["ResourceQuota"], ""), (64, "0".into()));
 }

@@ -103,12 +103,7 @@ fn a_deleted_crd_waits_for_its_last_resource() {
 fn settings_that_no_plugin_enforces_draw_a_warning() {
     let client = Client::new();
     let warning = |line| client.send(line).headers().get("warning").map(|text| text.to_str().unwrap().to_owned());
-    let guarded = r#"POST /api/v1/namespaces {"metadata":{"name":"a","labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}"#;
-    assert!(warning(guarded).unwrap().contains("PodSecurity"));
-    assert!(
-        warning(r#"POST /api/v1/namespaces/a/resourcequotas {"metadata":{"name":"a"}}"#)
-            .unwrap()
-            .contains("ResourceQuota")
-    );
+    let hooks = r#"POST /apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations {"metadata":{"name":"a"}}"#;
+    assert!(warning(hooks).unwrap().contains("MutatingAdmissionWebhook"));
     assert_eq!(warning(r#"POST /api/v1/namespaces {"metadata":{"name":"b"}}"#), None);
 }

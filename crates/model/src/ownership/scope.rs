@@ -21,6 +21,10 @@ impl Writer<'_> {
     pub(super) fn within_reach(&self, fields: FieldSet) -> FieldSet {
         let reset: &[&[&str]] = match self.owns {
             Owns::Everything => &[],
+            Owns::AllButStatus if self.subresource == "approval" => &[&["f:spec"], &["f:status", "f:certificate"]],
+            Owns::AllButStatus if self.built_in_kind() == Some("CertificateSigningRequest") => {
+                &[&["f:spec"], &["f:status"]]
+            }
             Owns::AllButStatus => &[&["f:status"]],
             Owns::OnlyStatus => reset_by_status(self.built_in_kind()),
         };

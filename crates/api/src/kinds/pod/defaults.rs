@@ -6,8 +6,8 @@ use super::resources;
 use crate::kinds::check::formats;
 use crate::kinds::defaults::Defaults;
 
-pub(super) const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
-pub(super) const PROBES: [&str; 3] = ["livenessProbe", "readinessProbe", "startupProbe"];
+pub(crate) const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
+pub(crate) const PROBES: [&str; 3] = ["livenessProbe", "readinessProbe", "startupProbe"];
 const READABLE_BY_ALL: i64 = 0o644;
 
 pub(crate) fn default_template(template: &mut Value) {

@@ -5,15 +5,19 @@ mod gated;
 mod prepare;
 mod resources;
 mod row;
+mod subresources;
 mod validation;
 mod warnings;
 
 use std::borrow::Cow;
 
+pub(crate) use defaults::{CONTAINER_LISTS, PROBES};
 pub(super) use defaults::{default_claim_spec, default_template, default_volume_source};
 pub(super) use gated::drop_gated_fields;
+pub(crate) use prepare::APP_ARMOR_PREFIX;
 use towtank_model::views::Pod;
 use towtank_model::{ApiError, Part, Timestamp, Value};
+pub(crate) use validation::{SECCOMP_CONTAINER_PREFIX, SECCOMP_POD};
 pub(super) use validation::{check_node_selector, check_template, storage_drivers, volume_source_check};
 pub(super) use warnings::{
     label_deprecation, warn_of_claim_spec, warn_of_name, warn_of_node_term, warn_of_retired_sources, warn_of_template,
@@ -56,6 +60,9 @@ impl Rules for Pods {
     }
 
     fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
+        if matches!(part, Part::Resize | Part::EphemeralContainers) {
+            subresources::narrow(tree, old, part);
+        }
         if part == Part::Status {
             prepare::prepare_status(tree, old);
         } else if tree["spec"] != old["spec"] {
@@ -89,6 +96,10 @@ impl Rules for Pods {
 
     fn check_status(&self, object: Field, old: &Value) {
         validation::check_status(object, old);
+    }
+
+    fn check_part(&self, object: Field, old: &Value, part: Part) {
+        subresources::check(object, old, part);
     }
 
     fn warn(&self, object: Field, old: &Value) {

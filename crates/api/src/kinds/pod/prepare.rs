@@ -8,7 +8,7 @@ use super::defaults::CONTAINER_LISTS;
 use super::gated::{drop_gated_fields, drop_gated_status};
 use crate::kinds::defaults::Defaults;
 
-pub(super) const APP_ARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
+pub(crate) const APP_ARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
 pub(super) const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 pub(super) const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 

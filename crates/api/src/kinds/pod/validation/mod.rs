@@ -15,7 +15,7 @@ mod update;
 mod volumes;
 mod windows;
 
-pub(super) use annotations::{SECCOMP_CONTAINER_PREFIX, SECCOMP_POD};
+pub(crate) use annotations::{SECCOMP_CONTAINER_PREFIX, SECCOMP_POD};
 pub(crate) use placement::check_node_selector;
 pub(super) use status::check_status;
 use towtank_model::{Memo, Value, names};
@@ -28,9 +28,7 @@ use crate::kinds::check::{Field, Seen};
 pub(super) fn check_pod(pod: Field, old: &Value) {
     let (spec, annotations) = (pod.at("spec"), pod.down("metadata.annotations"));
     annotations::check(annotations.if_changed(&old["metadata"]["annotations"]), &spec);
-    if *spec != old["spec"] {
-        check_own_spec(spec, &pod["metadata"]);
-    }
+    check_changed_spec(pod, old);
     if !old.is_null() {
         annotations::check_update(annotations, &old["metadata"]["annotations"]);
         return update::check(spec, &old["spec"]);
@@ -39,6 +37,12 @@ pub(super) fn check_pod(pod: Field, old: &Value) {
     let is_gated = !spec["schedulingGates"].is_null();
     spec.at("nodeName").only_if(is_gated).forbid("cannot be set until all schedulingGates have been cleared");
     annotations::check_fields_agree(&annotations, spec);
+}
+
+pub(super) fn check_changed_spec(pod: Field, old: &Value) {
+    if pod["spec"] != old["spec"] {
+        check_own_spec(pod.at("spec"), &pod["metadata"]);
+    }
 }
 
 fn check_own_spec(spec: Field, metadata: &Value) {

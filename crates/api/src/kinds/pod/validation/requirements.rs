@@ -6,7 +6,7 @@ use towtank_model::resources::{containers_total, is_pod_level};
 use towtank_model::{Quantity, Str, names, value};
 
 use crate::kinds::check::{Field, Seen};
-use crate::kinds::resource_names::{check_amount, check_container_resource, check_resource, is_huge_pages, is_native};
+use crate::kinds::resource_names::{check_amount, check_container_resource, check_resource, is_huge_pages};
 
 pub(super) fn check_container(requirements: Field, claims: &Seen) {
     check_amounts(requirements, check_container_resource);
@@ -71,7 +71,7 @@ pub(crate) fn check_amounts(requirements: Field, check_name: fn(Field)) {
 }
 
 fn check_within_limit(name: &str, request: Field, limits: Field) {
-    let (limit, can_overcommit) = (limits.key(name), is_native(name) && !is_huge_pages(name));
+    let (limit, can_overcommit) = (limits.key(name), towtank_model::resources::can_overcommit(name));
     if limit.is_null() && !can_overcommit {
         limits.required("Limit must be set for non overcommitable resources");
     } else if !limit.is_null() && *limit != *request {

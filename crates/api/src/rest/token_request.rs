@@ -1,0 +1,96 @@
+//! Answers a request to a ServiceAccount's `token` subresource.
+
+use towtank_model::ownership::{self, Owns, Writer};
+use towtank_model::schema::conform;
+use towtank_model::{ApiError, Cause, Duration, Object, Reason, Resource, Value, time, value};
+
+use crate::kinds::Defaults;
+use crate::pipeline::{report_stray_fields, undecodable};
+use crate::tokens::{self, ISSUER};
+use crate::{Api, Request, Target};
+
+const GROUP: &str = "authentication.k8s.io";
+const KIND: &str = "TokenRequest";
+
+impl Api {
+    /// Returns the TokenRequest with its status.
+    pub(super) fn post_token_request(
+        &self,
+        request: &mut Request,
+        target: &Target,
+        mut tree: Value,
+    ) -> Result<Value, ApiError> {
+        let no_key = || ApiError::new(Reason::MethodNotAllowed, "this cluster has no key to sign tokens with");
+        let (key, now) = (self.config.token_key.as_ref().ok_or_else(no_key)?, self.now());
+        let (api_version, _, ty) = target.body_type();
+        let unknown = conform(&mut tree, ty, &Value::Null).map_err(|error| undecodable(target, &error.message))?;
+        report_stray_fields(request, "unknown", &unknown).map_err(|cause| undecodable(target, &cause))?;
+        tree.set("apiVersion", api_version);
+        tree.set("kind", KIND);
+        tree["spec"].fill("expirationSeconds", 3600);
+        let (manager, subresource) = (&request.manager, target.subresource);
+        ownership::record_update(
+            None,
+            &mut tree,
+            &Writer { manager, api_version, subresource, now, ty, owns: Owns::Everything },
+        );
+
+        let account = self.store().get(&target.key).ok_or_else(|| ApiError::not_found(&target.key))?;
+        adopt_identity(&mut tree["metadata"], &account)?;
+        tree["metadata"].set("creationTimestamp", now);
+        if tree["spec"]["audiences"].is_zero() {
+            tree["spec"].set("audiences", vec![ISSUER]);
+        }
+        let lifetime = lifetime(&tree["spec"])?;
+        let id = request.seed.with("token").uid();
+        let token = key.sign(&tokens::claims(self.store(), &account, &tree["spec"], &id, now)?)?;
+        request.annotations.add("authentication.kubernetes.io/issued-credential-id", &format!("JTI={id}"));
+        tree.set("status", value!({"token": token, "expirationTimestamp": time::after(now, lifetime)}));
+        Ok(tree)
+    }
+}
+
+fn invalid(name: &str, field: &str, value: &Value, rule: &str) -> ApiError {
+    let cause =
+        Cause { reason: "FieldValueInvalid", message: format!("Invalid value: {value}: {rule}"), field: field.into() };
+    ApiError::invalid(GROUP, KIND, name, &[cause])
+}
+
+fn adopt_identity(metadata: &mut Value, account: &Object) -> Result<(), ApiError> {
+    for field in ["namespace", "name", "uid"] {
+        let own = &account.tree()["metadata"][field];
+        metadata.fill(field, own);
+        let given = &metadata[field];
+        match field {
+            _ if given == own => {}
+            "namespace" => {
+                return Err(ApiError::bad_request(
+                    "the namespace of the provided object does not match the namespace sent on the request",
+                ));
+            }
+            "name" => {
+                let rule = "must match the service account name if specified";
+                return Err(invalid(account.name(), "metadata.name", given, rule));
+            }
+            _ => {
+                let (given, own) = (given.text(), own.text());
+                let cause = format!(
+                    "the UID in the token request ({given}) does not match the UID of the service account ({own})"
+                );
+                return Err(ApiError::conflict(&Resource::new(KIND, GROUP).key("", account.name()), &cause));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn lifetime(spec: &Value) -> Result<Duration, ApiError> {
+    const LONGEST: i64 = 1 << 32;
+    let seconds = &spec["expirationSeconds"];
+    let rule = match seconds.as_int().unwrap_or_default() {
+        seconds @ 600..=LONGEST => return Ok(Duration::from_secs(seconds)),
+        ..600 => "may not specify a duration less than 10 minutes",
+        _ => "may not specify a duration larger than 2^32 seconds",
+    };
+    Err(invalid("", "spec.expirationSeconds", seconds, rule))
+}
