@@ -59,7 +59,7 @@ impl Api {
         let catalog = Mutex::new(Arc::new(Catalog::built_in()));
         let api =
             Api { effects, config, encoded: EncodedCache::default(), seed, direct_writes: AtomicU64::new(0), catalog };
-        for (resource, tree) in kinds::initial_objects(&api.config.service_ranges, api.config.secure_port) {
+        for (resource, tree) in kinds::initial_objects(&api.config.service_ranges, api.config.secure_port, api.now()) {
             let target = api.target(resource.key_of(&tree))?;
             if api.store().get(&target.key).is_none() {
                 api.create(&mut Request::by_component("kube-apiserver", seed), &target, tree).await?;
@@ -106,6 +106,7 @@ impl Api {
             now: self.now(),
             seed,
             service_ranges: &self.config.service_ranges,
+            is_dry_run: request.is_dry_run,
         }
     }
 }

@@ -4,6 +4,8 @@
 //! | --- | --- |
 //! | `at PATH BASE` | chooses a collection, and the object that each `create` starts from |
 //! | `create PATCH` | posts the base with a merge patch applied, under a fresh name unless it has one |
+//! | `rehearse PATCH` | the same as a dry run |
+//! | `ranges CIDRS PORTS` | starts again with these ranges for Services |
 //! | `import OBJECT` | stores an object as it is; the answers that follow are towtank's own |
 //! | `use NAME` | turns to another object than the one last created |
 //! | `update PATCH`, `status PATCH`, `get`, `delete` | sends that request for the object |
@@ -19,7 +21,7 @@ use std::task::{Context, Poll, Waker};
 use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use towtank_api::admission::Admission;
-use towtank_api::kinds::ServiceRanges;
+use towtank_api::kinds::{NodePortRange, ServiceRanges};
 use towtank_api::rest::{Body, Caller, User};
 use towtank_api::{Api, Config, InMemory, Request, TokenKey};
 use towtank_model::codec::{json, yaml};
@@ -52,12 +54,12 @@ struct Player {
 }
 
 impl Player {
-    fn new(script: &str) -> Player {
+    fn new(script: &str, config: Config) -> Player {
         let store = Arc::new(Store::new(HistoryLimit::default()));
         let effects = Arc::new(InMemory { store, clock: || Timestamp::constant(1_800_000_000, 0) });
         let key = EcdsaKeyPair::generate_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, &SystemRandom::new()).unwrap();
         let token_key = Some(Arc::new(TokenKey::from_pkcs8(key.as_ref()).unwrap()));
-        let api = finish(Api::start(effects, Config { token_key, ..Config::default() }, Seed(1))).unwrap();
+        let api = finish(Api::start(effects, Config { token_key, ..config }, Seed(1))).unwrap();
         let (collection, base, name, last, warnings) = Default::default();
         Player { api, script: script.into(), collection, base, created: 0, name, last, warnings }
     }
@@ -98,6 +100,12 @@ impl Player {
                 (self.collection, self.base) = (collection.into(), parse(base));
                 return Vec::new();
             }
+            "ranges" => {
+                let (networks, ports) = argument.split_once(' ').unwrap();
+                let service_ranges = networks.parse::<ServiceRanges>().unwrap().with_node_ports(ports.parse().unwrap());
+                *self = Player::new(&self.script, Config { service_ranges, ..Config::default() });
+                return Vec::new();
+            }
             "use" => {
                 self.name = argument.into();
                 return Vec::new();
@@ -111,12 +119,12 @@ impl Player {
                     |value: Value, key: &str| key.parse().map_or(&value[key], |index: usize| &value[index]).clone();
                 return vec![argument.split('.').fold(self.last.clone(), descend).to_string()];
             }
-            "create" => {
+            "create" | "rehearse" => {
                 self.created += 1;
                 let named = value!({"metadata": {"name": format!("{}-{}", self.script, self.created)}});
                 let object = merge_patch(&merge_patch(&named, &self.base), &parse(argument));
                 self.name = object["metadata"]["name"].text().into();
-                self.send("POST", "", &object, JSON);
+                self.send("POST", if verb == "create" { "" } else { "?dryRun=All" }, &object, JSON);
             }
             "update" => self.send("PATCH", &own, &parse(argument), JSON),
             "status" => self.send("PATCH", &format!("{own}/status"), &parse(argument), JSON),
@@ -163,16 +171,21 @@ fn describe(verb: &str, answer: &Value) -> Vec<String> {
     }
 }
 
+/// `{…}` stands for an internal Go struct, which towtank prints with the API's field names.
+fn fits(line: &str, wanted: &str) -> bool {
+    wanted.split_once('…').map_or(line == wanted, |(start, end)| line.starts_with(start) && line.ends_with(end))
+}
+
 fn differences(path: &Path) -> Vec<String> {
     let script = std::fs::read_to_string(path).unwrap();
-    let mut player = Player::new(path.file_stem().unwrap().to_str().unwrap());
+    let mut player = Player::new(path.file_stem().unwrap().to_str().unwrap(), Config::default());
     let mut lines = (1..).zip(script.lines()).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).peekable();
     let mut differences = Vec::new();
     while let Some((number, step)) = lines.next() {
         let answers = std::iter::from_fn(|| lines.next_if(|(_, line)| line.starts_with(ANSWER)));
         let expected: Vec<&str> = answers.map(|(_, line)| &line[ANSWER.len()..]).collect();
         let actual = player.play(step);
-        if actual != expected {
+        if actual.len() != expected.len() || !actual.iter().zip(&expected).all(|(line, wanted)| fits(line, wanted)) {
             differences.push(format!(
                 "{}:{number}\n- {}\n+ {}",
                 path.display(),
@@ -200,15 +213,25 @@ fn admission_plugins_go_by_their_real_names() {
 }
 
 #[test]
-fn a_service_range_is_one_ipv4_network() {
-    assert_eq!("172.20.9.9/20".parse::<ServiceRanges>().unwrap().first_address().to_string(), "172.20.0.1");
+fn service_ranges_are_one_network_or_one_of_each_family() {
+    let first = |text: &str| text.parse::<ServiceRanges>().map(|ranges| ranges.first_address().to_string());
+    assert_eq!(first("172.20.9.9/20").unwrap(), "172.20.0.1");
+    assert_eq!(first("fd00::/64,10.96.0.0/16").unwrap(), "fd00::1");
     for (text, cause) in [
-        ("10.96.0.0/16,fd00::/108", "dual-stack"),
-        ("fd00::/108", "IPv6"),
+        ("10.96.0.0/16,10.97.0.0/16", "one IPv4 and one IPv6"),
+        ("10.96.0.0/16,fd00::/108,fd01::/108", "one IPv4 and one IPv6"),
+        ("fd00::/48", "too large"),
         ("10.96.0.0/30", "too small"),
-        ("10.96.0.0/33", "not an IPv4 range"),
-        ("10.96.0.0", "not an IPv4 range"),
+        ("10.96.0.0/33", "not a range"),
+        ("10.96.0.0", "not a range"),
     ] {
-        assert!(text.parse::<ServiceRanges>().unwrap_err().contains(cause), "{text}");
+        assert!(first(text).unwrap_err().contains(cause), "{text}");
     }
+}
+
+#[test]
+fn a_node_port_range_has_three_spellings() {
+    let read = |text: &str| text.parse::<NodePortRange>().ok().map(|range| range.to_string());
+    assert_eq!(["80-90", "80+10", "80"].map(|text| read(text).unwrap()), ["80-90", "80-90", "80-80"]);
+    assert_eq!(["", "90-80", "0-10", "65535+1", "1-65536", "1-2+3x"].map(read), [const { None }; 6]);
 }

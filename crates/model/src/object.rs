@@ -41,6 +41,7 @@ well_known! {
     EVENTS = "events";
     INGRESSES = "ingresses.networking.k8s.io";
     INGRESS_CLASSES = "ingressclasses.networking.k8s.io";
+    IP_ADDRESSES = "ipaddresses.networking.k8s.io";
     JOBS = "jobs.batch";
     LIMIT_RANGES = "limitranges";
     NAMESPACES = "namespaces";
@@ -56,6 +57,7 @@ well_known! {
     RUNTIME_CLASSES = "runtimeclasses.node.k8s.io";
     SECRETS = "secrets";
     SERVICES = "services";
+    SERVICE_CIDRS = "servicecidrs.networking.k8s.io";
     SERVICE_ACCOUNTS = "serviceaccounts";
     STATEFUL_SETS = "statefulsets.apps";
     STORAGE_CLASSES = "storageclasses.storage.k8s.io";

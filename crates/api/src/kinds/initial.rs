@@ -1,11 +1,12 @@
 //! The objects that an empty cluster has.
 
-use towtank_model::{Resource, Value, value};
+use towtank_model::{Resource, Timestamp, Value, value};
 
 use super::ServiceRanges;
+use super::priority_class::SYSTEM_CLASSES;
 
 /// What kube-apiserver makes for itself at its start, in the order of creation.
-pub(crate) fn initial_objects(ranges: &ServiceRanges, secure_port: u16) -> Vec<(Resource, Value)> {
+pub(crate) fn initial_objects(ranges: &ServiceRanges, secure_port: u16, now: Timestamp) -> Vec<(Resource, Value)> {
     let namespaces = ["kube-system", "kube-public", "kube-node-lease", "default"]
         .map(|name| (Resource::NAMESPACES, value!({"metadata": {"name": name}})));
     let service = value!({
@@ -19,22 +20,27 @@ pub(crate) fn initial_objects(ranges: &ServiceRanges, secure_port: u16) -> Vec<(
             "ports": [{"name": "https", "port": 443, "targetPort": secure_port}],
         },
     });
-    let classes = [
-        ("system-node-critical", 2_000_001_000, "must not be moved from their current node"),
-        (
-            "system-cluster-critical",
-            2_000_000_000,
-            "must run in the cluster, but can be moved to another node if necessary",
-        ),
-    ];
-    let classes = classes.map(|(name, priority, need)| {
+    let cidr = value!({
+        "metadata": {"name": "kubernetes"},
+        "spec": {"cidrs": ranges.cidrs()},
+        "status": {"conditions": [{
+            "type": "Ready",
+            "status": "True",
+            "message": "Kubernetes default Service CIDR is ready",
+            "lastTransitionTime": now,
+        }]},
+    });
+    let classes = SYSTEM_CLASSES.map(|(name, priority, need)| {
         let class = value!({
             "metadata": {"name": name},
             "value": priority,
             "description": format!("Used for system critical pods that {need}."),
-            "preemptionPolicy": "PreemptLowerPriority",
         });
         (Resource::PRIORITY_CLASSES, class)
     });
-    namespaces.into_iter().chain([(Resource::SERVICES, service)]).chain(classes).collect()
+    namespaces
+        .into_iter()
+        .chain([(Resource::SERVICE_CIDRS, cidr), (Resource::SERVICES, service)])
+        .chain(classes)
+        .collect()
 }

@@ -119,3 +119,12 @@ fn check_update(metadata: Field, old: &Value) {
         metadata.at(name).immutable(&old[name]);
     }
 }
+
+/// For the kinds whose `status` subresource changes no metadata.
+pub(super) fn keep_metadata_on_status_update(tree: &mut Value, old: &Value, part: towtank_model::Part) {
+    if part == towtank_model::Part::Status {
+        for field in ["labels", "annotations", "finalizers", "ownerReferences"] {
+            tree.edit("metadata", |metadata| metadata.set(field, &old["metadata"][field]));
+        }
+    }
+}

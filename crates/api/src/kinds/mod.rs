@@ -1,10 +1,13 @@
 //! What is particular to each kind: defaults, validation, columns. One file holds one kind or family.
 
 mod check;
-mod cluster_role;
+mod component_status;
 mod config_map;
 mod controller_revision;
 mod cron_job;
+mod csi_driver;
+mod csi_node;
+mod csi_storage_capacity;
 mod custom;
 mod daemon_set;
 mod defaults;
@@ -14,30 +17,43 @@ mod disruption_budget;
 mod endpoint_slice;
 mod endpoints;
 mod event;
+mod ingress;
+mod ingress_class;
 mod initial;
+mod ip_address;
 mod job;
+mod lease;
 mod limit_range;
 mod metadata;
 mod namespace;
+mod network_policy;
 mod node;
 mod partial;
 mod persistent_volume;
 mod persistent_volume_claim;
 mod pod;
 mod pod_autoscaler;
+mod pod_template;
+mod priority_class;
 mod replica_set;
 mod replicated;
 mod replication_controller;
 mod resource_names;
 mod resource_quota;
+mod role;
+mod role_binding;
 mod rules;
+mod runtime_class;
 mod secret;
 mod service;
 mod service_account;
+mod service_cidr;
 mod signing_request;
 mod stateful_set;
 mod storage_class;
 mod table;
+mod volume_attachment;
+mod volume_attributes_class;
 
 pub(crate) use check::line as fault_line;
 pub(crate) use custom::CustomKind;
@@ -50,7 +66,7 @@ pub(crate) use pod::{
 };
 pub use pod_autoscaler::metric_from_flat;
 pub(crate) use rules::{Column, KindRules, Rules, Surroundings};
-pub use service::ServiceRanges;
+pub use service::{NodePortRange, ServiceRanges};
 pub(crate) use service_account::enforces_mountable_secrets;
 pub(crate) use signing_request::requested_groups;
 use towtank_model::Resource;
@@ -58,9 +74,14 @@ use towtank_model::Resource;
 pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
     match resource.as_str() {
         "certificatesigningrequests.certificates.k8s.io" => &signing_request::SigningRequests,
-        "clusterroles.rbac.authorization.k8s.io" => &cluster_role::ClusterRoles,
+        "clusterrolebindings.rbac.authorization.k8s.io" => &role_binding::RoleBindings { is_namespaced: false },
+        "clusterroles.rbac.authorization.k8s.io" => &role::Roles { is_namespaced: false },
+        "componentstatuses" => &component_status::ComponentStatuses,
         "configmaps" => &config_map::ConfigMaps,
         "controllerrevisions.apps" => &controller_revision::ControllerRevisions,
+        "csidrivers.storage.k8s.io" => &csi_driver::CsiDrivers,
+        "csinodes.storage.k8s.io" => &csi_node::CsiNodes,
+        "csistoragecapacities.storage.k8s.io" => &csi_storage_capacity::CsiStorageCapacities,
         "daemonsets.apps" => &daemon_set::DaemonSets,
         "cronjobs.batch" => &cron_job::CronJobs,
         "customresourcedefinitions.apiextensions.k8s.io" => &definition::Definitions,
@@ -70,22 +91,35 @@ pub(crate) fn rules(resource: &Resource) -> &'static dyn Rules {
         "endpointslices.discovery.k8s.io" => &endpoint_slice::EndpointSlices,
         "deployments.apps" => &deployment::Deployments,
         "horizontalpodautoscalers.autoscaling" => &pod_autoscaler::PodAutoscalers,
+        "ingressclasses.networking.k8s.io" => &ingress_class::IngressClasses,
+        "ingresses.networking.k8s.io" => &ingress::Ingresses,
+        "ipaddresses.networking.k8s.io" => &ip_address::IpAddresses,
         "jobs.batch" => &job::Jobs,
+        "leases.coordination.k8s.io" => &lease::Leases,
         "limitranges" => &limit_range::LimitRanges,
         "namespaces" => &namespace::Namespaces,
+        "networkpolicies.networking.k8s.io" => &network_policy::NetworkPolicies,
         "nodes" => &node::Nodes,
         "persistentvolumeclaims" => &persistent_volume_claim::PersistentVolumeClaims,
         "persistentvolumes" => &persistent_volume::PersistentVolumes,
         "poddisruptionbudgets.policy" => &disruption_budget::DisruptionBudgets,
         "pods" => &pod::Pods,
+        "podtemplates" => &pod_template::PodTemplates,
+        "priorityclasses.scheduling.k8s.io" => &priority_class::PriorityClasses,
         "replicasets.apps" => &replica_set::ReplicaSets,
         "replicationcontrollers" => &replication_controller::ReplicationControllers,
         "resourcequotas" => &resource_quota::ResourceQuotas,
+        "rolebindings.rbac.authorization.k8s.io" => &role_binding::RoleBindings { is_namespaced: true },
+        "roles.rbac.authorization.k8s.io" => &role::Roles { is_namespaced: true },
+        "runtimeclasses.node.k8s.io" => &runtime_class::RuntimeClasses,
         "secrets" => &secret::Secrets,
         "serviceaccounts" => &service_account::ServiceAccounts,
+        "servicecidrs.networking.k8s.io" => &service_cidr::ServiceCidrs,
         "services" => &service::Services,
         "statefulsets.apps" => &stateful_set::StatefulSets,
         "storageclasses.storage.k8s.io" => &storage_class::StorageClasses,
+        "volumeattachments.storage.k8s.io" => &volume_attachment::VolumeAttachments,
+        "volumeattributesclasses.storage.k8s.io" => &volume_attributes_class::VolumeAttributesClasses,
         _ => partial::rules(resource),
     }
 }

@@ -3,7 +3,6 @@
 use towtank_model::{Resource, Value, names};
 
 use super::Rules;
-use super::check::formats::broken;
 use Trait::{Conditional, CreatedByPut, Generation, ReturnedOnDelete};
 
 #[derive(PartialEq)]
@@ -22,43 +21,20 @@ const PLAIN: Partial = Partial("", names::dns_subdomain, &[]);
 
 const KINDS: &[Partial] = &[
     Partial("apiservices", names::path_segment, &[Conditional]),
-    Partial("clusterrolebindings", names::path_segment, &[CreatedByPut]),
-    Partial("csidrivers", names::dns_subdomain, &[Conditional, ReturnedOnDelete]),
-    Partial("csinodes", names::dns_subdomain, &[Conditional, ReturnedOnDelete]),
-    Partial("csistoragecapacities", names::dns_subdomain, &[Conditional]),
     Partial("deviceclasses", names::dns_subdomain, &[Generation, ReturnedOnDelete]),
     Partial("flowschemas", names::dns_subdomain, &[Generation]),
-    Partial("ingressclasses", names::dns_subdomain, &[Generation]),
-    Partial("ingresses", names::dns_subdomain, &[Generation]),
-    Partial("ipaddresses", address_name, &[]),
-    Partial("leases", names::dns_subdomain, &[Conditional, CreatedByPut]),
     Partial("mutatingwebhookconfigurations", names::dns_subdomain, &[Generation, Conditional]),
-    Partial("networkpolicies", names::dns_subdomain, &[Generation]),
-    Partial("podtemplates", names::dns_subdomain, &[Generation, ReturnedOnDelete]),
-    Partial("priorityclasses", names::dns_subdomain, &[Generation]),
     Partial("prioritylevelconfigurations", names::dns_subdomain, &[Generation]),
     Partial("resourceclaims", names::dns_subdomain, &[ReturnedOnDelete]),
     Partial("resourceclaimtemplates", names::dns_subdomain, &[ReturnedOnDelete]),
     Partial("resourceslices", names::dns_subdomain, &[Generation, ReturnedOnDelete]),
-    Partial("rolebindings", names::path_segment, &[CreatedByPut]),
-    Partial("roles", names::path_segment, &[CreatedByPut]),
-    Partial("runtimeclasses", names::dns_subdomain, &[Conditional, CreatedByPut]),
     Partial("validatingadmissionpolicies", names::dns_subdomain, &[Generation, Conditional]),
     Partial("validatingadmissionpolicybindings", names::dns_subdomain, &[Generation, Conditional]),
     Partial("validatingwebhookconfigurations", names::dns_subdomain, &[Generation, Conditional]),
-    Partial("volumeattachments", names::dns_subdomain, &[Conditional, ReturnedOnDelete]),
-    Partial("volumeattributesclasses", names::dns_subdomain, &[ReturnedOnDelete]),
 ];
 
 pub(super) fn rules(resource: &Resource) -> &'static dyn Rules {
     KINDS.iter().find(|kind| kind.0 == resource.plural()).unwrap_or(&PLAIN)
-}
-
-fn address_name(name: &str) -> Vec<String> {
-    match super::check::parse_address(name).map(|address| address.to_string()) {
-        Some(usual) => broken([(usual != name, &format!("must be in canonical form ({usual:?})"))]),
-        None => vec![super::check::ADDRESS_RULE.into()],
-    }
 }
 
 impl Rules for Partial {

@@ -55,8 +55,7 @@ impl Rules for PersistentVolumes {
         tree.edit("spec", |spec| {
             spec.fill("persistentVolumeReclaimPolicy", "Retain");
             spec.fill("volumeMode", "Filesystem");
-            spec.round_quantities("capacity");
-            SOURCES.iter().for_each(|kind| spec.edit(kind, |source| pod::default_volume_source(kind, source)));
+            default_sources(spec);
         });
         tree.edit("status", |status| status.fill("phase", "Pending"));
     }
@@ -117,6 +116,28 @@ impl Rules for PersistentVolumes {
             table::age(tree, now), mode,
         ]})
     }
+}
+
+pub(super) fn default_sources(spec: &mut Value) {
+    spec.round_quantities("capacity");
+    SOURCES.iter().for_each(|kind| spec.edit(kind, |source| pod::default_volume_source(kind, source)));
+}
+
+/// The spec that a VolumeAttachment holds in place of a volume's name.
+pub(super) fn check_inline_spec(spec: Field) {
+    const INLINE: &str = "in the context of inline volumes";
+    let forbid = |name| spec.at(name).forbid(format_args!("may not be specified {INLINE}"));
+    let pin = |name, only: &str, rule: &str| {
+        spec.at(name).only_if(spec[name] != only).forbid(format_args!("{rule} {only} {INLINE}"));
+    };
+    ["claimRef", "capacity"].into_iter().for_each(forbid);
+    spec.at("csi").require_because(format_args!("has to be specified {INLINE}"));
+    claim::check_access_modes(spec.at("accessModes").require());
+    pin("persistentVolumeReclaimPolicy", "Retain", "may only be");
+    forbid("nodeAffinity");
+    check_source(spec);
+    forbid("storageClassName");
+    pin("volumeMode", "Filesystem", "may not specify volumeMode other than");
 }
 
 fn check_spec(spec: Field) {

@@ -131,9 +131,7 @@ pub(super) fn row(tree: &Value, [first, second, third]: [Value; 3], now: Timesta
 
 /// The containers' names, their images, and the selector.
 pub(super) fn wide_cells(tree: &Value) -> [String; 3] {
-    let containers = tree["spec"]["template"]["spec"]["containers"].items();
-    let [names, images] =
-        ["name", "image"].map(|field| table::joined(containers.iter().map(|each| each[field].text())));
+    let [names, images] = table::containers(&tree["spec"]["template"]);
     let selector = match &tree["spec"]["selector"] {
         Value::Null => "<none>".into(),
         selector => LabelSelector::from_value(selector).map_or("<invalid>".into(), |selector| selector.to_string()),

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use towtank_model::schema::Type;
-use towtank_model::{ApiError, Cause, Part, Propagation, Seed, Str, Timestamp, Value, names};
+use towtank_model::{ApiError, Cause, Key, Part, Propagation, Resource, Seed, Str, Timestamp, Value, names};
 use towtank_store::Store;
 
 use super::ServiceRanges;
@@ -21,6 +21,7 @@ pub(crate) struct Surroundings<'a> {
     /// Differs for each request, and for each attempt at it.
     pub seed: Seed,
     pub service_ranges: &'a ServiceRanges,
+    pub is_dry_run: bool,
 }
 
 /// A column of `kubectl get`.
@@ -120,10 +121,23 @@ pub(crate) trait Rules: Sync {
     /// Gives the real server's warnings about a valid object. Components' writes are not asked for them.
     fn warn(&self, _object: Field, _old: &Value) {}
 
+    /// The same for an update of the status.
+    fn warn_of_status(&self, _object: Field, _old: &Value) {}
+
     /// Names that only one object may hold, such as an address. If another request takes one first, the pipeline starts
     /// again, so that the `prepare` hooks can choose another or refuse.
     fn claims(&self, _tree: &Value) -> Vec<Str> {
         Vec::new()
+    }
+
+    /// Objects of other kinds that come and go in this one's commits, such as a Service's IPAddresses.
+    fn companions(&self, _tree: &Value) -> Vec<(Resource, Value)> {
+        Vec::new()
+    }
+
+    /// All the objects of a kind that is read, but never stored.
+    fn unstored_objects(&self) -> Option<Vec<Value>> {
+        None
     }
 
     /// Whether a PUT may leave out the `resourceVersion`.
@@ -134,6 +148,11 @@ pub(crate) trait Rules: Sync {
     /// Whether a PUT to a free name creates the object.
     fn allows_create_on_update(&self) -> bool {
         false
+    }
+
+    /// Refuses to delete an object that the cluster needs.
+    fn check_deletion(&self, _key: &Key) -> Result<(), ApiError> {
+        Ok(())
     }
 
     /// The grace period of a deletion, or `None` for a kind that has no graceful deletion.
@@ -206,6 +225,10 @@ impl dyn Rules {
             Part::Status => self.check_status(object, old),
             Part::Resize | Part::EphemeralContainers | Part::Approval => self.check_part(object, old, part),
         }));
+    }
+
+    pub(crate) fn status_warnings(&self, tree: &Value, old: Option<&Value>) -> Vec<String> {
+        warnings_of(tree, |object| self.warn_of_status(object, old.unwrap_or(&Value::Null)))
     }
 
     pub(crate) fn warnings(&self, tree: &Value, old: Option<&Value>) -> Vec<String> {

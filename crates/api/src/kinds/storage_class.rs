@@ -31,18 +31,13 @@ impl Rules for StorageClasses {
     }
 
     fn check(&self, object: Field, old: &Value) {
-        let provisioner = object.at("provisioner").require();
-        provisioner.holding(&provisioner.as_str().map(str::to_lowercase).into()).must_be(names::qualified_name);
+        check_provisioner(object.at("provisioner"));
         check_parameters(object.at("parameters"));
         object.at("reclaimPolicy").only_if(!object["reclaimPolicy"].is_zero()).one_of(&["Delete", "Retain"]);
         let mode = object.at("volumeBindingMode").one_of(&["Immediate", "WaitForFirstConsumer"]);
         check_topologies(object.at("allowedTopologies"));
+        object.never_updated(&["parameters", "provisioner", "reclaimPolicy"], old);
         if !old.is_null() {
-            for field in ["parameters", "provisioner", "reclaimPolicy"] {
-                if object[field] != old[field] {
-                    object.at(field).forbidden(format_args!("updates to {field} are forbidden."));
-                }
-            }
             mode.immutable(&old["volumeBindingMode"]);
         }
     }
@@ -73,15 +68,17 @@ fn warn_of_label(label: Field) {
     }
 }
 
-fn check_parameters(parameters: Field) {
+pub(super) fn check_provisioner(provisioner: Field) {
+    provisioner.holding(&provisioner.require().as_str().map(str::to_lowercase).into()).must_be(names::qualified_name);
+}
+
+pub(super) fn check_parameters(parameters: Field) {
     let entries = parameters.entries();
     if entries.len() > MOST_PARAMETERS {
         return parameters.too_long(MOST_PARAMETERS);
     }
     parameters.holding(&"".into()).must(!entries.contains(""), "field can not be empty.");
-    if entries.iter().map(|(key, text)| key.len() + text.text().len()).sum::<usize>() > MOST_PARAMETER_BYTES {
-        parameters.too_long(MOST_PARAMETER_BYTES);
-    }
+    parameters.entries_at_most_bytes(MOST_PARAMETER_BYTES);
 }
 
 fn check_topologies(terms: Field) {

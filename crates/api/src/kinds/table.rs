@@ -1,6 +1,7 @@
 //! What `kubectl get` shows of a kind, and what a field selector can ask of it.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use towtank_model::{Timestamp, Value, time, value};
 
@@ -16,6 +17,10 @@ impl Column {
 
     pub const fn integer(name: &'static str) -> Column {
         Column { ty: "integer", ..Column::text(name) }
+    }
+
+    pub const fn boolean(name: &'static str) -> Column {
+        Column { ty: "boolean", ..Column::text(name) }
     }
 
     pub const fn wide(name: &'static str) -> Column {
@@ -75,6 +80,22 @@ pub(super) fn or_none(text: &str) -> &str {
 /// With commas between them.
 pub(super) fn joined<T: std::borrow::Borrow<str>>(parts: impl IntoIterator<Item = T>) -> String {
     parts.into_iter().collect::<Vec<_>>().join(",")
+}
+
+/// As `key=value`, with commas between them.
+pub(super) fn labels(labels: &Value) -> String {
+    or_none(&joined(labels.entries().iter().map(|(key, label)| format!("{key}={}", label.text())))).into()
+}
+
+/// The addresses or host names in the status of a Service or an Ingress.
+pub(super) fn balancer_addresses(tree: &Value) -> BTreeSet<&str> {
+    let points = tree["status"]["loadBalancer"]["ingress"].items().iter();
+    points.filter_map(|point| point["ip"].as_str().or(point["hostname"].as_str())).collect()
+}
+
+/// The names of a Pod template's containers, and their images.
+pub(super) fn containers(template: &Value) -> [String; 2] {
+    ["name", "image"].map(|field| joined(template["spec"]["containers"].items().iter().map(|each| each[field].text())))
 }
 
 /// The text at the path `field`, if it is one of `selectable`.

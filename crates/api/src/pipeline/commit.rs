@@ -38,10 +38,19 @@ impl Api {
         if request.is_dry_run {
             return Ok(self.rehearse(operation));
         }
+        let companions = match self.companion_operations(served, &operation)? {
+            Ok(companions) => companions,
+            Err(lost) => return Ok(Err(lost)),
+        };
+        let resource = operation.key().resource.clone();
         let mut transaction = with_claims(served, operation);
-        transaction.operations.extend(charges);
-        let committed = self.effects.commit(transaction).await;
-        Ok(committed.map(|mut objects| objects.swap_remove(0)))
+        transaction.operations.extend(charges.into_iter().chain(companions));
+        Ok(match self.effects.commit(transaction).await {
+            Err(CommitError::Exists(key)) if key.resource != resource => {
+                Err(CommitError::Claimed(key.to_string().into()))
+            }
+            committed => committed.map(|mut objects| objects.swap_remove(0)),
+        })
     }
 
     fn rehearse(&self, operation: Operation) -> Result<Object, CommitError> {

@@ -128,6 +128,7 @@ impl Api {
         options: &DeleteOptions,
     ) -> Result<Result<Deleted, CommitError>, ApiError> {
         let served = &target.served;
+        served.rules.check_deletion(&target.key)?;
         let mut object = self.store().get(&target.key).ok_or_else(|| ApiError::not_found(&target.key))?;
         check_preconditions(served, &object, options)?;
         let surroundings = self.surroundings(request, request.seed);

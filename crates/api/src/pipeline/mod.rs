@@ -5,6 +5,7 @@
 mod bind;
 mod candidate;
 mod commit;
+mod companions;
 mod component;
 mod definitions;
 mod delete;
@@ -18,6 +19,7 @@ mod scale;
 pub use candidate::Patch;
 pub(crate) use candidate::{check_identity, report_stray_fields, undecodable};
 pub use delete::{DeleteOptions, Deleted};
+pub(crate) use prepare::raise_generation;
 pub(crate) use read::read_error;
 pub use read::{ListOptions, Page, Selection};
 pub use save::Saved;

@@ -117,6 +117,9 @@ impl Api {
         if !faults.is_empty() {
             return Err(ApiError::invalid(served.stored_as().group(), &served.kind, &attributes.key.name, &faults));
         }
+        if request.wants_warnings && target.part() == Part::Status {
+            request.warn(served.rules.status_warnings(tree, old));
+        }
         if request.wants_warnings && target.subresource.is_empty() {
             request.warn(served.rules.warnings(tree, old));
             request.warn(self.config.admission.unenforced(&served.resource));
@@ -184,6 +187,6 @@ fn keep_system_fields(metadata: &mut Value, old: &Value) {
     }
 }
 
-pub(super) fn raise_generation(metadata: &mut Value) {
+pub(crate) fn raise_generation(metadata: &mut Value) {
     metadata.set("generation", metadata["generation"].as_int().unwrap_or(0).saturating_add(1));
 }

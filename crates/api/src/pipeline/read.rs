@@ -46,6 +46,11 @@ fn field<'a>(served: &Served, tree: &'a Value, name: &str) -> Option<Cow<'a, str
     }
 }
 
+fn unstored(target: &Target) -> Option<impl Iterator<Item = Object>> {
+    let trees = target.served.rules.unstored_objects()?;
+    Some(trees.into_iter().map(|tree| Object::new(target.key.resource.key_of(&tree), 0, tree)))
+}
+
 impl Selection {
     pub(crate) fn check(&self, served: &Served) -> Result<(), ApiError> {
         match self.fields.0.iter().find(|term| field(served, &Value::Null, &term.field).is_none()) {
@@ -82,7 +87,11 @@ impl Selection {
 impl Api {
     pub async fn get(&self, target: &Target) -> Result<Object, ApiError> {
         self.effects.barrier().await.map_err(commit_error)?;
-        let object = self.store().get(&target.key).ok_or_else(|| ApiError::not_found(&target.key))?;
+        let object = match unstored(target) {
+            Some(mut objects) => objects.find(|object| *object.key() == target.key),
+            None => self.store().get(&target.key),
+        };
+        let object = object.ok_or_else(|| ApiError::not_found(&target.key))?;
         scale::require_replicas(target, object.tree())?;
         target.shown(target.served.present(&object))
     }
@@ -91,6 +100,10 @@ impl Api {
     pub async fn list(&self, target: &Target, options: &ListOptions) -> Result<Page, ApiError> {
         let selection = &options.selection;
         selection.check(&target.served)?;
+        if let Some(objects) = unstored(target) {
+            let objects = objects.filter(|object| selection.matches(&target.served, object)).collect();
+            return Ok(Page { objects, metadata: value!({}) });
+        }
         let (snapshot, after) = match options.continue_token.as_str() {
             "" => (self.snapshot(target, options.revision, options.is_exact).await?, None),
             token => {

@@ -10,7 +10,7 @@ use anyhow::anyhow;
 use tokio::signal::unix::{SignalKind, signal};
 use towtank_api::Config;
 use towtank_api::admission::Admission;
-use towtank_api::kinds::ServiceRanges;
+use towtank_api::kinds::{NodePortRange, ServiceRanges};
 use towtank_engine::Selection;
 use towtank_scenario::Import;
 use towtank_server::{Options, Server, SimulatorOptions};
@@ -59,9 +59,12 @@ pub struct Arguments {
     /// As in kube-apiserver, such as ServiceAccount,TaintNodesByCondition
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     disable_admission_plugins: Vec<String>,
-    /// The range of Services' addresses [default: 10.96.0.0/16]
-    #[arg(long, value_name = "CIDR")]
+    /// The range of Services' addresses, or one range of each IP family [default: 10.96.0.0/16]
+    #[arg(long, value_name = "CIDR[,CIDR]")]
     service_cluster_ip_range: Option<ServiceRanges>,
+    /// The range of Services' node ports
+    #[arg(long, value_name = "FIRST-LAST", default_value_t)]
+    service_node_port_range: NodePortRange,
     /// How many objects one delete-collection works on at once
     #[arg(long, value_name = "N", default_value = "1")]
     delete_collection_workers: NonZeroUsize,
@@ -116,7 +119,11 @@ impl Arguments {
         }
         let config = Config {
             admission: Admission::without(&self.disable_admission_plugins).map_err(|cause| anyhow!(cause))?,
-            service_ranges: self.service_cluster_ip_range.clone().unwrap_or_default(),
+            service_ranges: self
+                .service_cluster_ip_range
+                .clone()
+                .unwrap_or_default()
+                .with_node_ports(self.service_node_port_range),
             delete_collection_workers: self.delete_collection_workers,
             ..Config::default()
         };

@@ -1,10 +1,11 @@
-//! IP addresses and networks in the older fields, which still take forms that the standards do not.
+//! IP addresses and networks. The older fields still take forms that the standards do not.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::Field;
 
-pub(crate) const ADDRESS_RULE: &str = "must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)";
+const NETWORK_RULE: &str = "must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)";
+const ADDRESS_RULE: &str = "must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)";
 const UNTIL_FURTHER_NOTICE: &str = "will be considered invalid in a future Kubernetes release: use";
 
 fn parse_digits<T: std::str::FromStr>(text: &str) -> Option<T> {
@@ -32,15 +33,41 @@ pub(crate) fn are_dual_stack(addresses: impl Iterator<Item = Option<IpAddr>>) ->
     matches!(addresses.collect::<Vec<_>>()[..], [Some(first), Some(second)] if first.is_ipv4() != second.is_ipv4())
 }
 
-fn bit_count(address: IpAddr) -> u32 {
+pub(crate) fn bit_count(address: IpAddr) -> u32 {
     if address.is_ipv4() { Ipv4Addr::BITS } else { Ipv6Addr::BITS }
 }
 
-fn network_of(address: IpAddr, length: u32) -> IpAddr {
+pub(crate) fn network_of(address: IpAddr, length: u32) -> IpAddr {
     match address {
         IpAddr::V4(four) => Ipv4Addr::from_bits(four.to_bits() & !u32::MAX.unbounded_shr(length)).into(),
         IpAddr::V6(six) => Ipv6Addr::from_bits(six.to_bits() & !u128::MAX.unbounded_shr(length)).into(),
     }
+}
+
+/// The newer fields take only the one standard spelling.
+pub(crate) fn standard_address(text: &str) -> Vec<String> {
+    let Some(usual) = parse_address(text) else { return vec![ADDRESS_RULE.into()] };
+    vec![match text.parse::<IpAddr>() {
+        Err(_) => "must not have leading 0s".into(),
+        Ok(written) if written != usual => "must not be an IPv4-mapped IPv6 address".into(),
+        Ok(_) if usual.to_string() != text => format!("must be in canonical form (\"{usual}\")"),
+        Ok(_) => return Vec::new(),
+    }]
+}
+
+pub(crate) fn standard_network(text: &str) -> Vec<String> {
+    let (Some((address, length)), Some((written, digits))) = (parse_network(text), text.split_once('/')) else {
+        return vec![NETWORK_RULE.into()];
+    };
+    let usual = format!("{address}/{length}");
+    let is_padded = digits.len() > 1 && digits.starts_with('0');
+    vec![match written.parse::<IpAddr>().ok().filter(|_| !is_padded) {
+        None => "must not have leading 0s in IP or prefix length".into(),
+        Some(written) if written != address => "must not have an IPv4-mapped IPv6 address".into(),
+        _ if network_of(address, length) != address => "must not have bits set beyond the prefix length".into(),
+        _ if usual != text => format!("must be in canonical form ({usual:?})"),
+        _ => return Vec::new(),
+    }]
 }
 
 impl Field<'_, '_> {
@@ -62,8 +89,11 @@ impl Field<'_, '_> {
     }
 
     pub fn ip_network(self) -> Self {
-        let rule = "must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)";
-        self.must(parse_network(self.text()).is_some(), rule)
+        self.must(parse_network(self.text()).is_some(), NETWORK_RULE)
+    }
+
+    pub fn not_an_address(self) -> Self {
+        self.must(parse_address(self.text()).is_none(), "must be a DNS name, not an IP address")
     }
 
     pub fn warn_of_odd_address(self) {

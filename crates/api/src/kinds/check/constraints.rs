@@ -105,6 +105,13 @@ impl<'v> Field<'v, '_> {
         self
     }
 
+    /// The same rule in the words of the storage classes.
+    pub fn never_updated(self, fields: &[&str], old: &Value) {
+        for field in fields.iter().filter(|field| !old.is_null() && self[**field] != old[**field]) {
+            self.at(field).forbidden(format_args!("updates to {field} are forbidden."));
+        }
+    }
+
     /// Checks the first of the alternatives that is set, and forbids the others. `what` is their common noun.
     pub fn exactly_one(self, what: &str, alternatives: &[Alternative]) {
         let mut given = alternatives.iter().filter_map(|(name, check)| self.given(name).zip(Some(check)));

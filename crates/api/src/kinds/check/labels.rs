@@ -20,10 +20,12 @@ impl Field<'_, '_> {
         for key in self.entries().keys() {
             self.holding(&Value::from(key)).must_be(annotation_key);
         }
-        if self.entries().iter().map(|(key, value)| key.len() + value.text().len()).sum::<usize>()
-            > MOST_ANNOTATION_BYTES
-        {
-            self.too_long(MOST_ANNOTATION_BYTES);
+        self.entries_at_most_bytes(MOST_ANNOTATION_BYTES);
+    }
+
+    pub fn entries_at_most_bytes(self, most: usize) {
+        if self.entries().iter().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() > most {
+            self.too_long(most);
         }
     }
 

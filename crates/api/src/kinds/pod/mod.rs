@@ -18,9 +18,12 @@ pub(crate) use prepare::APP_ARMOR_PREFIX;
 use towtank_model::views::Pod;
 use towtank_model::{ApiError, Part, Timestamp, Value};
 pub(crate) use validation::{SECCOMP_CONTAINER_PREFIX, SECCOMP_POD};
-pub(super) use validation::{check_node_selector, check_template, storage_drivers, volume_source_check};
+pub(super) use validation::{
+    check_node_selector, check_overhead, check_template, check_toleration, storage_drivers, volume_source_check,
+};
 pub(super) use warnings::{
-    label_deprecation, warn_of_claim_spec, warn_of_name, warn_of_node_term, warn_of_retired_sources, warn_of_template,
+    label_deprecation, warn_of_claim_spec, warn_of_key, warn_of_name, warn_of_node_term, warn_of_retired_sources,
+    warn_of_template,
 };
 
 use super::check::Field;

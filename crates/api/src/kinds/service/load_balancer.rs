@@ -3,7 +3,7 @@
 use towtank_model::{Value, names};
 
 use super::Spec;
-use crate::kinds::check::{Field, parse_address};
+use crate::kinds::check::Field;
 
 const SOURCE_RANGES: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";
 
@@ -41,7 +41,11 @@ pub(super) fn check_status(service: Field, old: &Value) {
         } else {
             point.at("ipMode").one_of(&["Proxy", "VIP"]);
         }
-        let host = point.at("hostname").must_be(names::dns_subdomain);
-        host.must(parse_address(host.text()).is_none(), "must be a DNS name, not an IP address");
+        point.at("hostname").must_be(names::dns_subdomain).not_an_address();
     }
+}
+
+/// For the status of a Service or an Ingress.
+pub(crate) fn warn_of_balancer(object: Field) {
+    object.down("status.loadBalancer").each("ingress", |point| point.holding(&point["ip"]).warn_of_odd_address());
 }

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod defaults;
+mod families;
 mod load_balancer;
 mod node_ports;
 mod pool;
@@ -12,8 +13,9 @@ mod warnings;
 
 use std::borrow::Cow;
 
-pub use ranges::ServiceRanges;
-use towtank_model::{ApiError, Part, Str, Timestamp, Value, names, value};
+pub(super) use load_balancer::warn_of_balancer;
+pub use ranges::{NodePortRange, ServiceRanges};
+use towtank_model::{ApiError, Part, Resource, Str, Timestamp, Value, names, value};
 
 use super::check::{Field, faults_of};
 use super::{Column, Rules, Surroundings, table};
@@ -51,8 +53,13 @@ impl Rules for Services {
             Spec(spec).node_ports().chain(pool::port_number(&spec["healthCheckNodePort"])).collect();
         ports.sort_unstable();
         ports.dedup();
-        let address = pool::address_number(&spec["clusterIP"]).map(pool::address_claim);
-        ports.into_iter().map(pool::port_claim).chain(address).collect()
+        let addresses = addresses::held(spec).into_iter().map(pool::address_claim);
+        ports.into_iter().map(pool::port_claim).chain(addresses).collect()
+    }
+
+    fn companions(&self, tree: &Value) -> Vec<(Resource, Value)> {
+        let record = |address| (Resource::IP_ADDRESSES, addresses::record(tree, address));
+        addresses::held(&tree["spec"]).into_iter().map(record).collect()
     }
 
     fn allows_create_on_update(&self) -> bool {
@@ -73,6 +80,10 @@ impl Rules for Services {
 
     fn warn(&self, object: Field, _: &Value) {
         warnings::warn(object);
+    }
+
+    fn warn_of_status(&self, object: Field, _: &Value) {
+        warn_of_balancer(object);
     }
 
     fn selectable_field<'a>(&self, tree: &'a Value, field: &str) -> Option<Cow<'a, str>> {

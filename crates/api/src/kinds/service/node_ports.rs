@@ -1,10 +1,9 @@
 //! A Service's node ports, and the one for its load balancer's health check.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use towtank_model::{ApiError, Value};
+use towtank_model::{ApiError, Reason, Value};
 
-use super::pool::{Pool, Refusal, port_number};
-use super::ranges::NODE_PORTS;
+use super::pool::{NodePorts, port_number};
 use super::{Spec, refuse};
 use crate::kinds::Surroundings;
 use crate::kinds::defaults::Defaults;
@@ -24,9 +23,12 @@ pub(super) fn carry_over(spec: &mut Value, old: &Value) {
 }
 
 pub(super) fn allocate(service: &mut Value, old: &Value, surroundings: &Surroundings) -> Result<(), ApiError> {
-    let mut pool = Pool::of_node_ports(surroundings);
+    let mut pool = NodePorts::new(surroundings);
     if Spec(&service["spec"]).has_node_ports() {
         let held = take_requested(service, old, &mut pool)?;
+        if !old.is_null() {
+            refuse_repeats(&service["spec"])?;
+        }
         if Spec(&service["spec"]).allocates_node_ports() {
             take_missing(&mut service["spec"], held, old.is_null(), &mut pool)?;
         }
@@ -38,7 +40,11 @@ pub(super) fn allocate(service: &mut Value, old: &Value, surroundings: &Surround
 }
 
 /// Returns the first node port that each of the Service's port numbers asked for.
-fn take_requested(service: &Value, old: &Value, pool: &mut Pool) -> Result<FxHashMap<Option<i64>, Value>, ApiError> {
+fn take_requested(
+    service: &Value,
+    old: &Value,
+    pool: &mut NodePorts,
+) -> Result<FxHashMap<Option<i64>, Value>, ApiError> {
     let mut held: FxHashSet<u32> = Spec(old).node_ports().collect();
     let mut by_port = FxHashMap::default();
     for (index, port) in service["spec"]["ports"].items().iter().enumerate() {
@@ -51,7 +57,7 @@ fn take_requested(service: &Value, old: &Value, pool: &mut Pool) -> Result<FxHas
             number.is_some_and(|number| !held.insert(number))
         };
         if !is_ours && let Err(refusal) = pool.take(number) {
-            refuse(service, |spec| spec.at("ports").item(index).at("nodePort").invalid(explain(refusal)))?;
+            refuse(service, |spec| spec.at("ports").item(index).at("nodePort").invalid(refusal))?;
         }
         by_port.entry(port["port"].as_int()).or_insert_with(|| wanted.clone());
     }
@@ -63,7 +69,7 @@ fn take_missing(
     spec: &mut Value,
     mut by_port: FxHashMap<Option<i64>, Value>,
     is_new: bool,
-    pool: &mut Pool,
+    pool: &mut NodePorts,
 ) -> Result<(), ApiError> {
     let mut ports = spec["ports"].items().to_vec();
     for port in ports.iter_mut().filter(|port| port["nodePort"].is_null()) {
@@ -77,10 +83,9 @@ fn take_missing(
     Ok(())
 }
 
-fn take_health_check_port(spec: &mut Value, pool: &mut Pool) -> Result<(), ApiError> {
+fn take_health_check_port(spec: &mut Value, pool: &mut NodePorts) -> Result<(), ApiError> {
     if let Some(wanted) = spec.get("healthCheckNodePort") {
-        let failure =
-            |refusal| format!("failed to allocate requested HealthCheck NodePort {wanted}: {}", explain(refusal));
+        let failure = |refusal| format!("failed to allocate requested HealthCheck NodePort {wanted}: {refusal}");
         return pool.take(port_number(wanted)).map_err(failure).map_err(ApiError::internal);
     }
     let full = || ApiError::internal("failed to allocate a HealthCheck NodePort 0: range is full");
@@ -88,12 +93,15 @@ fn take_health_check_port(spec: &mut Value, pool: &mut Pool) -> Result<(), ApiEr
     Ok(())
 }
 
-fn explain(refusal: Refusal) -> String {
-    let (first, last) = NODE_PORTS.into_inner();
-    match refusal {
-        Refusal::Taken => "provided port is already allocated".into(),
-        Refusal::OutOfRange => {
-            format!("provided port is not in the valid range. The range of valid ports is {first}-{last}")
+/// In an update, the real server meets this before it validates, and answers with a bare 500.
+fn refuse_repeats(spec: &Value) -> Result<(), ApiError> {
+    let mut seen = FxHashSet::default();
+    let mut ports =
+        spec["ports"].items().iter().filter_map(|port| Some((port["protocol"].text(), port["nodePort"].as_int()?)));
+    match ports.find(|port| !seen.insert(*port)) {
+        Some((protocol, number)) => {
+            Err(ApiError::new(Reason::Unknown, format!("duplicate nodePort: {{{protocol} {number}}}")))
         }
+        None => Ok(()),
     }
 }

@@ -1,7 +1,5 @@
 //! A Service in `kubectl get`.
 
-use std::collections::BTreeSet;
-
 use towtank_model::{Timestamp, Value, value};
 
 use crate::kinds::Column;
@@ -23,7 +21,6 @@ pub(super) fn row(service: &Value, now: Timestamp) -> Value {
         let node_port = port.get("nodePort").map(|number| format!(":{number}")).unwrap_or_default();
         format!("{}{node_port}/{}", port["port"], port["protocol"].text())
     }));
-    let selector = joined(spec["selector"].entries().iter().map(|(key, label)| format!("{key}={}", label.text())));
     value!({"cells": [
         table::name(service),
         &spec["type"],
@@ -31,7 +28,7 @@ pub(super) fn row(service: &Value, now: Timestamp) -> Value {
         external_addresses(service),
         or_none(&ports),
         table::age(service, now),
-        or_none(&selector),
+        table::labels(&spec["selector"]),
     ]})
 }
 
@@ -41,10 +38,7 @@ fn external_addresses(service: &Value) -> String {
     match spec["type"].text() {
         "ExternalName" => spec["externalName"].text().into(),
         "LoadBalancer" => {
-            let points = service["status"]["loadBalancer"]["ingress"].items().iter();
-            let given: BTreeSet<&str> =
-                points.filter_map(|point| point["ip"].as_str().or(point["hostname"].as_str())).collect();
-            text_or(&joined(given.into_iter().chain(own)), "<pending>").into()
+            text_or(&joined(table::balancer_addresses(service).into_iter().chain(own)), "<pending>").into()
         }
         _ => or_none(&joined(own)).into(),
     }

@@ -98,7 +98,8 @@ fn check_update(spec: Field, old: &Value) {
         let is_kept = now.is_headless()
             || before.is_headless()
             || families.items().iter().zip(old["ipFamilies"].items()).all(|(new, old)| new == old);
-        families.item(0).holding(&families).must(is_kept, SET_ONCE);
+        let is_resized = families.items().len() != old["ipFamilies"].items().len();
+        families.item(0).holding(if is_resized { &addresses } else { &families }).must(is_kept, SET_ONCE);
     }
     if now.is_load_balancer() && before.is_load_balancer() && spec["loadBalancerClass"] != old["loadBalancerClass"] {
         spec.at("loadBalancerClass").invalid(SET_ONCE);

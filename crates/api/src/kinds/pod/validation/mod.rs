@@ -16,7 +16,8 @@ mod volumes;
 mod windows;
 
 pub(crate) use annotations::{SECCOMP_CONTAINER_PREFIX, SECCOMP_POD};
-pub(crate) use placement::check_node_selector;
+pub(crate) use placement::{check_node_selector, check_toleration};
+pub(crate) use requirements::check_overhead;
 pub(super) use status::check_status;
 use towtank_model::{Memo, Value, names};
 pub(crate) use volumes::volume_source_check;

@@ -113,7 +113,7 @@ pub(super) fn check_spread(constraints: Field) {
     }
 }
 
-pub(super) fn check_toleration(toleration: Field) {
+pub(crate) fn check_toleration(toleration: Field) {
     let (operator, effect) = (toleration.at("operator").or_empty(), toleration.at("effect"));
     let has_key = !toleration.at("key").must_be(names::qualified_name).is_null();
     let rule = "operator must be Exists when `key` is empty, which means \"match all values and all keys\"";

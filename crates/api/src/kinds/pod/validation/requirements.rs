@@ -13,7 +13,7 @@ pub(super) fn check_container(requirements: Field, claims: &Seen) {
     check_claims(requirements.at("claims"), claims);
 }
 
-pub(super) fn check_overhead(overhead: Field) {
+pub(crate) fn check_overhead(overhead: Field) {
     check_amounts(overhead.holding(&value!({"limits": overhead.value})), check_container_resource);
 }
 

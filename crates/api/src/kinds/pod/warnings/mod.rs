@@ -4,7 +4,7 @@ mod containers;
 mod placement;
 mod volumes;
 
-pub(crate) use placement::{label_deprecation, warn_of_node_term};
+pub(crate) use placement::{label_deprecation, warn_of_key, warn_of_node_term};
 use towtank_model::{Memo, Value, names, value};
 pub(crate) use volumes::{warn_of_claim_spec, warn_of_retired_sources};
 

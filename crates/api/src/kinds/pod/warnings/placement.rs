@@ -58,7 +58,7 @@ pub(crate) fn warn_of_node_term(term: Field) {
     });
 }
 
-fn warn_of_key(key: Field) {
+pub(crate) fn warn_of_key(key: Field) {
     if let Some(advice) = label_deprecation(key.text()) {
         key.warn(format_args!("{} is {advice}", key.text()));
     }
