@@ -74,6 +74,7 @@ pub fn controllers(certificate: Option<towtank_model::Str>) -> Vec<Box<dyn Contr
         Box::<volumes::Binder>::default(),
         Box::<volumes::ClaimProtection>::default(),
         Box::new(volumes::VolumeProtection),
+        Box::<volumes::AttributesProtection>::default(),
         Box::<pod_autoscaler::PodAutoscalers>::default(),
     ]
 }

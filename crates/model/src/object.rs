@@ -62,6 +62,7 @@ well_known! {
     STATEFUL_SETS = "statefulsets.apps";
     STORAGE_CLASSES = "storageclasses.storage.k8s.io";
     VOLUME_ATTACHMENTS = "volumeattachments.storage.k8s.io";
+    VOLUME_ATTRIBUTES_CLASSES = "volumeattributesclasses.storage.k8s.io";
 }
 
 impl Resource {

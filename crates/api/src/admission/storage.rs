@@ -1,7 +1,7 @@
 //! The plugins about storage: a claim's default class, its growth, and the finalizers that keep what is in use.
 
 use towtank_model::views::Meta;
-use towtank_model::views::storage::{CLAIM_PROTECTION, Claim, VOLUME_PROTECTION, default_class};
+use towtank_model::views::storage::{ATTRIBUTES_PROTECTION, CLAIM_PROTECTION, Claim, VOLUME_PROTECTION, default_class};
 use towtank_model::{ApiError, Resource, Value};
 
 use super::{Action, Attributes, Plugin};
@@ -23,9 +23,11 @@ pub(super) struct StorageObjectInUseProtection;
 
 impl Plugin for StorageObjectInUseProtection {
     fn mutate(&self, attributes: &Attributes, tree: &mut Value) -> Result<(), ApiError> {
-        for (resource, finalizer) in
-            [(Resource::PERSISTENT_VOLUME_CLAIMS, CLAIM_PROTECTION), (Resource::PERSISTENT_VOLUMES, VOLUME_PROTECTION)]
-        {
+        for (resource, finalizer) in [
+            (Resource::PERSISTENT_VOLUME_CLAIMS, CLAIM_PROTECTION),
+            (Resource::PERSISTENT_VOLUMES, VOLUME_PROTECTION),
+            (Resource::VOLUME_ATTRIBUTES_CLASSES, ATTRIBUTES_PROTECTION),
+        ] {
             if attributes.creates(&resource) && !Meta(&tree["metadata"]).has_finalizer(finalizer) {
                 tree["metadata"]["finalizers"].items_mut().push(finalizer.into());
             }

@@ -176,6 +176,7 @@ fn keep_other_parts(target: &Target, tree: &mut Value, old: &Value) {
 /// What a client changes here is ignored; what it could only add is left for validation to refuse.
 fn keep_system_fields(metadata: &mut Value, old: &Value) {
     metadata.set("generation", &old["generation"]);
+    metadata.set("selfLink", Value::Null);
     metadata.set("creationTimestamp", &old["creationTimestamp"]);
     if !old["deletionTimestamp"].is_null() {
         metadata.set("deletionTimestamp", &old["deletionTimestamp"]);

@@ -10,7 +10,7 @@ mod volume;
 
 pub use binder::Binder;
 pub use ephemeral::EphemeralVolumes;
-pub use protection::{ClaimProtection, VolumeProtection};
+pub use protection::{AttributesProtection, ClaimProtection, VolumeProtection};
 pub use provisioner::Provisioner;
 use towtank_model::volumes::BUILT_IN;
 use towtank_model::{Key, Object, Resource};

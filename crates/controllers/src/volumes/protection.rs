@@ -1,8 +1,11 @@
-//! The finalizers that keep a deleted claim while a Pod uses it, and a deleted volume while it is bound.
+//! The finalizers that keep a deleted claim while a Pod uses it, a deleted volume while it is bound, and a deleted
+//! VolumeAttributesClass while either names it.
+
+use std::collections::BTreeMap;
 
 use towtank_model::views::Pod;
-use towtank_model::views::storage::{CLAIM_PROTECTION, VOLUME_PROTECTION, Volume};
-use towtank_model::{Key, Object, Part, Resource, Write};
+use towtank_model::views::storage::{ATTRIBUTES_PROTECTION, CLAIM_PROTECTION, VOLUME_PROTECTION, Volume};
+use towtank_model::{Key, Object, Part, Resource, Str, Write};
 use towtank_store::{Change, Mirror};
 
 use super::users::Users;
@@ -57,6 +60,50 @@ impl Controller for VolumeProtection {
         let is_bound = |volume: &Object| volume.view::<Volume>().phase() == "Bound";
         Step::write_all(context.cluster.get(key).and_then(|volume| protect(volume, VOLUME_PROTECTION, is_bound)))
     }
+}
+
+#[derive(Default)]
+pub struct AttributesProtection {
+    /// How often claims and volumes name each class.
+    mentions: BTreeMap<Str, usize>,
+}
+
+impl Controller for AttributesProtection {
+    fn name(&self) -> &'static str {
+        "volumeattributesclass-protection-controller"
+    }
+
+    fn notice(&mut self, change: &Change, _: &Mirror, due: &mut Vec<Key>) {
+        let resource = &change.key().resource;
+        if *resource == Resource::VOLUME_ATTRIBUTES_CLASSES {
+            due.push(change.key().clone());
+        } else if *resource == Resource::PERSISTENT_VOLUMES || *resource == Resource::PERSISTENT_VOLUME_CLAIMS {
+            for class in change.after().into_iter().flat_map(attributes_classes) {
+                *self.mentions.entry(class.into()).or_default() += 1;
+            }
+            for class in change.before().into_iter().flat_map(attributes_classes) {
+                match self.mentions.remove(class) {
+                    Some(count @ 2..) => _ = self.mentions.insert(class.into(), count - 1),
+                    _ => due.push(Resource::VOLUME_ATTRIBUTES_CLASSES.key("", class)),
+                }
+            }
+        }
+    }
+
+    fn step(&mut self, key: &Key, context: &Context) -> Step {
+        let is_used = |class: &Object| self.mentions.contains_key(class.name());
+        Step::write_all(context.cluster.get(key).and_then(|class| protect(class, ATTRIBUTES_PROTECTION, is_used)))
+    }
+}
+
+fn attributes_classes(object: &Object) -> impl Iterator<Item = &str> {
+    let status = &object.tree()["status"];
+    let names = [
+        &object.tree()["spec"]["volumeAttributesClassName"],
+        &status["currentVolumeAttributesClassName"],
+        &status["modifyVolumeStatus"]["targetVolumeAttributesClassName"],
+    ];
+    names.into_iter().filter_map(|name| name.as_str())
 }
 
 fn protect(object: &Object, finalizer: &str, is_used: impl Fn(&Object) -> bool) -> Option<Write> {
