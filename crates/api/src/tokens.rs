@@ -5,7 +5,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use ring::digest::{SHA256, digest};
 use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair};
-use towtank_model::{ApiError, Object, Resource, Str, Timestamp, Value, value};
+use towtank_model::{ApiError, Object, Resource, Str, Timestamp, Value, names, value};
 use towtank_store::Store;
 
 use crate::catalog::split_api_version;
@@ -88,6 +88,9 @@ fn bind(private: &mut Value, store: &Store, account: &Object, bound: &Value) -> 
     };
     if name.is_empty() {
         return Err(ApiError::bad_request("Name parameter required."));
+    }
+    if let faults @ [_, ..] = &names::path_segment(name)[..] {
+        return Err(ApiError::bad_request(format!("Name parameter invalid: {name:?}: {}", faults.join(";"))));
     }
     let object = store.get(&key).ok_or_else(|| ApiError::not_found(&key))?;
     let spec = &object.tree()["spec"];

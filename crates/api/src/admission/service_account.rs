@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 use towtank_model::views::{Container, PodSpec};
-use towtank_model::{ApiError, Object, Part, Resource, Seed, Value, value};
+use towtank_model::{ApiError, Object, Part, Reason, Resource, Seed, Value, value};
 
 use super::{Action, Attributes, Plugin};
 use crate::Request;
@@ -42,8 +42,9 @@ impl Plugin for ServiceAccount {
             return Ok(());
         }
         let spec = PodSpec(&tree["spec"]);
-        let outcome = account_of(attributes, spec).and_then(|account| check_mountable(spec, account.tree()));
-        outcome.map_err(|cause| attributes.forbid(tree, &cause))
+        let account = account_of(attributes, spec).map_err(|cause| attributes.forbid(tree, &cause))?;
+        // Kubernetes gives this refusal no reason, which makes it a 500.
+        check_mountable(spec, account.tree()).map_err(|cause| ApiError::new(Reason::Unknown, cause))
     }
 }
 

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use towtank_model::resources::can_overcommit;
 use towtank_model::views::Read;
-use towtank_model::{Quantity, Value, names};
+use towtank_model::{ApiError, Quantity, Value, names};
 
-use super::Rules;
 use super::check::{Field, Seen};
 use super::defaults::Defaults;
 use super::resource_names::{check_container_resource, check_resource};
+use super::{Rules, Surroundings};
 
 const LISTS: [&str; 5] = ["max", "min", "default", "defaultRequest", "maxLimitRequestRatio"];
 
@@ -28,6 +28,12 @@ pub(super) struct LimitRanges;
 impl Rules for LimitRanges {
     fn set_defaults(&self, tree: &mut Value, _: Option<&Value>) {
         tree.edit("spec", |spec| spec.edit_each("limits", default_limit));
+    }
+
+    /// Alone among the kinds, it may come without a name.
+    fn prepare_create(&self, tree: &mut Value, surroundings: &Surroundings) -> Result<(), ApiError> {
+        tree["metadata"].fill("name", surroundings.seed.with("name").uid());
+        Ok(())
     }
 
     fn check(&self, object: Field, _: &Value) {

@@ -73,7 +73,7 @@ impl Api {
         self.validate(request, target, &attributes, tree, Some(old))
     }
 
-    pub(super) fn attributes<'a>(
+    pub(crate) fn attributes<'a>(
         &self,
         target: &Target,
         key: &'a Key,

@@ -4,8 +4,9 @@ use towtank_model::ownership::{self, Owns, Writer};
 use towtank_model::schema::conform;
 use towtank_model::{ApiError, Cause, Duration, Object, Reason, Resource, Value, time, value};
 
+use crate::admission::Action;
 use crate::kinds::Defaults;
-use crate::pipeline::{report_stray_fields, undecodable};
+use crate::pipeline::{check_identity, report_stray_fields, undecodable};
 use crate::tokens::{self, ISSUER};
 use crate::{Api, Request, Target};
 
@@ -25,8 +26,11 @@ impl Api {
         let (api_version, _, ty) = target.body_type();
         let unknown = conform(&mut tree, ty, &Value::Null).map_err(|error| undecodable(target, &error.message))?;
         report_stray_fields(request, "unknown", &unknown).map_err(|cause| undecodable(target, &cause))?;
-        tree.set("apiVersion", api_version);
-        tree.set("kind", KIND);
+        check_identity(target, &mut tree, true)?;
+        let surroundings = self.surroundings(request, request.seed);
+        self.config
+            .admission
+            .mutate(&self.attributes(target, &target.key, Action::Create, &surroundings), &mut tree)?;
         tree["spec"].fill("expirationSeconds", 3600);
         let (manager, subresource) = (&request.manager, target.subresource);
         ownership::record_update(
@@ -57,29 +61,17 @@ fn invalid(name: &str, field: &str, value: &Value, rule: &str) -> ApiError {
 }
 
 fn adopt_identity(metadata: &mut Value, account: &Object) -> Result<(), ApiError> {
-    for field in ["namespace", "name", "uid"] {
-        let own = &account.tree()["metadata"][field];
-        metadata.fill(field, own);
-        let given = &metadata[field];
-        match field {
-            _ if given == own => {}
-            "namespace" => {
-                return Err(ApiError::bad_request(
-                    "the namespace of the provided object does not match the namespace sent on the request",
-                ));
-            }
-            "name" => {
-                let rule = "must match the service account name if specified";
-                return Err(invalid(account.name(), "metadata.name", given, rule));
-            }
-            _ => {
-                let (given, own) = (given.text(), own.text());
-                let cause = format!(
-                    "the UID in the token request ({given}) does not match the UID of the service account ({own})"
-                );
-                return Err(ApiError::conflict(&Resource::new(KIND, GROUP).key("", account.name()), &cause));
-            }
-        }
+    metadata.fill("name", account.name());
+    metadata.fill("uid", account.uid());
+    if metadata["name"] != account.name().as_str() {
+        let rule = "must match the service account name if specified";
+        return Err(invalid(account.name(), "metadata.name", &metadata["name"], rule));
+    }
+    let (given, own) = (metadata["uid"].text(), account.uid());
+    if given != own {
+        let cause =
+            format!("the UID in the token request ({given}) does not match the UID of the service account ({own})");
+        return Err(ApiError::conflict(&Resource::new(KIND, GROUP).key("", account.name()), &cause));
     }
     Ok(())
 }
