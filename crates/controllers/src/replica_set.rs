@@ -1,7 +1,9 @@
 //! Keeps as many Pods as each ReplicaSet or ReplicationController asks for.
 
 use std::cmp::Ordering;
+use std::fmt;
 
+use serde::Serialize;
 use towtank_model::selector::LabelSelector;
 use towtank_model::views::{Condition, Meta, Pod};
 use towtank_model::{ApiError, Key, Map, Object, Part, Resource, Timestamp, Value, Write, value, view};
@@ -10,7 +12,7 @@ use towtank_store::{Change, Mirror};
 use crate::edit::{remove_condition, set_or_omit, update_if_changed};
 use crate::refusals::Refusals;
 use crate::workload::{Claims, Replica, announce_pod, create_pod, first_to_delete};
-use crate::{Context, Controller, Event, Step, namespace};
+use crate::{Context, Controller, Event, Explanation, Step, namespace};
 
 /// The most Pods that one step creates or deletes.
 const BURST: usize = 500;
@@ -81,6 +83,16 @@ impl Controller for ReplicaSets {
 
     fn written(&mut self, key: &Key, write: &Write, outcome: &Result<Object, ApiError>) {
         self.refusals.record(key, write, outcome);
+    }
+
+    /// A Deployment repeats the condition of its ReplicaSet.
+    fn explain(&self, object: &Object, _: &Context) -> Option<Explanation> {
+        let own: &[Resource] = if self.is_legacy {
+            &[Resource::REPLICATION_CONTROLLERS]
+        } else {
+            &[Resource::REPLICA_SETS, Resource::DEPLOYMENTS]
+        };
+        own.contains(object.resource()).then(|| Explanation::of(&Headcount::of(object.tree())))
     }
 
     fn announce(
@@ -160,6 +172,32 @@ impl Census {
 }
 
 /// The first message stays: later ones differ only in a generated name.
+/// The answer to `why`.
+#[derive(Serialize)]
+struct Headcount<'a> {
+    wanted: i64,
+    existing: i64,
+    ready: i64,
+    /// Why the API last refused to create or delete a Pod.
+    refusal: Option<&'a str>,
+}
+
+impl Headcount<'_> {
+    fn of(tree: &Value) -> Headcount<'_> {
+        let [wanted, existing, ready] = [("spec", "replicas"), ("status", "replicas"), ("status", "readyReplicas")]
+            .map(|(part, field)| tree[part][field].as_int().unwrap_or(0));
+        let failure = Condition::of(tree, REPLICA_FAILURE).filter(|failure| failure.is_true());
+        Headcount { wanted, existing, ready, refusal: failure.map(|failure| failure.0["message"].text()) }
+    }
+}
+
+impl fmt::Display for Headcount<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(formatter, "Pods: {} wanted, {} existing, {} ready.", self.wanted, self.existing, self.ready)?;
+        self.refusal.map_or(Ok(()), |refusal| write!(formatter, "The API refused: {refusal}"))
+    }
+}
+
 fn report_failure(tree: &mut Value, refused: &Write, message: &str, now: Timestamp) {
     if Condition::of(tree, REPLICA_FAILURE).is_none() {
         let reason = if matches!(refused, Write::Create { .. }) { "FailedCreate" } else { "FailedDelete" };
