@@ -3,6 +3,9 @@
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use serde_json::{Value, json};
+
+const AGE_COLUMNS: [&str; 6] = ["Age", "Last Seen", "First Seen", "Last Schedule", "Duration", "Restarts"];
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
@@ -41,7 +44,7 @@ pub fn masked(text: &str, case_text: &str) -> String {
 }
 
 /// Hides how long ago something was, in a Table's cell.
-pub fn without_ages(cell: &str) -> String {
+fn without_ages(cell: &str) -> String {
     static AGE: LazyLock<Regex> = LazyLock::new(|| pattern("([0-9]+[smhdy])+"));
     AGE.replace_all(cell, "AGE").into_owned()
 }
@@ -57,4 +60,39 @@ pub fn gist(message: &str) -> String {
 pub fn without_indexes(path: &str) -> String {
     static INDEX: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{[^}]*\}|\[[^\]]*\]"));
     INDEX.replace_all(path, "").into_owned()
+}
+
+/// Takes out what follows from the clock: the order of `managedFields`, and ages in Tables.
+pub fn settle(value: &mut Value) {
+    if value["kind"] == "Table" {
+        settle_table(value);
+    }
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(settle),
+        Value::Object(entries) => entries.iter_mut().for_each(|(key, child)| match (key.as_str(), child) {
+            ("managedFields", Value::Array(entries)) => entries.sort_by_cached_key(|entry| {
+                ["operation", "manager", "apiVersion", "subresource"].map(|key| entry[key].to_string())
+            }),
+            (_, child) => settle(child),
+        }),
+        _ => {}
+    }
+}
+
+fn settle_table(table: &mut Value) {
+    let mut names = Vec::new();
+    for column in table.get_mut("columnDefinitions").and_then(Value::as_array_mut).into_iter().flatten() {
+        // towtank carries none of Kubernetes' prose.
+        column["description"].take();
+        let name = column["name"].as_str().unwrap_or_default();
+        names.push((name.to_owned(), column["type"] == "date" || AGE_COLUMNS.contains(&name)));
+    }
+    for row in table.get_mut("rows").and_then(Value::as_array_mut).into_iter().flatten() {
+        let cells = row["cells"].as_array().into_iter().flatten().enumerate().map(|(place, cell)| {
+            // Only the first event of a watch names its columns.
+            let (name, is_age) = names.get(place).cloned().unwrap_or((place.to_string(), true));
+            json!({name: cell.as_str().filter(|_| is_age).map_or(cell.clone(), |text| without_ages(text).into())})
+        });
+        row["cells"] = cells.collect();
+    }
 }

@@ -5,16 +5,15 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use crate::case::Case;
-use crate::mask::{gist, masked, without_ages, without_indexes};
+use crate::mask::{gist, masked, settle, without_indexes};
 use crate::play::Answer;
 
-const AGE_COLUMNS: [&str; 6] = ["Age", "Last Seen", "First Seen", "Last Schedule", "Duration", "Restarts"];
 
 #[derive(Clone)]
 pub struct Difference {
     /// The same for differences that are likely to have one cause.
     pub signature: String,
-    /// Only the text of an error's message differs.
+    /// Only the text of an error's message differs, or how often it is said.
     pub is_wording: bool,
     pub request: usize,
     pub expected: String,
@@ -90,7 +89,8 @@ impl Comparison<'_> {
 
     /// Compares the causes and the message of two Statuses, and takes them out.
     fn complaints(&mut self, expected: &mut Value, ours: &mut Value) {
-        let [(left_message, left), (right_message, right)] = [expected, ours].map(take_complaints);
+        let [(left_message, all_left), (right_message, all_right)] = [expected, ours].map(take_complaints);
+        let [left, right] = [&all_left, &all_right].map(|causes| distinct(causes));
         let is_same_place = |a: &&Value, b: &&Value| a["reason"] == b["reason"] && self.is_alike(field(a), field(b));
         let is_same = |a: &&Value, b: &&Value| is_same_place(a, b) && self.is_alike(message(a), message(b));
         let (left_over, right_over) = unmatched(left.iter().collect(), right.iter().collect(), is_same);
@@ -110,6 +110,9 @@ impl Comparison<'_> {
             self.note(format!("wording of {}", cause_signature(cause)), true, &left_text, &right_text);
         } else if left_message != right_message && self.clauses(&left_message) != self.clauses(&right_message) {
             self.note(format!("wording of {}", gist(&self.plain(&left_message))), true, &left_message, &right_message);
+        } else if all_left.len() != all_right.len() {
+            let [left, right] = [all_left, all_right].map(|causes| format!("{} causes", causes.len()));
+            self.note(format!("{} repeats a cause on one side", self.case.row), true, &left, &right);
         }
     }
 
@@ -222,6 +225,12 @@ fn unmatched<T>(mut left: Vec<T>, mut right: Vec<T>, is_alike: impl Fn(&T, &T) -
     (left, right)
 }
 
+/// Kubernetes validates some updates twice, and then lists each cause twice.
+fn distinct(causes: &[Value]) -> Vec<Value> {
+    let mut seen = BTreeSet::new();
+    causes.iter().filter(|cause| seen.insert(cause.to_string())).cloned().collect()
+}
+
 fn take_complaints(status: &mut Value) -> (String, Vec<Value>) {
     let text = message(status).to_owned();
     status["message"].take();
@@ -248,37 +257,5 @@ fn tail(path: &str) -> String {
     names[names.len().saturating_sub(2)..].join(".")
 }
 
-/// Takes out what follows from the clock: the order of `managedFields`, and ages in Tables.
-fn settle(value: &mut Value) {
-    if value["kind"] == "Table" {
-        settle_table(value);
-    }
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(settle),
-        Value::Object(entries) => entries.iter_mut().for_each(|(key, child)| match (key.as_str(), child) {
-            ("managedFields", Value::Array(entries)) => entries.sort_by_cached_key(|entry| {
-                ["operation", "manager", "apiVersion", "subresource"].map(|key| entry[key].to_string())
-            }),
-            (_, child) => settle(child),
-        }),
-        _ => {}
-    }
-}
-
-fn settle_table(table: &mut Value) {
-    let mut names = Vec::new();
-    for column in table.get_mut("columnDefinitions").and_then(Value::as_array_mut).into_iter().flatten() {
-        // towtank carries none of Kubernetes' prose.
-        column["description"].take();
-        let name = column["name"].as_str().unwrap_or_default();
-        names.push((name.to_owned(), column["type"] == "date" || AGE_COLUMNS.contains(&name)));
-    }
-    for row in table.get_mut("rows").and_then(Value::as_array_mut).into_iter().flatten() {
-        let cells = row["cells"].as_array().into_iter().flatten().enumerate().map(|(place, cell)| {
-            // Only the first event of a watch names its columns.
-            let (name, is_age) = names.get(place).cloned().unwrap_or((place.to_string(), true));
-            json!({name: cell.as_str().filter(|_| is_age).map_or(cell.clone(), |text| without_ages(text).into())})
-        });
-        row["cells"] = cells.collect();
-    }
-}
+#[cfg(test)]
+mod tests;
