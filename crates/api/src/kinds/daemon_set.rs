@@ -34,6 +34,12 @@ impl Rules for DaemonSets {
             spec.fill("revisionHistoryLimit", 10);
             spec.edit("updateStrategy", |strategy| replicated::default_strategy(strategy, 1.into(), 0.into()));
         });
+        // The count is there when owners are recorded, so a writer that leaves it out comes to own it.
+        let has_count = |tree: &Value| !tree["metadata"]["annotations"][GENERATION].is_null();
+        let is_exported = !tree["metadata"]["uid"].is_null();
+        if !has_count(tree) && old.map_or(!is_exported, has_count) {
+            set_template_generation(tree, "0".into());
+        }
     }
 
     fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {

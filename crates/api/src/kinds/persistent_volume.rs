@@ -95,7 +95,7 @@ impl Rules for PersistentVolumes {
             );
         }
         object.down("spec.nodeAffinity.required").each("nodeSelectorTerms", pod::warn_of_node_term);
-        pod::warn_of_retired_sources(object.at("spec"));
+        pod::warn_of_retired_sources(object.at("spec"), &["flocker", "quobyte"]);
     }
 
     fn returns_deleted_object(&self) -> bool {
@@ -177,6 +177,7 @@ fn check_source(spec: Field) {
         match name {
             "local" => (name, |source| _ = source.at("path").require().must_be(formats::path_without_backsteps)),
             "csi" => (name, check_csi),
+            "glusterfs" => (name, check_gluster),
             _ => (name, pod::volume_source_check(name).unwrap_or(|_| ())),
         }
     };
@@ -187,6 +188,16 @@ fn check_source(spec: Field) {
     if SOURCES.into_iter().find(|source| !spec[*source].is_null()) == Some("local") {
         spec.at("nodeAffinity").require_because("Local volume requires node affinity");
     }
+}
+
+fn check_gluster(source: Field) {
+    source.require_all(&["endpoints", "path"]).with("endpointsNamespace", |namespace| {
+        if namespace.is_zero() {
+            namespace.invalid("if the endpointnamespace is set, it must be a valid namespace name");
+        } else {
+            namespace.must_be(names::dns_label);
+        }
+    });
 }
 
 fn check_csi(source: Field) {

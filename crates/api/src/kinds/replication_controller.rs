@@ -50,7 +50,12 @@ impl Rules for ReplicationControllers {
     }
 
     fn warn(&self, object: Field, old: &Value) {
-        ReplicaSets.warn(object, old);
+        if old.is_null() {
+            ReplicaSets.warn(object, old);
+        } else if self.is_new_generation(&object, old) {
+            // For this kind alone, Kubernetes warns about the template that is being replaced.
+            pod::warn_of_template(object.holding(old).down("spec.template"));
+        }
     }
 
     fn default_propagation(&self) -> Propagation {

@@ -165,6 +165,11 @@ pub(crate) trait Rules: Sync {
         Propagation::Background
     }
 
+    /// The warning that answers such a deletion.
+    fn warning_of_default_propagation(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Marks what a deletion starts beside the timestamp, such as a Namespace's phase.
     fn begin_deletion(&self, _tree: &mut Value, _now: Timestamp) {}
 

@@ -93,7 +93,8 @@ fn check_topologies(terms: Field) {
                 key.duplicate("");
             }
         });
-        if !earlier.insert(labels) {
+        // Kubernetes compares a term with some empty places that it has reserved, too.
+        if labels.is_empty() || !earlier.insert(labels) {
             term.at("matchLabelExpressions").holding(&"".into()).duplicate("");
         }
     }

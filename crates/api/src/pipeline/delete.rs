@@ -53,6 +53,7 @@ impl Api {
         options: &DeleteOptions,
     ) -> Result<Deleted, ApiError> {
         let trail = self.begin_write(request, target, || Asked::Delete(options.to_value())).await?;
+        warn_of_propagation(request, target, options);
         let outcome = async {
             let deleted = self.delete_object(request, target, options).await?;
             self.empty_leaving_definition(request, &deleted.object).await?;
@@ -73,6 +74,7 @@ impl Api {
         list: &ListOptions,
         options: &DeleteOptions,
     ) -> Result<Page, ApiError> {
+        warn_of_propagation(request, target, options);
         let page = self.list(target, list).await?;
         // The workers take turns on one task; the counter is atomic only so that the task may change threads.
         let taken = AtomicUsize::new(0);
@@ -244,5 +246,11 @@ fn set_propagation(tree: &mut Value, requested: Option<Propagation>, default: Pr
         let others = meta.finalizers().filter(|name| held.iter().all(|policy| policy.finalizer() != Some(name)));
         let finalizers: Value = others.chain(policy.finalizer()).collect();
         tree["metadata"].set("finalizers", Some(finalizers).filter(|finalizers| !finalizers.is_zero()));
+    }
+}
+
+fn warn_of_propagation(request: &mut Request, target: &Target, options: &DeleteOptions) {
+    if request.wants_warnings && options.propagation.is_none() {
+        request.warn(target.served.rules.warning_of_default_propagation().map(str::to_owned));
     }
 }

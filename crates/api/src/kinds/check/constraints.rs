@@ -114,13 +114,19 @@ impl<'v> Field<'v, '_> {
 
     /// Checks the first of the alternatives that is set, and forbids the others. `what` is their common noun.
     pub fn exactly_one(self, what: &str, alternatives: &[Alternative]) {
-        let mut given = alternatives.iter().filter_map(|(name, check)| self.given(name).zip(Some(check)));
+        let mut given = alternatives.iter().filter_map(|(name, check)| Some((*name, self.given(name)?, check)));
         match given.next() {
-            Some((field, check)) => check(field),
+            Some((_, field, check)) => check(field),
             None => self.required(format_args!("must specify a {what} type")),
         }
-        for (surplus, _) in given {
-            surplus.forbidden(format_args!("may not specify more than 1 {what} type"));
+        for (name, ..) in given {
+            // Kubernetes misspells two kinds of volume here.
+            let name = match name {
+                "cephfs" => "cephFS",
+                "downwardAPI" => "downwarAPI",
+                name => name,
+            };
+            self.at(name).forbidden(format_args!("may not specify more than 1 {what} type"));
         }
     }
 

@@ -42,12 +42,14 @@ impl Rules for Jobs {
             );
             default_spec(spec, old.map_or(&Value::Null, |old| &old["spec"]));
         });
-        if old.is_some() {
-            inherit_labels(tree);
-        }
+        inherit_labels(tree);
     }
 
     fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {
+        // Inherited labels are the template's very own, and so gain the generated ones too.
+        if tree["metadata"]["labels"].is_same(&tree["spec"]["template"]["metadata"]["labels"]) {
+            tree["metadata"].remove("labels");
+        }
         if tree["spec"]["manualSelector"].is_zero() {
             let metadata = tree["metadata"].clone();
             for (label, field) in GENERATED_LABELS {
@@ -74,7 +76,11 @@ impl Rules for Jobs {
         if *spec == old["spec"] {
             return;
         }
-        if spec["manualSelector"].is_zero() && spec["template"] != old["spec"]["template"] {
+        let has_changed = |field| spec[field] != old["spec"][field];
+        if spec["manualSelector"].is_zero()
+            && !spec["selector"].is_null()
+            && ["template", "selector", "manualSelector"].into_iter().any(has_changed)
+        {
             check_generated_selector(object);
         }
         check_spec(spec);
@@ -109,6 +115,13 @@ impl Rules for Jobs {
 
     fn default_propagation(&self) -> Propagation {
         Propagation::Orphan
+    }
+
+    fn warning_of_default_propagation(&self) -> Option<&'static str> {
+        Some(
+            "child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove \
+             them or set propagationPolicy=Orphan to suppress this warning",
+        )
     }
 
     fn selectable_field<'a>(&self, tree: &'a Value, field: &str) -> Option<Cow<'a, str>> {
@@ -152,9 +165,12 @@ pub(super) fn default_spec(spec: &mut Value, old: &Value) {
 
 /// A Job without labels has its Pods', the generated ones included.
 fn inherit_labels(tree: &mut Value) {
+    let labels = Job(tree).spec().template().meta().0["labels"].clone();
     if tree["metadata"]["labels"].is_zero() {
-        let labels = Job(tree).spec().template().meta().0["labels"].clone();
         tree["metadata"].set("labels", labels);
+    } else if tree["metadata"]["uid"].is_null() && tree["metadata"]["labels"].is_same(&labels) {
+        // A CronJob's two sets of labels may be shared in memory. A copy keeps these from passing for inherited.
+        tree["metadata"].entries_mut().insert("labels", labels.entries().iter().cloned().collect::<Map>());
     }
 }
 

@@ -180,7 +180,8 @@ fn check_claim_template(template: Field) {
     metadata.at("annotations").annotations();
     metadata.at("labels").labels();
     for name in metadata.entries().keys().filter(|name| !matches!(name.as_str(), "annotations" | "labels")) {
-        metadata.at(name).forbid("cannot be set");
+        // Kubernetes lowers only the first letter of Go's name.
+        metadata.at(if name == "uid" { "uID" } else { name }).holding(&metadata[name.as_str()]).forbid("cannot be set");
     }
     persistent_volume_claim::check_spec(template.at("spec"));
 }

@@ -22,14 +22,14 @@ const RETIRED: [(&str, &str); 9] = [
 
 pub(super) fn warn(volumes: Field) {
     for volume in volumes.each_item() {
-        warn_of_retired_sources(volume);
+        warn_of_retired_sources(volume, &[]);
         volume.with("ephemeral", |source| warn_of_claim_spec(source.down("volumeClaimTemplate.spec")));
     }
     volumes.each_item().for_each(|volume| warn_of_overlaps(volume.unplaced()));
 }
 
-pub(crate) fn warn_of_retired_sources(volume: Field) {
-    for (source, fate) in RETIRED {
+pub(crate) fn warn_of_retired_sources(volume: Field, spared: &[&str]) {
+    for (source, fate) in RETIRED.into_iter().filter(|(source, _)| !spared.contains(source)) {
         if volume.entries().keys().any(|key| key.eq_ignore_ascii_case(source)) {
             volume.at(source).warn(format_args!("deprecated in {fate}"));
         }

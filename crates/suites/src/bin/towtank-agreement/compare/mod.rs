@@ -8,7 +8,6 @@ use crate::case::Case;
 use crate::mask::{gist, masked, settle, without_indexes};
 use crate::play::Answer;
 
-
 #[derive(Clone)]
 pub struct Difference {
     /// The same for differences that are likely to have one cause.

@@ -105,7 +105,12 @@ impl<'a> Life<'a> {
             let pointer = plant(&mut old.clone(), route, seed);
             remove(&mut self.object, &pointer);
         } else {
-            self.set(route, seed, chance(seed, "broken", 20));
+            // Two more draws, if the first leaves the field as it was.
+            for draw in [seed, seed.with("again"), seed.with("once more")] {
+                if self.object == old {
+                    self.set(route, draw, chance(draw, "broken", 20));
+                }
+            }
         }
         let patch = merge_patch(&old, &self.object);
         let touches = |field: &str| route.iter().any(|step| step.1.name == field);
