@@ -48,7 +48,7 @@ impl Api {
         let lifetime = lifetime(&tree["spec"])?;
         let id = request.seed.with("token").uid();
         let token = key.sign(&tokens::claims(self.store(), &account, &tree["spec"], &id, now)?)?;
-        request.annotations.add("authentication.kubernetes.io/issued-credential-id", &format!("JTI={id}"));
+        request.annotations.add("authentication.kubernetes.io/issued-credential-id", format!("JTI={id}"));
         tree.set("status", value!({"token": token, "expirationTimestamp": time::after(now, lifetime)}));
         Ok(tree)
     }
