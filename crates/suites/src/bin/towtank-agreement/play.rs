@@ -76,7 +76,8 @@ impl Player {
         loop {
             let answer = timeout(PATIENCE, self.send(request, &path, body.clone())).await;
             let answer = answer.unwrap_or_else(|late| Err(late.into()));
-            let answer = answer.unwrap_or_else(|error| Answer { body: error.to_string().into(), ..Answer::default() });
+            let answer =
+                answer.unwrap_or_else(|error| Answer { body: format!("{error:#}").into(), ..Answer::default() });
             let is_due = awaited.as_ref().is_none_or(|text| format!("{} {}", answer.code, answer.body).contains(text));
             if is_due || start.elapsed() >= self.patience {
                 return Ok(answer);

@@ -99,9 +99,13 @@ impl<'a> Sides<'a> {
         Ok(())
     }
 
-    fn keep(&self, place: usize, case: &Case, answers: &[Answer]) -> Result<()> {
-        if let Some(lost) = answers.iter().find(|answer| answer.code == 0) {
-            anyhow::bail!("{}: {}: no answer from the reference: {}", case.row, case.title, lost.body);
+    fn keep(&self, place: usize, case: &Case, mut answers: &[Answer]) -> Result<()> {
+        if let Some(lost) = answers.iter().position(|answer| answer.code == 0) {
+            let complaint = format!("{}: no answer from the reference: {}", case.title, answers[lost].body);
+            // A handler that panics resets its stream. Any other loss may mean that the server is gone.
+            anyhow::ensure!(complaint.contains("stream error received"), complaint);
+            eprintln!("{complaint}. Only the requests before it are compared.");
+            answers = &answers[..lost];
         }
         // Renamed into place, since other runs read the same folder.
         let file = NamedTempFile::new_in(&self.cache)?;
