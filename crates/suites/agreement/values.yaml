@@ -270,6 +270,8 @@ least:
   NodeSelectorTerm: {matchExpressions: [{key: zone, operator: Exists}]}
   Probe LifecycleHandler: {exec: {command: [ls]}}
   ExecAction: {command: [ls]}
+  # Left to the server, the time would make a repeated write a change only if a second had begun in between.
+  CertificateSigningRequestCondition: {lastUpdateTime: "2020-06-07T08:09:10Z"}
   EnvFromSource: {configMapRef: {name: alpha}}
   EnvVarSource DownwardAPIVolumeFile: {fieldRef: {fieldPath: metadata.name}}
   ResourceFieldSelector: {containerName: main}
