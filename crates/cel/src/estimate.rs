@@ -6,8 +6,8 @@ use crate::shape::{Form, unescape};
 use crate::tree::{Fold, Node, Step};
 use crate::{Datum, Shape, Type};
 
-pub fn most_cost(node: &Node, root: &Shape) -> u64 {
-    Estimator { root, locals: Vec::new() }.of(node).cost
+pub fn most_cost(node: &Node, root: &Shape, selects_entries: bool) -> u64 {
+    Estimator { root, selects_entries, locals: Vec::new() }.of(node).cost
 }
 
 /// Where in the schema a value comes from.
@@ -38,6 +38,7 @@ impl Bound<'_> {
 
 struct Estimator<'a> {
     root: &'a Shape,
+    selects_entries: bool,
     locals: Vec<Bound<'a>>,
 }
 
@@ -73,7 +74,10 @@ impl<'a> Estimator<'a> {
             Step::Select(operand, field) => {
                 let Bound { cost, origin, .. } = self.of(operand);
                 let is_counted = matches!(operand.ty, Type::Map(..) | Type::Object(_));
-                let origin = self.within(origin, |shape| Some(Origin::At(shape.property(&unescape(field))?)));
+                let origin = self.within(origin, |shape| {
+                    let entry = shape.element().filter(|_| self.selects_entries);
+                    Some(Origin::At(shape.property(&unescape(field)).or(entry)?))
+                });
                 Bound { cost: cost.saturating_add(is_counted.into()), origin, ..Bound::default() }
             }
             Step::Call(functions, operands) => self.call(functions, operands),

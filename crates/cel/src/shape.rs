@@ -46,6 +46,12 @@ impl PartialEq for Properties {
 }
 
 impl Properties {
+    /// Enough for the type check, though not for reading a value.
+    pub(crate) fn of_types<'a>(fields: impl IntoIterator<Item = (&'a str, Type)>) -> Properties {
+        let shape = |ty| Arc::new(Shape { form: Form::Scalar(ty), most: ROOM, least_bytes: 1 });
+        Properties(Arc::new(fields.into_iter().map(|(name, ty)| (name.into(), shape(ty))).collect()))
+    }
+
     pub(crate) fn get(&self, name: &str) -> Option<&Arc<Shape>> {
         self.0.get(name)
     }
@@ -173,12 +179,10 @@ fn most_text(schema: &Value) -> Option<u64> {
 
 /// The name in JSON of a field that an expression selects: `x__dash__y` is `x-y`, and `__if__` is `if`.
 pub(crate) fn unescape(field: &str) -> Str {
-    const RESERVED: &str = "true false null in as break const continue else for function if import let loop package namespace return \
-         var void while";
     const ESCAPES: [(&str, &str); 4] =
         [("__underscores__", "__"), ("__dot__", "."), ("__dash__", "-"), ("__slash__", "/")];
     let word = field.strip_prefix("__").and_then(|rest| rest.strip_suffix("__"));
-    if let Some(word) = word.filter(|word| RESERVED.split(' ').any(|reserved| reserved == *word)) {
+    if let Some(word) = word.filter(|word| is_reserved(word)) {
         return word.into();
     }
     let (mut name, mut rest) = (String::new(), field);
@@ -190,4 +194,11 @@ pub(crate) fn unescape(field: &str) -> Str {
         rest = &rest[written.len()..];
     }
     name.into()
+}
+
+/// Whether CEL keeps a word for itself.
+pub fn is_reserved(word: &str) -> bool {
+    const RESERVED: &str = "true false null in as break const continue else for function if import let loop package namespace return \
+         var void while";
+    RESERVED.split(' ').any(|reserved| reserved == word)
 }

@@ -37,6 +37,22 @@ impl Type {
     /// Of the variable `authorizer.requestResource`.
     pub const RESOURCE_CHECK: Type = Type::Opaque("kubernetes.authorization.ResourceCheck");
 
+    pub const QUANTITY: Type = Type::Opaque("kubernetes.Quantity");
+
+    pub fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Type)>) -> Type {
+        Type::Object(Properties::of_types(fields))
+    }
+
+    /// As a complaint about an expression's result spells it.
+    pub fn full_name(&self) -> String {
+        match self {
+            Type::Null => "null_type".into(),
+            Type::Duration => "google.protobuf.Duration".into(),
+            Type::Time => "google.protobuf.Timestamp".into(),
+            _ => self.to_string(),
+        }
+    }
+
     pub fn list(item: Type) -> Type {
         Type::List(item.into())
     }

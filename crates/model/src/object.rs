@@ -25,6 +25,7 @@ macro_rules! well_known {
 }
 
 well_known! {
+    API_SERVICES = "apiservices.apiregistration.k8s.io";
     CERTIFICATE_SIGNING_REQUESTS = "certificatesigningrequests.certificates.k8s.io";
     CLUSTER_ROLES = "clusterroles.rbac.authorization.k8s.io";
     CONFIG_MAPS = "configmaps";
@@ -39,6 +40,7 @@ well_known! {
     ENDPOINTS = "endpoints";
     ENDPOINT_SLICES = "endpointslices.discovery.k8s.io";
     EVENTS = "events";
+    FLOW_SCHEMAS = "flowschemas.flowcontrol.apiserver.k8s.io";
     INGRESSES = "ingresses.networking.k8s.io";
     INGRESS_CLASSES = "ingressclasses.networking.k8s.io";
     IP_ADDRESSES = "ipaddresses.networking.k8s.io";
@@ -51,6 +53,7 @@ well_known! {
     PODS = "pods";
     POD_DISRUPTION_BUDGETS = "poddisruptionbudgets.policy";
     PRIORITY_CLASSES = "priorityclasses.scheduling.k8s.io";
+    PRIORITY_LEVELS = "prioritylevelconfigurations.flowcontrol.apiserver.k8s.io";
     REPLICATION_CONTROLLERS = "replicationcontrollers";
     REPLICA_SETS = "replicasets.apps";
     RESOURCE_QUOTAS = "resourcequotas";

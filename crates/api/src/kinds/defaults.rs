@@ -6,6 +6,12 @@ pub(crate) trait Defaults {
     /// Sets a field that is not set.
     fn fill(&mut self, key: &str, value: impl Into<Value>);
 
+    /// The same for a number that reads as 0 when it is left out.
+    fn fill_zero(&mut self, key: &str, value: i64);
+
+    /// Runs `drop`, unless `old` has some of what it drops, having come from a cluster with other feature gates.
+    fn drop_gated(&mut self, old: &Value, drop: fn(&mut Value));
+
     /// Edits each item of the list under `key`, if there is one.
     fn edit_each(&mut self, key: &str, edit: impl FnMut(&mut Value));
 
@@ -23,6 +29,20 @@ impl Defaults for Value {
     fn fill(&mut self, key: &str, value: impl Into<Value>) {
         if self[key].is_null() {
             self.set(key, value);
+        }
+    }
+
+    fn fill_zero(&mut self, key: &str, value: i64) {
+        if self[key].is_zero() {
+            self.set(key, value);
+        }
+    }
+
+    fn drop_gated(&mut self, old: &Value, drop: fn(&mut Value)) {
+        let mut cleaned = old.clone();
+        drop(&mut cleaned);
+        if cleaned == *old {
+            drop(self);
         }
     }
 

@@ -3,7 +3,7 @@
 use towtank_model::views::Budget;
 use towtank_model::{Timestamp, Value, names, value};
 
-use super::check::{Field, Seen};
+use super::check::Field;
 use super::{Column, Rules, replicated, table};
 
 const COLUMNS: &[Column] = &[
@@ -41,13 +41,8 @@ impl Rules for DisruptionBudgets {
     }
 
     fn check_status(&self, object: Field, _: &Value) {
-        let (status, mut types) = (object.at("status"), Seen::default());
-        status.each("conditions", |condition| {
-            condition.at("type").unique_in(&mut types).must_be(names::qualified_name);
-            condition.at("status").one_of(&["False", "True", "Unknown"]);
-            condition.at("observedGeneration").not_negative();
-            condition.require_all(&["lastTransitionTime", "reason"]);
-        });
+        let status = object.at("status");
+        status.at("conditions").conditions();
         for count in ["disruptionsAllowed", "currentHealthy", "desiredHealthy", "expectedPods"] {
             status.at(count).not_negative();
         }

@@ -42,5 +42,7 @@ pub(crate) fn initial_objects(ranges: &ServiceRanges, secure_port: u16, now: Tim
         .into_iter()
         .chain([(Resource::SERVICE_CIDRS, cidr), (Resource::SERVICES, service)])
         .chain(classes)
+        .chain(super::flow_control::initial_objects())
+        .chain(super::api_service::initial_objects())
         .collect()
 }

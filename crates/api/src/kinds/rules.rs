@@ -24,6 +24,13 @@ pub(crate) struct Surroundings<'a> {
     pub is_dry_run: bool,
 }
 
+/// A condition that one of kube-apiserver's own controllers gives to an object.
+pub(crate) struct FollowUp {
+    pub key: Key,
+    pub manager: &'static str,
+    pub condition: Value,
+}
+
 /// A column of `kubectl get`.
 pub(crate) struct Column {
     pub name: &'static str,
@@ -37,11 +44,6 @@ pub(crate) struct Column {
 /// Every tree given to a hook conforms to the kind's type, and a hook that changes one leaves it so. `old` is the
 /// stored tree on an update; what the two share has been through the hook before, and can be skipped.
 pub(crate) trait Rules: Sync {
-    /// Where this is false, a write is answered with a warning that only its metadata was checked.
-    fn is_complete(&self) -> bool {
-        true
-    }
-
     /// The `apiVersion` in which every object is stored, which may be another group's. Otherwise an object is stored in
     /// the version that wrote it last.
     fn storage_version(&self) -> Option<&'static str> {
@@ -108,6 +110,9 @@ pub(crate) trait Rules: Sync {
         names::dns_subdomain(name)
     }
 
+    /// Reports the fields, in any part, that other objects do not allow. `old` is null on a create.
+    fn check_in_cluster(&self, _object: Field, _old: &Value, _surroundings: &Surroundings) {}
+
     /// Reports every bad field outside the object's own metadata and its status. `old` is null on a create. A warning
     /// here refuses nothing.
     fn check(&self, _object: Field, _old: &Value) {}
@@ -138,6 +143,11 @@ pub(crate) trait Rules: Sync {
     /// All the objects of a kind that is read, but never stored.
     fn unstored_objects(&self) -> Option<Vec<Value>> {
         None
+    }
+
+    /// What follows a stored create or update of the main part.
+    fn follow_ups(&self, _tree: &Value, _surroundings: &Surroundings) -> Vec<FollowUp> {
+        Vec::new()
     }
 
     /// Whether a PUT may leave out the `resourceVersion`.
@@ -222,6 +232,15 @@ impl Deref for KindRules {
 }
 
 impl dyn Rules {
+    pub(crate) fn faults_in_cluster(
+        &self,
+        tree: &Value,
+        old: Option<&Value>,
+        surroundings: &Surroundings,
+    ) -> Vec<Cause> {
+        faults_of(tree, |object| self.check_in_cluster(object, old.unwrap_or(&Value::Null), surroundings))
+    }
+
     /// Adds every bad field outside the object's own metadata.
     pub(crate) fn validate(&self, tree: &Value, old: Option<&Value>, part: Part, faults: &mut Vec<Cause>) {
         let old = old.unwrap_or(&Value::Null);

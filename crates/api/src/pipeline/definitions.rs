@@ -39,14 +39,7 @@ impl Api {
             let tree = kinds::settled_definition(definition.tree(), &self.surroundings(request, request.seed));
             let target = self.target(definition.key().clone())?.with_subresource("status");
             let intent = Intent::Replace { tree, revision: Some(definition.revision()) };
-            match self
-                .save_until_committed(&mut Request::by_component("kube-apiserver", request.seed), &target, intent)
-                .await
-            {
-                // Whoever changed it meanwhile comes here too.
-                Err(error) if !matches!(error.reason, Reason::Conflict | Reason::NotFound) => return Err(error),
-                _ => {}
-            }
+            self.save_own(&mut Request::by_component("kube-apiserver", request.seed), &target, intent).await?;
         }
         Ok(())
     }

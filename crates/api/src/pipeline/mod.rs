@@ -10,6 +10,7 @@ mod component;
 mod definitions;
 mod delete;
 mod evict;
+mod follow_up;
 mod prepare;
 mod read;
 mod restore;

@@ -110,7 +110,7 @@ impl Api {
         old: Option<&Value>,
     ) -> Result<(), ApiError> {
         let served = &target.served;
-        let mut faults = Vec::new();
+        let mut faults = served.rules.faults_in_cluster(tree, old, attributes.surroundings);
         kinds::validate_metadata(served, tree, old, &mut faults);
         served.rules.validate(tree, old, target.part(), &mut faults);
         request.warn(faults.extract_if(.., |fault| fault.reason.is_empty()).map(|advice| kinds::fault_line(&advice)));
@@ -123,12 +123,6 @@ impl Api {
         if request.wants_warnings && target.subresource.is_empty() {
             request.warn(served.rules.warnings(tree, old));
             request.warn(self.config.admission.unenforced(&served.resource));
-            if !served.rules.is_complete() {
-                request.warn([format!(
-                    "towtank checks only the metadata of a {}: the rest is not fully defaulted or validated",
-                    served.kind
-                )]);
-            }
         }
         self.config.admission.validate(attributes, tree, request)
     }

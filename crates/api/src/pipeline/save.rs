@@ -52,6 +52,7 @@ impl Api {
         let outcome = self.save_until_committed(request, target, intent).await;
         if let Ok(saved) = &outcome {
             self.establish(request, &saved.object).await?;
+            self.follow_up(request, target, &saved.object).await?;
         }
         if let Some(trail) = trail {
             let reply = |saved: &Saved| (if saved.is_new { 201 } else { 200 }, saved.object.to_value());

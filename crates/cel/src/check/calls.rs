@@ -17,7 +17,10 @@ impl Checker<'_> {
             Err((id, message)) => return self.fault(id, message),
         };
         let qualified = target.as_ref().and_then(|target| Some(format!("{}.{func_name}", dotted_name(&target.expr)?)));
-        if let Some(qualified) = qualified.filter(|name| !library::overloads(name).is_empty()) {
+        let names_a_variable = matches!(&args[..], [IdedExpr { expr: Expr::Ident(_), .. }, _, _]);
+        if self.has_bind && names_a_variable && qualified.as_deref() == Some("cel.bind") {
+            (func_name, target) = (macros::LET.into(), None);
+        } else if let Some(qualified) = qualified.filter(|name| !library::overloads(name).is_empty()) {
             (func_name, target) = (qualified, None);
         }
         let has_receiver = target.is_some();

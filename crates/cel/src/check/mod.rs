@@ -21,7 +21,7 @@ const DEEPEST_NESTING: u16 = 250;
 const TYPE_NAMES: &str = "bool bytes double int list map null_type optional_type string type uint net.IP net.CIDR \
     google.protobuf.Duration google.protobuf.Timestamp";
 
-pub fn compile(source: &str, variables: &[(&str, Type)]) -> Result<Program, String> {
+pub fn compile(source: &str, variables: &[(&str, Type)], is_for_devices: bool) -> Result<Program, String> {
     let length = source.chars().count();
     if length > LONGEST_SOURCE {
         let cause = format!("expression code point size exceeds limit: size: {length}, limit {LONGEST_SOURCE}");
@@ -37,10 +37,15 @@ pub fn compile(source: &str, variables: &[(&str, Type)]) -> Result<Program, Stri
         unknowns: Unknowns::default(),
         faults: Faults::default(),
         allows_mixed_literals: false,
+        has_bind: is_for_devices,
     };
     let root = checker.check(expression);
     checker.faults.into_result(&places)?;
-    Ok(Program { root: Node { ty: checker.unknowns.settle(&root.ty), ..root }, mentioned: checker.mentioned })
+    Ok(Program {
+        root: Node { ty: checker.unknowns.settle(&root.ty), ..root },
+        mentioned: checker.mentioned,
+        is_for_devices,
+    })
 }
 
 struct Checker<'a> {
@@ -51,6 +56,7 @@ struct Checker<'a> {
     faults: Faults,
     /// As in the arguments of `format`.
     allows_mixed_literals: bool,
+    has_bind: bool,
 }
 
 impl Checker<'_> {

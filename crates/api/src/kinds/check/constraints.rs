@@ -56,6 +56,28 @@ impl<'v> Field<'v, '_> {
         self
     }
 
+    /// Reports the error of what reads a string, such as a compiler.
+    pub fn must_pass<T>(self, read: impl FnOnce(&str) -> Result<T, String>) -> Self {
+        self.must_be(|text| Vec::from_iter(read(text).err()))
+    }
+
+    pub fn at_most_bytes(self, most: usize) -> Self {
+        if self.text().len() > most {
+            self.too_long(most);
+        }
+        self
+    }
+
+    pub fn has_wildcard(self) -> bool {
+        self.items().iter().any(|item| *item == "*")
+    }
+
+    /// `others` is the plural of what the list holds.
+    pub fn lone_wildcard(self, others: &str) -> Self {
+        let holds = self.items().len() == 1 || !self.has_wildcard();
+        self.must(holds, format_args!("if '*' is present, must not specify other {others}"))
+    }
+
     pub fn one_of(self, choices: &[&str]) -> Self {
         if self.as_str().is_some_and(|text| !choices.contains(&text)) {
             self.unsupported(choices);

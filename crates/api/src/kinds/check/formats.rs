@@ -43,6 +43,15 @@ pub fn variable_name(text: &str) -> Vec<String> {
     )])
 }
 
+pub fn c_identifier(text: &str) -> Vec<String> {
+    let is_valid = is_made_of(text, b"_") && !text.starts_with(char::is_numeric);
+    let rule = "a valid C identifier must start with alphabetic character or '_', followed by a string of alphanumeric \
+        characters or '_'";
+    Vec::from_iter(
+        (!is_valid).then(|| pattern_complaint(rule, "[A-Za-z_][A-Za-z0-9_]*", &["my_name", "MY_NAME", "MyName"])),
+    )
+}
+
 pub fn header_name(text: &str) -> Vec<String> {
     let rule = "a valid HTTP header must consist of alphanumeric characters or '-'";
     Vec::from_iter((!is_made_of(text, b"-")).then(|| pattern_complaint(rule, "[-A-Za-z0-9]+", &["X-Header-Name"])))

@@ -9,6 +9,7 @@
 //! A check passes over a field that is not set, so `require` comes first where one must be.
 
 mod addresses;
+mod conditions;
 mod constraints;
 mod field;
 pub(crate) mod formats;

@@ -16,6 +16,10 @@ impl Field<'_, '_> {
         }
     }
 
+    pub fn service_port(self) {
+        self.must((1..=65_535).contains(&self.number()), "port is not valid: must be between 1 and 65535, inclusive");
+    }
+
     /// The versions of a review that a webhook reads.
     pub fn review_versions(self) {
         let mut seen = Seen::default();
@@ -45,8 +49,7 @@ fn check_service(service: Field) {
     for (blamed, missing) in [("name", "namespace"), ("namespace", "name")] {
         service.at(blamed).holding(&service[missing]).require();
     }
-    let port = service.at("port");
-    port.must((1..=65_535).contains(&port.number()), "port is not valid: must be between 1 and 65535, inclusive");
+    service.at("port").service_port();
     let (path, text) = (service.at("path"), service["path"].text());
     if matches!(text, "" | "/") {
         return;

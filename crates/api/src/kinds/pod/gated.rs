@@ -9,11 +9,7 @@ use crate::kinds::defaults::Defaults;
 
 /// A spec that already has such fields, having come from a cluster with other gates, keeps them.
 pub(crate) fn drop_gated_fields(spec: &mut Value, old: &Value) {
-    let mut cleaned = old.clone();
-    drop_all(&mut cleaned);
-    if cleaned == *old {
-        drop_all(spec);
-    }
+    spec.drop_gated(old, drop_all);
 }
 
 fn drop_all(spec: &mut Value) {
