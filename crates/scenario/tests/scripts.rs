@@ -48,8 +48,7 @@ fn play(folder: &Path, shown: Option<&str>, is_brief: bool) -> Result<String, Pr
     let Some(shown) = shown else { return Ok(report + &failures) };
     let objects = json::decode(&fs::read(dump).unwrap()).unwrap().value;
     let summary = report.lines().skip_while(|line| !line.starts_with("Loaded")).take_while(|line| !line.is_empty());
-    // Which kinds the API checks in full is no matter of the import's.
-    let summary = summary.filter(|line| !line.contains("checks only the metadata")).map(|line| format!("{line}\n"));
+    let summary = summary.map(|line| format!("{line}\n"));
     Ok(summary.chain(shown.lines().map(|line| show(objects["items"].items(), line))).collect())
 }
 

@@ -21,13 +21,21 @@ pub(super) fn set_defaults(matcher: &mut Value) {
 }
 
 pub(super) fn check(matcher: Field) {
+    check_policy(matcher);
+    check_selectors(matcher);
+    check_rules(matcher);
+}
+
+pub(super) fn check_policy(matcher: Field) {
     matcher.at("matchPolicy").one_of(&["Equivalent", "Exact"]);
-    for selector in SELECTORS {
-        matcher.at(selector).label_selector();
-    }
-    for list in RULE_LISTS {
-        matcher.each(list, check_rule);
-    }
+}
+
+pub(super) fn check_selectors(matcher: Field) {
+    SELECTORS.iter().for_each(|selector| matcher.at(selector).label_selector());
+}
+
+pub(super) fn check_rules(matcher: Field) {
+    RULE_LISTS.iter().for_each(|list| matcher.each(list, check_rule));
 }
 
 pub(super) fn check_conditions(conditions: Field, scope: &Scope) {

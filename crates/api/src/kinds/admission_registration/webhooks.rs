@@ -63,14 +63,16 @@ fn full_name(name: &str) -> Vec<String> {
 }
 
 fn check_webhook(webhook: Field) {
-    matching::check(webhook);
+    matching::check_rules(webhook);
     webhook.at("failurePolicy").one_of(FAILURE_POLICIES);
+    matching::check_policy(webhook);
     let effects = webhook.at("sideEffects").one_of(&["None", "NoneOnDryRun"]);
     if effects.is_null() {
         effects.required("must specify one of None, NoneOnDryRun");
     }
     let timeout = webhook.at("timeoutSeconds");
     timeout.must((1..=30).contains(&timeout.number()), "the timeout value must be between 1 and 30 seconds");
+    matching::check_selectors(webhook);
     webhook.at("reinvocationPolicy").one_of(&["IfNeeded", "Never"]);
     webhook.at("clientConfig").webhook_client();
     matching::check_conditions(webhook.at("matchConditions"), &Scope::default());

@@ -29,6 +29,15 @@ impl Field<'_, '_> {
         }
     }
 
+    pub fn claim_template_metadata(self) {
+        self.at("annotations").annotations();
+        self.at("labels").labels();
+        for name in self.entries().keys().filter(|name| !matches!(name.as_str(), "annotations" | "labels")) {
+            // Kubernetes lowers only the first letter of Go's name.
+            self.at(if name == "uid" { "uID" } else { name }).holding(&self[name.as_str()]).forbid("cannot be set");
+        }
+    }
+
     pub fn label_selector(self) {
         self.at("matchLabels").labels();
         self.each("matchExpressions", |requirement| {

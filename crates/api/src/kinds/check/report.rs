@@ -87,6 +87,10 @@ impl Field<'_, '_> {
         self.fault("FieldValueDuplicate", format_args!("Duplicate value: {}", self.value), detail);
     }
 
+    pub fn duplicate_shown_as(&self, shown: impl Display) {
+        self.fault("FieldValueDuplicate", format_args!("Duplicate value: {shown}"), "");
+    }
+
     pub fn not_found(&self, detail: impl Display) {
         self.fault("FieldValueNotFound", format_args!("Not found: {}", self.value), detail);
     }

@@ -1,7 +1,7 @@
 //! The `status` of a claim: the devices that it was given, and who uses them.
 
 use rustc_hash::FxHashSet;
-use towtank_model::{Value, value};
+use towtank_model::Value;
 
 use super::fields::{
     MOST_ITEMS, check_configuration, check_label, check_list, check_opaque, check_pool_name, check_set,
@@ -12,6 +12,9 @@ use crate::kinds::Defaults;
 use crate::kinds::check::{Field, parse_network};
 use crate::kinds::pod::check_node_selector;
 use crate::kinds::pod::storage_drivers::check_driver_name;
+
+/// Kubernetes means to print a device's identity, and prints this.
+const BLANK_ID: &str = r#"{"Driver":{},"Pool":{},"Device":{},"ShareID":{}}"#;
 
 type DeviceId<'v> = [&'v str; 4];
 
@@ -87,18 +90,18 @@ fn check_allocation(allocation: Field, names: &RequestNames) {
 fn check_reports(status: Field) {
     let (allocated, mut seen) = (allocated(status.value), FxHashSet::default());
     status.each("devices", |device| {
-        let id @ [driver, pool, name, share] = identity(device.value);
-        let shown = || value!({"Driver": driver, "Pool": pool, "Device": name, "ShareID": share});
         check_identity(device);
-        if !allocated.contains(&id) {
-            device.invalid_shown_as(shown(), "must be an allocated device in the claim");
+        if !allocated.contains(&identity(device.value)) {
+            device.invalid_shown_as(BLANK_ID, "must be an allocated device in the claim");
         }
         device.at("conditions").at_most_items(8);
         device.at("conditions").conditions();
         device.with("data", check_opaque);
         device.with("networkData", check_network);
-        if !seen.insert(id) {
-            device.at("deviceID").holding(&shown()).duplicate("");
+    });
+    status.each("devices", |device| {
+        if !seen.insert(identity(device.value)) {
+            device.at("deviceID").duplicate_shown_as(BLANK_ID);
         }
     });
 }

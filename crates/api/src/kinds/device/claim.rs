@@ -96,8 +96,7 @@ impl Rules for ClaimTemplates {
 
     fn check(&self, object: Field, old: &Value) {
         let spec = object.at("spec").if_changed(&old["spec"]);
-        spec.down("metadata.labels").labels();
-        spec.down("metadata.annotations").annotations();
+        spec.at("metadata").claim_template_metadata();
         requests::check(spec.at("spec"));
         spec.must(old.is_null(), "field is immutable");
     }

@@ -176,12 +176,6 @@ fn check_projected<'v>(projected: Field<'v, '_>) {
 }
 
 fn check_claim_template(template: Field) {
-    let metadata = template.at("metadata");
-    metadata.at("annotations").annotations();
-    metadata.at("labels").labels();
-    for name in metadata.entries().keys().filter(|name| !matches!(name.as_str(), "annotations" | "labels")) {
-        // Kubernetes lowers only the first letter of Go's name.
-        metadata.at(if name == "uid" { "uID" } else { name }).holding(&metadata[name.as_str()]).forbid("cannot be set");
-    }
+    template.at("metadata").claim_template_metadata();
     persistent_volume_claim::check_spec(template.at("spec"));
 }
