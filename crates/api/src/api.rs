@@ -9,6 +9,7 @@ use towtank_model::outbound::{Endpoint, Response};
 use towtank_model::{ApiError, Reason, Resource, Seed, Timestamp};
 use towtank_store::Store;
 
+use crate::access::{Authentication, Bindings, Mode};
 use crate::admission::Admission;
 use crate::audit::Audit;
 use crate::catalog::Catalog;
@@ -19,6 +20,8 @@ use crate::{Effects, Request, Target, TokenKey};
 /// What kube-apiserver's flags decide.
 #[derive(Clone)]
 pub struct Config {
+    pub authentication: Authentication,
+    pub authorization: Vec<Mode>,
     pub admission: Admission,
     pub service_ranges: ServiceRanges,
     /// The port to which the `kubernetes` Service points.
@@ -33,6 +36,8 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         Config {
+            authentication: Authentication::default(),
+            authorization: vec![Mode::Rbac],
             admission: Admission::default(),
             service_ranges: ServiceRanges::default(),
             secure_port: 6443,
@@ -47,6 +52,7 @@ pub struct Api {
     pub(crate) effects: Arc<dyn Effects>,
     pub(crate) config: Config,
     pub(crate) encoded: EncodedCache,
+    pub(crate) bindings: Bindings,
     /// These two give the audit IDs of writes that come without HTTP.
     pub(crate) seed: Seed,
     pub(crate) direct_writes: AtomicU64,
@@ -57,8 +63,15 @@ impl Api {
     /// Creates what kube-apiserver creates at its start, unless the store already has it.
     pub async fn start(effects: Arc<dyn Effects>, config: Config, seed: Seed) -> Result<Api, ApiError> {
         let catalog = Mutex::new(Arc::new(Catalog::built_in()));
-        let api =
-            Api { effects, config, encoded: EncodedCache::default(), seed, direct_writes: AtomicU64::new(0), catalog };
+        let api = Api {
+            effects,
+            config,
+            encoded: EncodedCache::default(),
+            bindings: Bindings::default(),
+            seed,
+            direct_writes: AtomicU64::new(0),
+            catalog,
+        };
         for (resource, tree) in kinds::initial_objects(&api.config.service_ranges, api.config.secure_port, api.now()) {
             let target = api.target(resource.key_of(&tree))?;
             if api.store().get(&target.key).is_none() {

@@ -3,6 +3,7 @@
 //! Invariants: no I/O and no clock, except through [`Effects`]; only the commit is serial, and a request that loses
 //! it starts again; a kind differs from the others only by its row in the catalog and its [`kinds::Rules`].
 
+pub mod access;
 pub mod admission;
 mod api;
 pub mod audit;
@@ -21,4 +22,4 @@ pub use api::{Api, Config};
 pub use effects::{Effects, InMemory, Pending};
 pub use pipeline::{DeleteOptions, Deleted, ListOptions, Page, Patch, Saved, Selection};
 pub use request::{FieldValidation, Request, Target};
-pub use tokens::TokenKey;
+pub use tokens::{PublicKey, TokenKey};

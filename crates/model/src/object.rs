@@ -28,6 +28,7 @@ well_known! {
     API_SERVICES = "apiservices.apiregistration.k8s.io";
     CERTIFICATE_SIGNING_REQUESTS = "certificatesigningrequests.certificates.k8s.io";
     CLUSTER_ROLES = "clusterroles.rbac.authorization.k8s.io";
+    CLUSTER_ROLE_BINDINGS = "clusterrolebindings.rbac.authorization.k8s.io";
     CONFIG_MAPS = "configmaps";
     CONTROLLER_REVISIONS = "controllerrevisions.apps";
     CRON_JOBS = "cronjobs.batch";
@@ -57,6 +58,8 @@ well_known! {
     REPLICATION_CONTROLLERS = "replicationcontrollers";
     REPLICA_SETS = "replicasets.apps";
     RESOURCE_QUOTAS = "resourcequotas";
+    ROLES = "roles.rbac.authorization.k8s.io";
+    ROLE_BINDINGS = "rolebindings.rbac.authorization.k8s.io";
     RUNTIME_CLASSES = "runtimeclasses.node.k8s.io";
     SECRETS = "secrets";
     SERVICES = "services";

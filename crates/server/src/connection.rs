@@ -17,9 +17,10 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use towtank_api::Api;
-use towtank_api::rest::{Caller, LARGEST_BODY_BYTES};
+use towtank_api::rest::{Caller, LARGEST_BODY_BYTES, User};
 use towtank_model::{ApiError, Reason, Seed};
 
+use crate::client_certificates::Certified;
 use crate::credentials::Credentials;
 use crate::metrics::Metrics;
 use crate::reply_body::{self, ReplyBody};
@@ -59,11 +60,15 @@ impl Front {
         let mut stop = self.stop.clone();
         let stream =
             timeout(HANDSHAKE_TIMEOUT, TlsAcceptor::from(self.credentials.tls.clone()).accept(socket)).await??;
+        let certified = match (&self.credentials.client_authorities, stream.get_ref().1.peer_certificates()) {
+            (Some(authorities), Some(chain)) => authorities.certify(chain),
+            _ => Certified::NOBODY,
+        };
         let mut builder = auto::Builder::new(TokioExecutor::new());
         builder.http1().max_buf_size(LARGEST_HEAD_BYTES as usize);
         builder.http2().max_header_list_size(LARGEST_HEAD_BYTES).max_concurrent_streams(MOST_STREAMS);
         // The future is large, and hyper would copy it several times on its way into a task.
-        let service = service_fn(move |request| Box::pin(self.clone().respond(request, peer)));
+        let service = service_fn(move |request| Box::pin(self.clone().respond(request, peer, certified.user_now())));
         let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
         tokio::select! {
             outcome = &mut connection => return outcome,
@@ -76,10 +81,11 @@ impl Front {
         self: Arc<Self>,
         request: http::Request<Incoming>,
         peer: SocketAddr,
+        certified: User,
     ) -> Result<http::Response<ReplyBody>, Infallible> {
         let started = Instant::now();
         let (head, body) = request.into_parts();
-        let user = self.credentials.authenticate(&head.headers);
+        let user = self.api.authenticate(certified, &head.headers);
         let seed = self.seed.with_number(self.requests_seen.fetch_add(1, Ordering::Relaxed));
         let body = read_body(body, LARGEST_BODY_BYTES);
         let reply =

@@ -1,36 +1,52 @@
-//! A certificate authority, a serving certificate and an admin's token, all made afresh at each start.
+//! The server's side of TLS, and the admin's token, which is made afresh at each start.
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
-use http::HeaderMap;
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
 };
-use ring::digest::{Digest, SHA256, digest};
 use ring::rand::SystemRandom;
 use rustls::crypto::ring::kx_group;
-use towtank_api::TokenKey;
-use towtank_api::rest::User;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use towtank_model::{Value, value};
 
-use crate::ServerError;
+use crate::client_certificates::ClientAuthorities;
+use crate::{Security, ServerError};
 
 pub(crate) struct Credentials {
+    /// What clients must trust.
     pub authority_pem: String,
-    token: String,
-    /// Comparing digests tells a guesser nothing by its timing.
-    token_digest: Digest,
+    pub token: String,
     pub tls: Arc<rustls::ServerConfig>,
+    pub client_authorities: Option<Arc<ClientAuthorities>>,
+}
+
+struct Serving {
+    authority_pem: String,
+    chain: Vec<CertificateDer<'static>>,
+    key: PrivateKeyDer<'static>,
 }
 
 pub(crate) fn random_bytes<T: ring::rand::RandomlyConstructable>() -> Result<T, ServerError> {
     Ok(ring::rand::generate(&SystemRandom::new()).map_err(|_| ServerError::Randomness)?.expose())
 }
 
-impl Credentials {
-    pub fn generate(address: IpAddr) -> Result<Credentials, ServerError> {
+impl Serving {
+    fn read((chain_pem, key_pem): &(String, String)) -> Result<Serving, ServerError> {
+        let chain = CertificateDer::pem_slice_iter(chain_pem.as_bytes()).collect::<Result<_, _>>();
+        // The parser's own errors can quote a line of the key.
+        let key = PrivateKeyDer::from_pem_slice(key_pem.as_bytes()).map_err(|_| "there is no private key in PEM");
+        Ok(Serving {
+            authority_pem: chain_pem.clone(),
+            chain: chain.map_err(ServerError::unusable("the serving certificate"))?,
+            key: key.map_err(ServerError::unusable("the serving key"))?,
+        })
+    }
+
+    fn generate(address: IpAddr) -> Result<Serving, ServerError> {
         let mut authority = CertificateParams::default();
         authority.distinguished_name.push(DnType::CommonName, "towtank-ca");
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
@@ -49,30 +65,33 @@ impl Credentials {
         let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
         let certificate = serving.signed_by(&key, &Issuer::new(authority, authority_key))?;
 
+        Ok(Serving { authority_pem, chain: vec![certificate.into()], key: key.into() })
+    }
+}
+
+impl Credentials {
+    pub fn new(security: &Security, address: IpAddr) -> Result<Credentials, ServerError> {
+        let Serving { authority_pem, chain, key } =
+            security.serving.as_ref().map_or_else(|| Serving::generate(address), Serving::read)?;
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
         let mut provider = rustls::crypto::ring::default_provider();
         // ring's P-384 is tens of times slower than these, and would be most of what a short-lived client costs.
         provider.kx_groups = vec![kx_group::X25519, kx_group::SECP256R1];
-        let mut tls = rustls::ServerConfig::builder_with_provider(Arc::new(provider))
-            .with_safe_default_protocol_versions()?
-            .with_no_client_auth()
-            .with_single_cert(vec![certificate.into()], key.into())?;
+        let provider = Arc::new(provider);
+        let read = |pem: &String| ClientAuthorities::read(pem, provider.clone()).map(Arc::new);
+        let client_authorities = security.client_authority_pem.as_ref().map(read).transpose();
+        let client_authorities = client_authorities.map_err(ServerError::unusable("the clients' authority"))?;
+
+        let builder = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+        let builder = match &client_authorities {
+            Some(authorities) => builder.with_client_cert_verifier(authorities.clone()),
+            None => builder.with_no_client_auth(),
+        };
+        let mut tls = builder.with_single_cert(chain, key).map_err(ServerError::unusable("the serving certificate"))?;
         tls.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
 
         let token = BASE64_URL_SAFE_NO_PAD.encode(random_bytes::<[u8; 32]>()?);
-        Ok(Credentials { authority_pem, token_digest: digest(&SHA256, token.as_bytes()), token, tls: Arc::new(tls) })
-    }
-
-    /// As in Kubernetes, a header that holds no bearer token counts as no credentials, and a wrong token is a 401.
-    pub fn authenticate(&self, headers: &HeaderMap) -> User {
-        let header = headers.get(http::header::AUTHORIZATION).map_or(&b""[..], |header| header.as_bytes());
-        match header.split_at_checked("Bearer ".len()) {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case(b"Bearer ") => {
-                let is_admin = digest(&SHA256, token).as_ref() == self.token_digest.as_ref();
-                if is_admin { User::Admin } else { User::Rejected }
-            }
-            _ => User::Anonymous,
-        }
+        Ok(Credentials { authority_pem, token, tls: Arc::new(tls), client_authorities })
     }
 
     pub fn kubeconfig(&self, address: SocketAddr) -> Value {
@@ -86,10 +105,4 @@ impl Credentials {
             "contexts": [{"name": "towtank", "context": {"cluster": "towtank", "user": "admin"}}],
         })
     }
-}
-
-/// A new key for ServiceAccounts' tokens.
-pub(crate) fn token_key() -> Result<Arc<TokenKey>, ServerError> {
-    let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
-    Ok(Arc::new(TokenKey::from_pkcs8(key.serialized_der()).map_err(|_| rcgen::Error::CouldNotParseKeyPair)?))
 }

@@ -4,6 +4,7 @@
 //! [`towtank_model::STACK_BYTES`]; one task owns the engine, and others reach it by message.
 
 pub mod audit;
+mod client_certificates;
 mod components;
 mod connection;
 mod credentials;
@@ -11,11 +12,13 @@ mod fit;
 mod metrics;
 mod outbound;
 mod reply_body;
+mod security;
 mod server;
 mod simulator;
 mod why;
 
 pub use fit::fit_path;
+pub use security::{Security, ServiceAccountTokens};
 pub use server::{Options, Running, Server, ServerError, runtime};
 pub use simulator::SimulatorOptions;
 pub use why::why_path;

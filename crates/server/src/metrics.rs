@@ -9,7 +9,7 @@ use http::request::Parts;
 use prometheus::core::Collector;
 use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounterVec, Opts, Registry, TextEncoder};
 use towtank_api::catalog::split_api_version;
-use towtank_api::rest::{self, OtherPaths, Reply, RequestLabels};
+use towtank_api::rest::{self, OtherPaths, Reply, RequestLabels, User};
 use towtank_api::{Api, Pending};
 use towtank_engine::{Activity, Engine, EventCounts, SCHEDULER_NAME};
 use towtank_model::schema::facts;
@@ -113,9 +113,9 @@ impl Metrics {
 }
 
 impl OtherPaths for Front {
-    fn respond<'a>(&'a self, head: &'a Parts, body: &'a [u8]) -> Pending<'a, Option<Reply>> {
+    fn respond<'a>(&'a self, user: &'a User, head: &'a Parts, body: &'a [u8]) -> Pending<'a, Option<Reply>> {
         if head.method != "GET" || head.uri.path() != "/metrics" {
-            return self.why.respond(head, body);
+            return self.why.respond(user, head, body);
         }
         Box::pin(async {
             let engine = match &self.why.components {

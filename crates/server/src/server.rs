@@ -10,14 +10,16 @@ use tokio::runtime::Runtime;
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
+use towtank_api::access::Mode;
 use towtank_api::{Api, Config, InMemory};
 use towtank_engine::{Engine, Selection};
 use towtank_model::{ApiError, STACK_BYTES, Seed, Timestamp, Value};
 use towtank_store::{HistoryLimit, Store};
 
+use crate::Security;
 use crate::components::{Components, LONGEST_FIRST_ROUND};
 use crate::connection::Front;
-use crate::credentials::{Credentials, random_bytes, token_key};
+use crate::credentials::{Credentials, random_bytes};
 use crate::metrics::Metrics;
 use crate::outbound::Networked;
 use crate::simulator::{Routes, Simulator, SimulatorOptions};
@@ -34,6 +36,8 @@ pub struct Options {
     pub address: SocketAddr,
     pub config: Config,
     pub selection: Selection,
+    /// Replaces what `config` says of credentials and rights.
+    pub security: Security,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -42,6 +46,8 @@ pub enum ServerError {
     Listen { address: SocketAddr, cause: io::Error },
     #[error("cannot set up calls to {url}: {cause}")]
     Endpoint { url: String, cause: String },
+    #[error("cannot use {what}: {cause}")]
+    Unusable { what: String, cause: String },
     #[error("the system gave no random bytes")]
     Randomness,
     #[error("cannot set up the metrics: {0}")]
@@ -54,6 +60,12 @@ pub enum ServerError {
     InitialObjects(#[from] ApiError),
     #[error("a part of the cluster has stopped: {0}")]
     Crashed(#[from] tokio::task::JoinError),
+}
+
+impl ServerError {
+    pub(crate) fn unusable<Cause: ToString>(what: &str) -> impl FnOnce(Cause) -> ServerError {
+        move |cause| ServerError::Unusable { what: what.into(), cause: cause.to_string() }
+    }
 }
 
 /// A runtime whose threads can walk the deepest object that the API accepts.
@@ -106,9 +118,13 @@ impl Server {
                 .await
                 .map_err(|cause| ServerError::Endpoint { url: endpoint.url.clone(), cause })?;
         }
-        let config = Config { secure_port: address.port(), token_key: Some(token_key()?), ..options.config };
+        let credentials = Credentials::new(&options.security, address.ip())?;
+        let config =
+            options.security.configure(Config { secure_port: address.port(), ..options.config }, &credentials.token)?;
         let api = Api::start(Arc::new(effects), config, seed).await?;
-        let credentials = Credentials::generate(address.ip())?;
+        if options.security.authorization.contains(&Mode::Rbac) {
+            api.create_default_roles().await?;
+        }
         let selection = options.selection.with_root_certificate(&credentials.authority_pem);
         Ok(Server {
             listener,

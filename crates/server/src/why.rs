@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use http::request::Parts;
-use towtank_api::rest::{self, OtherPaths, Reply};
+use towtank_api::rest::{self, OtherPaths, Reply, User};
 use towtank_api::{Api, Pending, Target};
 use towtank_engine::{Engine, Explanation};
-use towtank_model::{ApiError, Key, Reason};
+use towtank_model::{ApiError, Key, Reason, Resource};
 
 use crate::components::Components;
 
@@ -23,6 +23,26 @@ pub(crate) struct Why {
     /// `None` in a cluster where none runs.
     pub components: Option<Components>,
 }
+
+/// The collections from which an answer about an object draws. Placement looks across namespaces.
+fn sources(subject: &Resource, namespace: &str) -> Vec<Key> {
+    let within =
+        |resources: &[Resource], namespace| resources.iter().map(|resource| resource.key(namespace, "")).collect();
+    match subject.plural() {
+        "cronjobs" => within(&[Resource::JOBS], namespace),
+        "services" => within(&[Resource::PODS, Resource::ENDPOINT_SLICES], namespace),
+        _ => within(PLACEMENT, ""),
+    }
+}
+
+const PLACEMENT: &[Resource] = &[
+    Resource::PODS,
+    Resource::NODES,
+    Resource::POD_DISRUPTION_BUDGETS,
+    Resource::PERSISTENT_VOLUME_CLAIMS,
+    Resource::PERSISTENT_VOLUMES,
+    Resource::STORAGE_CLASSES,
+];
 
 fn nobody_knows(key: &Key) -> ApiError {
     ApiError::new(Reason::BadRequest, format!("no component that runs in this cluster explains {}", key.resource))
@@ -44,8 +64,15 @@ impl Why {
         Ok(Target::new(served, namespace, name))
     }
 
-    async fn ask(&self, namespace: &str, kind: &str, name: &str) -> Result<Explanation, ApiError> {
+    /// An answer can name any of its sources, so the user must be free to list them all.
+    pub fn require_sources(&self, user: &User, subject: &Resource, namespace: &str) -> Result<(), ApiError> {
+        sources(subject, namespace).iter().try_for_each(|collection| self.api.require(user, "list", collection))
+    }
+
+    async fn ask(&self, user: &User, namespace: &str, kind: &str, name: &str) -> Result<Explanation, ApiError> {
         let key = self.target(namespace, kind, name)?.key;
+        self.api.require(user, "get", &key)?;
+        self.require_sources(user, &key.resource, &key.namespace)?;
         let unanswered = nobody_knows(&key);
         let Some(components) = &self.components else { return Err(unanswered) };
         components.ask(move |engine| explain(engine, &key)).await.unwrap_or(Err(unanswered))
@@ -53,14 +80,14 @@ impl Why {
 }
 
 impl OtherPaths for Why {
-    fn respond<'a>(&'a self, head: &'a Parts, body: &'a [u8]) -> Pending<'a, Option<Reply>> {
+    fn respond<'a>(&'a self, user: &'a User, head: &'a Parts, body: &'a [u8]) -> Pending<'a, Option<Reply>> {
         Box::pin(async move {
-            if let Some(reply) = self.respond_to_fit(head, body).await {
+            if let Some(reply) = self.respond_to_fit(user, head, body).await {
                 return Some(reply);
             }
             let subject = head.uri.path().strip_prefix(PREFIX).filter(|_| head.method == "GET")?;
             let [namespace, kind, name] = subject.split('/').collect::<Vec<_>>()[..] else { return None };
-            Some(match self.ask(namespace, kind, name).await {
+            Some(match self.ask(user, namespace, kind, name).await {
                 Ok(explanation) if wants_text(head) => rest::text_reply(explanation.text + "\n"),
                 Ok(explanation) => rest::json_reply(&explanation.fields),
                 Err(refusal) => rest::refuse(head, &refusal),

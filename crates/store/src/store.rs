@@ -74,6 +74,11 @@ impl Store {
         self.state.lock().snapshot(resource)
     }
 
+    /// For a reader that catches up only when it is asked something.
+    pub fn changes_since(&self, resource: &Resource, revision: Revision) -> Result<Vec<Change>, ReadError> {
+        Ok(self.state.lock().changes_after(resource, revision)?.cloned().collect())
+    }
+
     /// An earlier state, made by undoing history, so that the pages of a list pin no memory between requests.
     pub fn snapshot_at(&self, resource: &Resource, revision: Revision) -> Result<Snapshot, ReadError> {
         let state = self.state.lock();

@@ -20,7 +20,14 @@ const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 
 async fn server() -> Server {
     let selection = Selection::default().with_components(&["none"]).unwrap();
-    Server::bind(Options { address: ANY_PORT.into(), config: Default::default(), selection }).await.unwrap()
+    Server::bind(Options {
+        address: ANY_PORT.into(),
+        config: Default::default(),
+        selection,
+        security: Default::default(),
+    })
+    .await
+    .unwrap()
 }
 
 async fn client(server: &Server, address: SocketAddr) -> Client {

@@ -35,10 +35,15 @@ impl Plugin for CertificateSigning {
 }
 
 fn require_right(attributes: &Attributes, tree: &Value, verb: &str) -> Result<(), ApiError> {
-    if attributes.surroundings.user.is_admin() {
+    let signer = &tree["spec"]["signerName"];
+    let domain = signer.text().split('/').next().unwrap_or_default();
+    let (signers, user) = (Resource::new("signers", REQUESTS.group()), &attributes.surroundings.user);
+    if [signer.text(), &format!("{domain}/*")]
+        .iter()
+        .any(|name| attributes.api.require(user, verb, &signers.key("", name)).is_ok())
+    {
         return Ok(());
     }
-    let signer = &tree["spec"]["signerName"];
     Err(attributes.forbid(tree, &format!("user not permitted to {verb} requests with signerName {signer}")))
 }
 

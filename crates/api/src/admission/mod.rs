@@ -5,6 +5,7 @@ mod ingress_class;
 mod limit_ranger;
 mod namespace_lifecycle;
 mod not_ready;
+mod owner_references;
 mod pod_security;
 mod priority;
 mod registry;
@@ -19,9 +20,9 @@ use registry::{PLUGINS, Standing};
 use towtank_model::{ApiError, Key, Object, Part, Resource, Value};
 use towtank_store::Operation;
 
-use crate::Request;
 use crate::audit::Annotations;
 use crate::kinds::Surroundings;
+use crate::{Api, Request};
 
 /// The plugins that are switched on.
 #[derive(Clone)]
@@ -48,6 +49,8 @@ pub(crate) struct Attributes<'a> {
     /// Otherwise nobody reads annotations.
     pub is_audited: bool,
     pub surroundings: &'a Surroundings<'a>,
+    /// For its authorizer.
+    pub api: &'a Api,
 }
 
 #[derive(Clone, Copy)]
@@ -70,30 +73,45 @@ trait Plugin: Sync {
 
 impl Default for Admission {
     fn default() -> Admission {
-        Admission::of(|_| true)
+        Admission::of(|_, is_default| is_default)
     }
 }
 
 impl Admission {
-    /// The default plugins less those of `--disable-admission-plugins`. An unknown name is refused.
     pub fn without(disabled: &[String]) -> Result<Admission, String> {
+        Admission::choose(&[], disabled)
+    }
+
+    /// The default plugins, changed by `--enable-admission-plugins` and `--disable-admission-plugins`.
+    pub fn choose(enabled: &[String], disabled: &[String]) -> Result<Admission, String> {
         let names = || PLUGINS.iter().map(|(name, _)| *name);
-        if let Some(unknown) = disabled.iter().find(|given| names().all(|name| name != *given)) {
+        if let Some(unknown) = enabled.iter().chain(disabled).find(|given| names().all(|name| name != *given)) {
             let (nearest, _) = towtank_model::names::nearest(unknown, names()).unwrap_or_default();
             return Err(format!("no admission plugin is named {unknown:?}; did you mean {nearest:?}?"));
         }
-        Ok(Admission::of(|name| disabled.iter().all(|given| given != name)))
+        let has = |list: &[String], name: &str| list.iter().any(|given| given == name);
+        for (name, standing) in PLUGINS.iter().filter(|(name, _)| has(enabled, name)) {
+            if has(disabled, name) {
+                return Err(format!("the {name} admission plugin is both enabled and disabled"));
+            }
+            if matches!(standing, Standing::Off) {
+                return Err(format!("towtank does not have the {name} admission plugin"));
+            }
+        }
+        Ok(Admission::of(|name, is_default| has(enabled, name) || is_default && !has(disabled, name)))
     }
 
-    fn of(is_enabled: impl Fn(&str) -> bool) -> Admission {
+    fn of(is_enabled: impl Fn(&str, bool) -> bool) -> Admission {
         let mut admission =
             Admission { plugins: Vec::new(), charges_quotas: false, not_modelled: Vec::new(), reviews: Vec::new() };
-        for (name, standing) in PLUGINS.iter().filter(|(name, _)| is_enabled(name)) {
+        for (name, standing) in
+            PLUGINS.iter().filter(|(name, standing)| is_enabled(name, !matches!(standing, Standing::Optional(_))))
+        {
             match standing {
-                Standing::Built(plugin) => admission.plugins.push(*plugin),
+                Standing::Built(plugin) | Standing::Optional(plugin) => admission.plugins.push(*plugin),
                 Standing::Charges => admission.charges_quotas = true,
                 Standing::NotModelled => admission.not_modelled.push(name),
-                Standing::Off => {}
+                Standing::Idle | Standing::Off => {}
             }
         }
         admission
@@ -134,7 +152,7 @@ impl Admission {
 }
 
 /// Several causes of one refusal, as Kubernetes lists them.
-fn aggregate(causes: impl IntoIterator<Item = String>) -> String {
+pub(crate) fn aggregate(causes: impl IntoIterator<Item = String>) -> String {
     let mut seen = rustc_hash::FxHashSet::default();
     let distinct: Vec<String> = causes.into_iter().filter(|cause| seen.insert(cause.clone())).collect();
     if let [only] = &distinct[..] { only.clone() } else { format!("[{}]", distinct.join(", ")) }

@@ -1,6 +1,6 @@
 //! Every admission plugin of kube-apiserver 1.34, by its real name.
 
-use Standing::{Built, Charges, NotModelled, Off};
+use Standing::{Built, Charges, Idle, NotModelled, Off, Optional};
 use towtank_model::Resource;
 
 use super::Plugin;
@@ -9,6 +9,7 @@ use super::ingress_class::DefaultIngressClass;
 use super::limit_ranger::LimitRanger;
 use super::namespace_lifecycle::NamespaceLifecycle;
 use super::not_ready::{DefaultTolerationSeconds, TaintNodesByCondition};
+use super::owner_references::OwnerReferencesPermissionEnforcement;
 use super::pod_security::PodSecurity;
 use super::priority::Priority;
 use super::runtime_class::RuntimeClass;
@@ -21,13 +22,17 @@ pub(super) enum Standing {
     Charges,
     /// On by default in kube-apiserver, and missing here.
     NotModelled,
-    /// Off by default, or idle behind a feature gate that is.
+    /// Runs only if it is enabled by name.
+    Optional(&'static dyn Plugin),
+    /// Does nothing, by nature or behind a feature gate that is off.
+    Idle,
+    /// Off by default, and missing here.
     Off,
 }
 
 /// In the order in which they run.
 pub(super) const PLUGINS: &[(&str, Standing)] = &[
-    ("AlwaysAdmit", Off),
+    ("AlwaysAdmit", Idle),
     ("NamespaceAutoProvision", Off),
     ("NamespaceLifecycle", Built(&NamespaceLifecycle)),
     ("NamespaceExists", Off),
@@ -47,17 +52,17 @@ pub(super) const PLUGINS: &[(&str, Standing)] = &[
     ("ExtendedResourceToleration", Off),
     ("DefaultStorageClass", Built(&DefaultStorageClass)),
     ("StorageObjectInUseProtection", Built(&StorageObjectInUseProtection)),
-    ("OwnerReferencesPermissionEnforcement", Off),
+    ("OwnerReferencesPermissionEnforcement", Optional(&OwnerReferencesPermissionEnforcement)),
     ("PersistentVolumeClaimResize", Built(&PersistentVolumeClaimResize)),
     ("RuntimeClass", Built(&RuntimeClass)),
     ("CertificateApproval", Built(&CertificateApproval)),
     ("CertificateSigning", Built(&CertificateSigning)),
-    ("ClusterTrustBundleAttest", Off),
+    ("ClusterTrustBundleAttest", Idle),
     ("CertificateSubjectRestriction", Built(&CertificateSubjectRestriction)),
     ("DefaultIngressClass", Built(&DefaultIngressClass)),
     ("DenyServiceExternalIPs", Off),
-    ("PodTopologyLabels", Off),
-    ("MutatingAdmissionPolicy", Off),
+    ("PodTopologyLabels", Idle),
+    ("MutatingAdmissionPolicy", Idle),
     ("MutatingAdmissionWebhook", NotModelled),
     ("ValidatingAdmissionPolicy", NotModelled),
     ("ValidatingAdmissionWebhook", NotModelled),

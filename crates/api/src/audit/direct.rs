@@ -62,7 +62,7 @@ impl Api {
             return Ok(None);
         };
         trail.received().await?;
-        trail.note_decision(true);
+        trail.note_decision(true, "");
         match asked {
             Asked::Create(mut object) | Asked::Update(mut object) => {
                 let (api_version, kind, _) = target.body_type();
@@ -121,7 +121,7 @@ impl Api {
             manager
                 if controller.is_empty() && !matches!(manager, "kube-controller-manager" | "cluster-autoscaler") =>
             {
-                User::Admin.info()
+                User::Admin.info().clone()
             }
             _ => {
                 let controller = if controller.is_empty() { source["component"].text() } else { controller };

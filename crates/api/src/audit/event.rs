@@ -6,6 +6,8 @@ use std::net::IpAddr;
 use serde::{Serialize, Serializer};
 use towtank_model::{Str, Timestamp, Value, names, time};
 
+use crate::access::UserInfo;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum Level {
     #[default]
@@ -35,6 +37,8 @@ pub struct Event {
     pub request_uri: String,
     pub verb: String,
     pub user: UserInfo,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub impersonated_user: Option<UserInfo>,
     #[serde(rename = "sourceIPs", skip_serializing_if = "Vec::is_empty")]
     pub source_addresses: Vec<IpAddr>,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -79,24 +83,6 @@ impl Event {
 
 fn micro_time<S: Serializer>(at: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&time::format_micros(*at))
-}
-
-/// Empty if authentication failed.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct UserInfo {
-    #[serde(rename = "username", skip_serializing_if = "String::is_empty")]
-    pub name: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub uid: String,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub groups: Vec<String>,
-}
-
-impl UserInfo {
-    pub(crate) fn authenticated(name: impl Into<String>, groups: &[&str]) -> UserInfo {
-        let groups = groups.iter().chain(&["system:authenticated"]).map(ToString::to_string).collect();
-        UserInfo { name: name.into(), uid: String::new(), groups }
-    }
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

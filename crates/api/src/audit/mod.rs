@@ -9,10 +9,11 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 pub(crate) use direct::{Asked, Writer};
-pub use event::{Annotations, Event, Level, ObjectReference, Stage, UserInfo};
+pub use event::{Annotations, Event, Level, ObjectReference, Stage};
 pub use policy::{GroupResources, Policy, Rule};
 pub(crate) use trail::Trail;
 
+pub use crate::access::UserInfo;
 use crate::{Api, Pending};
 
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use towtank_model::{ApiError, Duration, Value, time, value};
 
-use super::{Annotations, Event, Level, NotStored, Sink, Stage};
+use super::{Annotations, Event, Level, NotStored, Sink, Stage, UserInfo};
 use crate::{Api, Effects, Pending};
 
 const SLOW_REQUEST: Duration = Duration::from_millis(500);
@@ -47,9 +47,13 @@ impl Trail {
         outcome.map_err(|NotStored| ApiError::internal("failed to store audit event"))
     }
 
-    pub fn note_decision(&mut self, is_allowed: bool) {
+    pub fn note_impersonated(&mut self, user: &UserInfo) {
+        self.event.impersonated_user = Some(user.clone());
+    }
+
+    pub fn note_decision(&mut self, is_allowed: bool, reason: &str) {
         self.event.annotations.add("authorization.k8s.io/decision", if is_allowed { "allow" } else { "forbid" });
-        self.event.annotations.add("authorization.k8s.io/reason", "");
+        self.event.annotations.add("authorization.k8s.io/reason", reason);
     }
 
     pub fn note_annotations(&mut self, annotations: Annotations) {

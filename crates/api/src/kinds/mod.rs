@@ -1,5 +1,6 @@
 //! What is particular to each kind: defaults, validation, columns. One file holds one kind or family.
 
+mod access_review;
 mod admission_registration;
 mod api_service;
 mod check;
@@ -58,6 +59,7 @@ mod table;
 mod volume_attachment;
 mod volume_attributes_class;
 
+pub(crate) use access_review::review_faults;
 pub(crate) use check::line as fault_line;
 pub(crate) use custom::CustomKind;
 pub(crate) use defaults::Defaults;

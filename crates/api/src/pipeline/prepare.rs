@@ -74,14 +74,14 @@ impl Api {
     }
 
     pub(crate) fn attributes<'a>(
-        &self,
+        &'a self,
         target: &Target,
         key: &'a Key,
         action: Action<'a>,
         surroundings: &'a Surroundings,
     ) -> Attributes<'a> {
         let (is_scaling, is_audited) = (target.subresource == "scale", self.config.audit.is_some());
-        Attributes { key, action, is_scaling, is_audited, surroundings }
+        Attributes { key, action, is_scaling, is_audited, surroundings, api: self }
     }
 
     fn mutate(
@@ -98,7 +98,7 @@ impl Api {
             target.served.rules.set_defaults(tree, old);
         }
         drop_repeated_owners(request, tree);
-        Ok(())
+        self.refuse_escalation(&request.user, &target.key, tree, old.unwrap_or(&Value::Null))
     }
 
     fn validate(

@@ -107,6 +107,11 @@ impl Api {
         let is_new = current.is_none();
         let operation = match stored.zip(current) {
             None => {
+                if !matches!(intent, Intent::Create(_)) {
+                    // An update or an apply that finds no object takes this right beside its own.
+                    let asked = target.served.resource.key(&target.key.namespace, &target.key.name);
+                    self.require(&request.user, "create", &asked)?;
+                }
                 let key = self.prepare_create(request, target, &mut tree, &surroundings)?;
                 Operation::Create { key, tree }
             }

@@ -1,73 +1,62 @@
-//! Who may ask what.
+//! Lets a request in, or turns it away.
 
-use http::request::Parts;
-use towtank_model::{ApiError, Reason, Resource};
+use percent_encoding::percent_decode_str;
+use towtank_cel::Question;
+use towtank_model::{ApiError, Reason};
 
-use super::route::Route;
-use crate::audit::UserInfo;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum User {
-    /// Sent no credentials.
-    Anonymous,
-    /// A member of `system:masters`.
-    Admin,
-    /// Sent credentials that are wrong.
-    Rejected,
-}
-
-impl User {
-    /// Whether every request is allowed.
-    pub(crate) fn is_admin(&self) -> bool {
-        *self == User::Admin
-    }
-
-    pub(crate) fn info(&self) -> UserInfo {
-        match self {
-            User::Anonymous => UserInfo {
-                name: "system:anonymous".into(),
-                groups: vec!["system:unauthenticated".into()],
-                ..UserInfo::default()
-            },
-            User::Admin => UserInfo { uid: "admin".into(), ..UserInfo::authenticated("admin", &["system:masters"]) },
-            User::Rejected => UserInfo::default(),
-        }
-    }
-}
+use super::Exchange;
+use crate::Api;
+use crate::access::{User, forbidden, impersonation};
+use crate::audit::Trail;
 
 pub(super) fn is_health_check(path: &str) -> bool {
     let path = path.strip_suffix("/ping").unwrap_or(path.trim_end_matches('/'));
     matches!(path, "/healthz" | "/livez" | "/readyz")
 }
 
-pub(super) fn authorize(user: &User, head: &Parts, route: Option<&Route>) -> Result<(), ApiError> {
-    let path = head.uri.path();
-    let is_public =
-        head.method == http::Method::GET && (is_health_check(path) || matches!(path, "/version" | "/version/"));
-    match (user, route) {
-        (User::Rejected, _) => Err(ApiError::new(Reason::Unauthorized, "Unauthorized")),
-        // Acting as another user must not quietly keep the admin's rights.
-        (User::Admin, _) if head.headers.contains_key("impersonate-user") => {
-            Err(ApiError::new(Reason::Forbidden, "towtank does not support impersonation"))
+impl Api {
+    /// Returns the user as whom the request goes on.
+    pub(super) async fn let_in(
+        &self,
+        exchange: &Exchange<'_>,
+        mut trail: Option<&mut Trail>,
+    ) -> Result<User, ApiError> {
+        let mut user = exchange.caller.user.clone();
+        if matches!(user, User::Rejected) {
+            return Err(ApiError::new(Reason::Unauthorized, "Unauthorized"));
         }
-        (User::Admin, _) => Ok(()),
-        (User::Anonymous, None) if is_public => Ok(()),
-        (User::Anonymous, None) => {
-            let verb = head.method.as_str().to_lowercase();
-            let message = format!("forbidden: User \"system:anonymous\" cannot {verb} path {path:?}");
-            Err(ApiError { details: towtank_model::value!({}), ..ApiError::new(Reason::Forbidden, message) })
+        if let Some(trail) = &mut trail {
+            trail.received().await?;
         }
-        (User::Anonymous, Some(route)) => {
-            let slash = if route.subresource.is_empty() { "" } else { "/" };
-            let resource = format!("{}{slash}{}", route.resource, route.subresource);
-            let scope = match &*route.namespace {
-                "" => "at the cluster scope".into(),
-                namespace => format!("in the namespace {namespace:?}"),
-            };
-            let (verb, group) = (route.verb.name(), route.group());
-            let cause =
-                format!("User \"system:anonymous\" cannot {verb} resource {resource:?} in API group {group:?} {scope}");
-            Err(ApiError::forbidden(&Resource::new(&route.resource, group), &route.name, &cause))
+        if let Some(wanted) = impersonation::wanted(&exchange.head.headers) {
+            user = self.impersonate(user.info(), wanted)?;
+            trail.iter_mut().for_each(|trail| trail.note_impersonated(user.info()));
+        }
+        if user.is_master() {
+            trail.iter_mut().for_each(|trail| trail.note_decision(true, ""));
+            return Ok(user);
+        }
+        let question = exchange.question();
+        let decision = self.authorize(user.info(), &question);
+        trail.iter_mut().for_each(|trail| trail.note_decision(decision.is_allowed, &decision.reason));
+        if decision.is_allowed { Ok(user) } else { Err(forbidden(user.info(), &question, &decision.reason)) }
+    }
+}
+
+impl Exchange<'_> {
+    fn question(&self) -> Question {
+        let Some(route) = self.route else {
+            let path = percent_decode_str(self.head.uri.path()).decode_utf8_lossy().into();
+            return Question { verb: self.head.method.as_str().to_lowercase().into(), path, ..Question::default() };
+        };
+        Question {
+            verb: route.verb.name().into(),
+            group: route.group().into(),
+            resource: route.resource.as_ref().into(),
+            subresource: route.subresource.as_ref().into(),
+            namespace: route.namespace.as_ref().into(),
+            name: route.name_asked(self.query).into(),
+            ..Question::default()
         }
     }
 }

@@ -6,7 +6,7 @@ use http::request::Parts;
 use http::{HeaderName, HeaderValue};
 use percent_encoding::percent_decode_str;
 use towtank_model::schema::conform;
-use towtank_model::{Seed, Value, names};
+use towtank_model::{Seed, Value};
 
 use super::options::Query;
 use super::route::{Route, Verb};
@@ -47,7 +47,7 @@ impl Api {
             id: String::from_utf8_lossy(id.as_bytes()).into(),
             request_uri: head.uri.path_and_query().map(ToString::to_string).unwrap_or_default(),
             verb: route.map_or_else(|| head.method.as_str().to_lowercase(), |route| route.verb.name().into()),
-            user: caller.user.info(),
+            user: caller.user.info().clone(),
             source_addresses: source_addresses(head, caller.address),
             user_agent: user_agent(head),
             object: route.map(|route| reference(route, query)),
@@ -80,23 +80,15 @@ fn source_addresses(head: &Parts, peer: Option<IpAddr>) -> Vec<IpAddr> {
 
 fn reference(route: &Route, query: &Query) -> ObjectReference {
     let (api_group, api_version) = split_api_version(route.api_version);
-    let is_selecting = route.name.is_empty() && matches!(route.verb, Verb::List | Verb::Watch);
     ObjectReference {
         resource: route.resource.to_string(),
         namespace: route.namespace.to_string(),
-        name: is_selecting.then(|| selected_name(query)).flatten().unwrap_or_else(|| route.name.to_string()),
+        name: route.name_asked(query),
         api_group: api_group.into(),
         api_version: api_version.into(),
         subresource: route.subresource.to_string(),
         ..ObjectReference::default()
     }
-}
-
-/// A list or a watch that selects one name counts as a request for it.
-fn selected_name(query: &Query) -> Option<String> {
-    let mut terms = query.selection().ok()?.fields.0.into_iter();
-    let name = terms.find(|term| term.field == "metadata.name" && term.wants_equal)?.value;
-    names::path_segment(&name).is_empty().then_some(name)
 }
 
 impl Call<'_> {

@@ -10,6 +10,7 @@ pub(crate) mod media;
 mod options;
 mod render;
 mod reply;
+mod reviews;
 mod route;
 mod token_request;
 mod verbs;
@@ -23,13 +24,13 @@ use futures_util::FutureExt;
 use http::request::Parts;
 use towtank_model::{ApiError, Seed};
 
-pub use access::User;
 pub(crate) use cache::EncodedCache;
 pub use labels::RequestLabels;
 pub(crate) use reply::encode_value;
 pub use reply::{Body, Reply};
 pub use watch::Watch;
 
+pub use crate::access::User;
 use crate::audit::{Level, Trail};
 use crate::{Api, Pending, Request, discovery, openapi};
 use options::Query;
@@ -51,12 +52,12 @@ pub struct Caller<'a> {
 /// The driver's own paths, such as `why`. Only authorized requests reach them.
 pub trait OtherPaths: Sync {
     /// `None` is a 404.
-    fn respond<'a>(&'a self, head: &'a Parts, body: &'a [u8]) -> Pending<'a, Option<Reply>>;
+    fn respond<'a>(&'a self, user: &'a User, head: &'a Parts, body: &'a [u8]) -> Pending<'a, Option<Reply>>;
 }
 
 /// For a driver that has none.
 impl OtherPaths for () {
-    fn respond<'a>(&'a self, _head: &'a Parts, _body: &'a [u8]) -> Pending<'a, Option<Reply>> {
+    fn respond<'a>(&'a self, _user: &'a User, _head: &'a Parts, _body: &'a [u8]) -> Pending<'a, Option<Reply>> {
         Box::pin(std::future::ready(None))
     }
 }
@@ -81,7 +82,7 @@ impl Api {
         let route = Route::read(head, &query);
         let id = audit::audit_id(head, caller.seed);
         let mut trail = self.trail_of(head, &query, route.as_ref(), caller, &id);
-        let mut request = Request { user: caller.user.clone(), ..options::new_request(head, caller.seed) };
+        let mut request = options::new_request(head, caller.seed);
         let exchange = Exchange { head, query: &query, route: route.as_ref(), caller };
         let outcome =
             AssertUnwindSafe(self.answer(exchange, body, &mut request, trail.as_deref_mut())).catch_unwind().await;
@@ -107,33 +108,38 @@ impl Api {
 
     async fn answer(
         &self,
-        Exchange { head, query, route, caller }: Exchange<'_>,
+        exchange: Exchange<'_>,
         body: impl ArrivingBody,
         request: &mut Request,
         mut trail: Option<&mut Trail>,
     ) -> Result<Reply, ApiError> {
-        let decision = access::authorize(&caller.user, head, route);
-        if let Some(trail) = trail.as_mut().filter(|_| caller.user != User::Rejected) {
-            trail.received().await?;
-            trail.note_decision(decision.is_ok());
-        }
-        decision?;
+        request.user = self.let_in(&exchange, trail.as_deref_mut()).await?;
+        let Exchange { head, query, route, caller } = exchange;
         let body = body.await?;
         let Some(route) = route else {
-            return Ok(self.respond_outside_resources(head, &body, caller).await.unwrap_or_else(reply::page_not_found));
+            return Ok(self
+                .respond_outside_resources(&request.user, head, &body, caller)
+                .await
+                .unwrap_or_else(reply::page_not_found));
         };
         let logs_reply = trail.as_ref().is_some_and(|trail| trail.level() == Level::RequestResponse);
         Ok(self.respond(&verbs::Call { head, query, route, body: &body, logs_reply }, request, trail).await)
     }
 
-    async fn respond_outside_resources(&self, head: &Parts, body: &[u8], caller: &Caller<'_>) -> Option<Reply> {
+    async fn respond_outside_resources(
+        &self,
+        user: &User,
+        head: &Parts,
+        body: &[u8],
+        caller: &Caller<'_>,
+    ) -> Option<Reply> {
         if access::is_health_check(head.uri.path()) {
             return Some(reply::text(200, "ok"));
         }
         let catalog = self.catalog();
         match discovery::respond(&catalog, head).or_else(|| openapi::respond(&catalog, head)) {
             Some(document) => Some(document.map(Body::Whole)),
-            None => caller.other_paths.respond(head, body).await,
+            None => caller.other_paths.respond(user, head, body).await,
         }
     }
 }

@@ -92,6 +92,17 @@ impl<'a> Route<'a> {
         split_api_version(self.api_version).0
     }
 
+    /// A list or a watch that selects one name counts as a request for it.
+    pub fn name_asked(&self, query: &Query) -> String {
+        let selected = || {
+            let mut terms = query.selection().ok()?.fields.0.into_iter();
+            let name = terms.find(|term| term.field == "metadata.name" && term.wants_equal)?.value;
+            names::path_segment(&name).is_empty().then_some(name)
+        };
+        let is_selecting = self.name.is_empty() && matches!(self.verb, Verb::List | Verb::Watch);
+        is_selecting.then(selected).flatten().unwrap_or_else(|| self.name.to_string())
+    }
+
     pub fn is_long_running(&self) -> bool {
         self.verb == Verb::Watch || matches!(&*self.subresource, "attach" | "exec" | "log" | "portforward" | "proxy")
     }

@@ -7,47 +7,57 @@ use towtank_model::{ApiError, Cause, Duration, Object, Reason, Resource, Value, 
 use crate::admission::Action;
 use crate::kinds::Defaults;
 use crate::pipeline::{check_identity, report_stray_fields, undecodable};
-use crate::tokens::{self, ISSUER};
+use crate::tokens;
 use crate::{Api, Request, Target};
 
 const GROUP: &str = "authentication.k8s.io";
 const KIND: &str = "TokenRequest";
 
 impl Api {
-    /// Returns the TokenRequest with its status.
-    pub(super) fn post_token_request(
+    /// The body of a question, which is read as an object is but never stored.
+    pub(super) fn read_unstored(
         &self,
         request: &mut Request,
         target: &Target,
         mut tree: Value,
     ) -> Result<Value, ApiError> {
-        let no_key = || ApiError::new(Reason::MethodNotAllowed, "this cluster has no key to sign tokens with");
-        let (key, now) = (self.config.token_key.as_ref().ok_or_else(no_key)?, self.now());
         let (api_version, _, ty) = target.body_type();
         let unknown = conform(&mut tree, ty, &Value::Null).map_err(|error| undecodable(target, &error.message))?;
         report_stray_fields(request, "unknown", &unknown).map_err(|cause| undecodable(target, &cause))?;
         check_identity(target, &mut tree, true)?;
+        if target.subresource == "token" {
+            tree["spec"].fill("expirationSeconds", 3600);
+        }
+        let (manager, subresource, now) = (&request.manager, target.subresource, self.now());
+        let writer = Writer { manager, api_version, subresource, now, ty, owns: Owns::Everything };
+        ownership::record_update(None, &mut tree, &writer);
+        Ok(tree)
+    }
+
+    /// Returns the TokenRequest with its status.
+    pub(super) fn post_token_request(
+        &self,
+        request: &mut Request,
+        target: &Target,
+        tree: Value,
+    ) -> Result<Value, ApiError> {
+        let no_key = || ApiError::new(Reason::MethodNotAllowed, "this cluster has no key to sign tokens with");
+        let (key, now) = (self.config.token_key.as_ref().ok_or_else(no_key)?, self.now());
+        let mut tree = self.read_unstored(request, target, tree)?;
         let surroundings = self.surroundings(request, request.seed);
         self.config
             .admission
             .mutate(&self.attributes(target, &target.key, Action::Create, &surroundings), &mut tree)?;
-        tree["spec"].fill("expirationSeconds", 3600);
-        let (manager, subresource) = (&request.manager, target.subresource);
-        ownership::record_update(
-            None,
-            &mut tree,
-            &Writer { manager, api_version, subresource, now, ty, owns: Owns::Everything },
-        );
-
         let account = self.store().get(&target.key).ok_or_else(|| ApiError::not_found(&target.key))?;
         adopt_identity(&mut tree["metadata"], &account)?;
         tree["metadata"].set("creationTimestamp", now);
         if tree["spec"]["audiences"].is_zero() {
-            tree["spec"].set("audiences", vec![ISSUER]);
+            tree["spec"].set("audiences", self.config.authentication.audiences.clone());
         }
         let lifetime = lifetime(&tree["spec"])?;
         let id = request.seed.with("token").uid();
-        let token = key.sign(&tokens::claims(self.store(), &account, &tree["spec"], &id, now)?)?;
+        let token =
+            key.sign(&tokens::claims(&self.config.authentication, self.store(), &account, &tree["spec"], &id, now)?)?;
         request.annotations.add("authentication.kubernetes.io/issued-credential-id", format!("JTI={id}"));
         tree.set("status", value!({"token": token, "expirationTimestamp": time::after(now, lifetime)}));
         Ok(tree)

@@ -2,7 +2,7 @@
 
 use http::request::Parts;
 use towtank_model::schema::{conform, facts};
-use towtank_model::{ApiError, Object, Reason, Resource, Value, value};
+use towtank_model::{ApiError, Object, Resource, Value, value};
 
 use super::options::{self, Query};
 use super::render::Renderer;
@@ -48,9 +48,7 @@ impl Api {
     async fn dispatch(&self, call: &Call<'_>, request: &mut Request, target: &Target) -> Result<Reply, ApiError> {
         request.warnings.extend(target.served.rules.deprecation().map(String::from));
         let is_binding = target.body_type().1 == "Binding" && target.served.custom.is_none();
-        if !is_binding {
-            check_supported(call.route.verb, target)?;
-        }
+        check_supported(target)?;
         let renderer = Renderer::negotiate(self, call, target)?;
         let saved = match call.route.verb {
             Verb::Get => Saved { object: self.get(target).await?, is_new: false },
@@ -71,6 +69,9 @@ impl Api {
                 }
                 let object = match target.subresource {
                     "token" => Object::new(target.key.clone(), 0, self.post_token_request(request, target, tree)?),
+                    _ if !target.served.is_stored() => {
+                        Object::new(target.key.clone(), 0, self.post_review(request, target, tree)?)
+                    }
                     _ => self.create(request, target, tree).await?,
                 };
                 Saved { object, is_new: true }
@@ -128,12 +129,9 @@ fn success(field: &str, content: Value) -> Value {
 }
 
 /// Discovery lists what Kubernetes serves; what towtank cannot do is refused by name.
-fn check_supported(verb: Verb, target: &Target) -> Result<(), ApiError> {
+fn check_supported(target: &Target) -> Result<(), ApiError> {
     let resource = &target.key.resource;
     match target.subresource {
-        "" if verb == Verb::Create && !target.served.is_stored() => {
-            Err(ApiError::new(Reason::MethodNotAllowed, format!("towtank does not answer {resource}")))
-        }
         name @ ("log" | "exec" | "attach" | "portforward" | "proxy") => {
             Err(ApiError::bad_request(format!("towtank runs no containers, so {resource}/{name} has nothing to reach")))
         }

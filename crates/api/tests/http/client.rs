@@ -13,7 +13,7 @@ use towtank_model::{Seed, Timestamp, Value};
 use towtank_store::{HistoryLimit, Store};
 
 pub struct Client {
-    api: Api,
+    pub api: Api,
     pub user: User,
     requests_sent: Cell<u64>,
 }

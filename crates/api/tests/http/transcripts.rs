@@ -41,6 +41,7 @@ fn requests() {
 #[test]
 fn only_health_and_version_answer_without_credentials() {
     let mut client = Client::new();
+    crate::client::finish(client.api.create_default_roles()).unwrap();
     client.user = User::Anonymous;
     for path in ["/healthz", "/livez", "/readyz", "/version", "/version/"] {
         assert_eq!(client.send(&format!("GET {path}")).status(), 200, "{path}");

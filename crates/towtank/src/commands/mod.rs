@@ -8,5 +8,6 @@ pub mod init;
 mod live_copy;
 pub mod outage;
 pub mod run;
+mod security;
 pub mod up;
 pub mod why;

@@ -16,7 +16,7 @@ use towtank_scenario::Import;
 use towtank_server::{Options, Server, SimulatorOptions};
 
 use super::feed::{self, Feed};
-use super::{audit, autoscaler_flags, follow};
+use super::{audit, autoscaler_flags, follow, security};
 use crate::kubeconfig::KubeconfigFile;
 
 #[derive(clap::Args)]
@@ -56,6 +56,9 @@ pub struct Arguments {
     /// The port to listen on; 0 takes a free one
     #[arg(long, value_name = "PORT", default_value_t = 0)]
     secure_port: u16,
+    /// Beside the default ones: OwnerReferencesPermissionEnforcement
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    enable_admission_plugins: Vec<String>,
     /// As in kube-apiserver, such as ServiceAccount,TaintNodesByCondition
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     disable_admission_plugins: Vec<String>,
@@ -68,6 +71,8 @@ pub struct Arguments {
     /// How many objects one delete-collection works on at once
     #[arg(long, value_name = "N", default_value = "1")]
     delete_collection_workers: NonZeroUsize,
+    #[command(flatten)]
+    security: security::Arguments,
     #[command(flatten)]
     audit: audit::Arguments,
     #[command(flatten)]
@@ -118,7 +123,8 @@ impl Arguments {
             selection = selection.with_scheduler(settings);
         }
         let config = Config {
-            admission: Admission::without(&self.disable_admission_plugins).map_err(|cause| anyhow!(cause))?,
+            admission: Admission::choose(&self.enable_admission_plugins, &self.disable_admission_plugins)
+                .map_err(|cause| anyhow!(cause))?,
             service_ranges: self
                 .service_cluster_ip_range
                 .clone()
@@ -127,7 +133,12 @@ impl Arguments {
             delete_collection_workers: self.delete_collection_workers,
             ..Config::default()
         };
-        Ok(Options { address: SocketAddr::new(self.bind_address, self.secure_port), config, selection })
+        Ok(Options {
+            address: SocketAddr::new(self.bind_address, self.secure_port),
+            config,
+            selection,
+            security: self.security.read()?,
+        })
     }
 }
 

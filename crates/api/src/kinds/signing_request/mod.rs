@@ -29,12 +29,10 @@ pub(super) struct SigningRequests;
 
 impl Rules for SigningRequests {
     fn prepare_create(&self, tree: &mut Value, surroundings: &Surroundings) -> Result<(), ApiError> {
-        let (user, spec) = (surroundings.user.info(), &mut tree["spec"]);
-        for (field, value) in [("username", user.name.into()), ("uid", user.uid.into()), ("groups", user.groups.into())]
-        {
-            spec.set(field, Some(value).filter(|value: &Value| !value.is_zero()));
+        let user = surroundings.user.info().to_value();
+        for field in ["username", "uid", "groups", "extra"] {
+            tree["spec"].set(field, &user[field]);
         }
-        spec.remove("extra");
         Ok(())
     }
 

@@ -1,50 +1,18 @@
-//! ServiceAccounts' tokens: JSON Web Tokens, signed with ES256.
+//! What a new token says.
 
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
-use ring::digest::{SHA256, digest};
-use ring::rand::SystemRandom;
-use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair};
 use towtank_model::{ApiError, Object, Resource, Str, Timestamp, Value, names, value};
 use towtank_store::Store;
 
+use crate::access::{Authentication, account_name};
 use crate::catalog::split_api_version;
-
-/// Also the audience of a token that is meant for the API.
-pub(crate) const ISSUER: &str = "https://kubernetes.default.svc";
 
 /// The lifetime that a Pod's own token asks for. Kubernetes stretches it to a year, for clients that never reload it.
 const PROJECTED_SECONDS: i64 = 3607;
 const YEAR_SECONDS: i64 = 365 * 24 * 3600;
 
-/// What comes before the point in a P-256 key's SubjectPublicKeyInfo.
-const PUBLIC_KEY_HEADER: &[u8] =
-    b"\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07\x03\x42\x00";
-
-/// kube-apiserver's `--service-account-signing-key-file`.
-pub struct TokenKey(EcdsaKeyPair);
-
-impl TokenKey {
-    /// Takes a P-256 key in DER.
-    pub fn from_pkcs8(key: &[u8]) -> Result<TokenKey, ring::error::KeyRejected> {
-        EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, key, &SystemRandom::new()).map(TokenKey)
-    }
-
-    /// A signature's nonce is the one random number that must not follow from the cluster's seed.
-    pub(crate) fn sign(&self, claims: &Value) -> Result<String, ApiError> {
-        let key_id = digest(&SHA256, &[PUBLIC_KEY_HEADER, self.0.public_key().as_ref()].concat());
-        let header = value!({"alg": "ES256", "kid": BASE64.encode(key_id)});
-        let signed = [&header, claims].map(|part| BASE64.encode(part.to_string())).join(".");
-        let signature = self.0.sign(&SystemRandom::new(), signed.as_bytes());
-        Ok(format!(
-            "{signed}.{}",
-            BASE64.encode(signature.map_err(|_| ApiError::internal("failed to generate token"))?)
-        ))
-    }
-}
-
 /// What the token for a valid TokenRequest's `spec` says.
 pub(crate) fn claims(
+    settings: &Authentication,
     store: &Store,
     account: &Object,
     spec: &Value,
@@ -56,14 +24,14 @@ pub(crate) fn claims(
     if let Some(bound) = spec.get("boundObjectRef").filter(|bound| !bound.is_null()) {
         bind(&mut private, store, account, bound)?;
     }
-    let is_for_api = spec["audiences"].items().iter().all(|audience| *audience == ISSUER);
+    let is_for_api = spec["audiences"].items().iter().all(|audience| settings.audiences.contains(&audience.to_str()));
     if lifetime == PROJECTED_SECONDS && is_for_api && !private["pod"].is_null() {
         private.set("warnafter", issued + lifetime);
         lifetime = YEAR_SECONDS;
     }
-    let subject = format!("system:serviceaccount:{}:{}", account.namespace(), account.name());
+    let subject = account_name(account.namespace(), account.name());
     Ok(value!({
-        "iss": ISSUER, "sub": subject, "aud": &spec["audiences"], "jti": id,
+        "iss": settings.issuers.first(), "sub": subject, "aud": &spec["audiences"], "jti": id,
         "iat": issued, "nbf": issued, "exp": (issued + lifetime), "kubernetes.io": private,
     }))
 }

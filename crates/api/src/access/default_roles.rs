@@ -1,0 +1,107 @@
+//! The roles and bindings that kube-apiserver creates at its start, from the table that `docs/facts.md` describes.
+
+use rustc_hash::FxHashMap;
+use towtank_model::ownership::{self, Owns, Writer};
+use towtank_model::{ApiError, Map, Resource, Value, intern, value};
+use towtank_store::{Operation, Transaction};
+
+use super::RBAC_GROUP;
+use crate::Api;
+
+const TABLE: &str = include_str!("../../facts/roles.txt");
+const API_VERSION: &str = "rbac.authorization.k8s.io/v1";
+
+impl Api {
+    /// Leaves alone those that the store has. The table holds what the real pipeline stored, so this is one commit that
+    /// goes round the pipeline, at a fraction of its cost.
+    pub async fn create_default_roles(&self) -> Result<(), ApiError> {
+        let mut operations = Vec::new();
+        let mut owners = FxHashMap::default();
+        for (resource, mut tree) in objects() {
+            let key = resource.key_of(&tree);
+            if self.store().get(&key).is_some() {
+                continue;
+            }
+            let target = self.target(key)?;
+            let labels: Vec<_> = tree["metadata"]["labels"].entries().keys().cloned().collect();
+            let fields = tree.entries().iter().filter(|(_, value)| !value.is_null()).map(|(name, _)| name.clone());
+            let managed = owners.entry((labels, fields.collect::<Vec<_>>())).or_insert_with(|| {
+                let (manager, api_version, ty) = ("kube-apiserver", &target.served.api_version, &target.served.ty);
+                let writer =
+                    Writer { manager, api_version, subresource: "", now: self.now(), ty, owns: Owns::Everything };
+                ownership::record_update(None, &mut tree, &writer);
+                tree["metadata"]["managedFields"].clone()
+            });
+            let metadata = &mut tree["metadata"];
+            metadata.set("managedFields", &*managed);
+            metadata
+                .set("uid", self.seed.with(resource.as_str()).with(&target.key.namespace).with(&target.key.name).uid());
+            metadata.set("creationTimestamp", self.now());
+            tree.share();
+            operations.push(Operation::Create { key: target.key, tree });
+        }
+        let transaction = Transaction { operations, ..Transaction::default() };
+        self.effects.commit(transaction).await.map(drop).map_err(ApiError::internal)
+    }
+}
+
+fn objects() -> Vec<(Resource, Value)> {
+    let mut objects: Vec<(Resource, Value)> = Vec::new();
+    for line in TABLE.lines().filter(|line| !line.starts_with('#')) {
+        match (line.strip_prefix("  "), objects.last_mut()) {
+            (Some(row), Some((_, role))) => role["rules"].items_mut().push(rule(row)),
+            _ => objects.extend(heading(line)),
+        }
+    }
+    objects
+}
+
+fn heading(line: &str) -> Option<(Resource, Value)> {
+    let mut words = line.split(' ');
+    let (kind, place) = (words.next()?, words.next()?);
+    let mut metadata = named(place);
+    metadata.set("labels", value!({"kubernetes.io/bootstrapping": "rbac-defaults"}));
+    metadata.set("annotations", value!({"rbac.authorization.kubernetes.io/autoupdate": "true"}));
+    let mut tree = value!({"apiVersion": API_VERSION, "kind": kind, "metadata": metadata});
+    if kind.ends_with("Role") {
+        tree.entries_mut().insert("rules", Value::Null);
+    }
+    for (option, name) in words.filter_map(|word| word.split_once('=')) {
+        let label = || format!("{RBAC_GROUP}/aggregate-to-{name}");
+        match option {
+            "joins" => tree["metadata"]["labels"].set(&label(), "true"),
+            "gathers" => {
+                let label = label();
+                let label = label.as_str();
+                tree.set("aggregationRule", value!({"clusterRoleSelectors": [{"matchLabels": {label: "true"}}]}));
+            }
+            "role" => {
+                let kind = kind.trim_end_matches("Binding");
+                tree.set("roleRef", value!({"apiGroup": RBAC_GROUP, "kind": kind, "name": name}));
+            }
+            kind => {
+                let mut subject = named(name);
+                subject.set("kind", kind);
+                subject.set("apiGroup", (kind != "ServiceAccount").then_some(RBAC_GROUP));
+                tree["subjects"].items_mut().push(subject);
+            }
+        }
+    }
+    Some((Resource::new(&format!("{}s", kind.to_lowercase()), RBAC_GROUP), tree))
+}
+
+fn named(place: &str) -> Value {
+    match place.split_once('/') {
+        Some((namespace, name)) => value!({"namespace": namespace, "name": name}),
+        None => value!({"name": place}),
+    }
+}
+
+fn rule(row: &str) -> Value {
+    let fields: &[&str] = match row.split(' ').count() {
+        2 => &["verbs", "nonResourceURLs"],
+        _ => &["verbs", "apiGroups", "resources", "resourceNames"],
+    };
+    let list = |word: &str| word.split(',').map(|item| intern(if item == "-" { "" } else { item })).collect();
+    fields.iter().zip(row.split(' ')).map(|(field, word)| (intern(field), list(word))).collect::<Map>().into()
+}
