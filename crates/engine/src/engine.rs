@@ -141,6 +141,10 @@ impl Engine {
         }
     }
 
+    pub fn now(&self) -> Timestamp {
+        self.api.now()
+    }
+
     /// The cluster as of the last poll.
     pub fn mirror(&self) -> &Mirror {
         &self.mirror

@@ -5,8 +5,10 @@
 
 pub mod audit;
 mod client_certificates;
+mod clock;
 mod components;
 mod connection;
+mod controls;
 mod credentials;
 mod fit;
 mod metrics;
@@ -17,6 +19,8 @@ mod server;
 mod simulator;
 mod why;
 
+pub use clock::Clock;
+pub use controls::Controls;
 pub use fit::fit_path;
 pub use security::{Security, ServiceAccountTokens};
 pub use server::{Options, Running, Server, ServerError, runtime};

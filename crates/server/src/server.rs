@@ -7,23 +7,23 @@ use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use towtank_api::access::Mode;
 use towtank_api::{Api, Config, InMemory};
 use towtank_engine::{Engine, Selection};
-use towtank_model::{ApiError, STACK_BYTES, Seed, Timestamp, Value};
+use towtank_model::{ApiError, STACK_BYTES, Seed, Value};
 use towtank_store::{HistoryLimit, Store};
 
-use crate::Security;
-use crate::components::{Components, LONGEST_FIRST_ROUND};
+use crate::components::Components;
 use crate::connection::Front;
 use crate::credentials::{Credentials, random_bytes};
 use crate::metrics::Metrics;
 use crate::outbound::Networked;
 use crate::simulator::{Routes, Simulator, SimulatorOptions};
 use crate::why::Why;
+use crate::{Clock, Controls, Security};
 
 /// How long requests in flight may take to end once the server stops.
 const STOP_GRACE: Duration = Duration::from_millis(500);
@@ -38,6 +38,14 @@ pub struct Options {
     pub selection: Selection,
     /// Replaces what `config` says of credentials and rights.
     pub security: Security,
+    pub clock: Clock,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        let (config, selection, security, clock) = Default::default();
+        Options { address: (Ipv4Addr::LOCALHOST, 0).into(), config, selection, security, clock }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -83,6 +91,7 @@ pub struct Server {
     api: Arc<Api>,
     selection: Selection,
     seed: Seed,
+    clock: Clock,
     simulator: Option<(TcpListener, SimulatorOptions)>,
 }
 
@@ -90,6 +99,7 @@ pub struct Server {
 pub struct Running {
     tasks: JoinSet<()>,
     stop: watch::Sender<()>,
+    controls: Controls,
 }
 
 /// Held by whatever should end gently. The server has stopped when the last one is dropped.
@@ -110,7 +120,8 @@ impl Server {
             address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
         }
         let seed = Seed(u64::from_le_bytes(random_bytes()?));
-        let effects = InMemory { store: Arc::new(Store::new(HistoryLimit::default())), clock: Timestamp::now };
+        let clock = options.clock.clone();
+        let effects = InMemory { store: Arc::new(Store::new(HistoryLimit::default())), clock: move || clock.now() };
         let effects = Networked::new(effects);
         for endpoint in options.selection.endpoints() {
             effects
@@ -134,6 +145,7 @@ impl Server {
             api: Arc::new(api),
             selection,
             seed,
+            clock: options.clock,
             simulator: None,
         })
     }
@@ -161,15 +173,15 @@ impl Server {
     /// Starts the components and then answers clients.
     pub async fn start(self) -> Running {
         let mut tasks = JoinSet::new();
-        let (settled, first_round) = oneshot::channel();
         // Even with no components, as Events expire.
-        let (components, task) = Components::new(Engine::new(self.api.clone(), &self.selection, self.seed), settled);
+        let (components, task) = Components::new(Engine::new(self.api.clone(), &self.selection, self.seed));
         let simulator = self.simulator.map(|(listener, SimulatorOptions { port, follows })| {
             (listener, port, Simulator::new(self.api.clone(), components.clone(), &self.selection, self.seed, follows))
         });
         tasks.spawn(task);
+        components.first_round().await;
+        let controls = Controls { api: self.api.clone(), clock: self.clock.clone(), components: components.clone() };
         let components = (!self.selection.is_empty()).then_some(components);
-        let _ = timeout(LONGEST_FIRST_ROUND, first_round).await;
 
         let (stop, stop_asked) = watch::channel(());
         let Server { api, credentials, metrics, seed, listener, .. } = self;
@@ -181,7 +193,7 @@ impl Server {
         }
         let front = Arc::new(front);
         tasks.spawn(accept(listener, front.stop.clone(), move |socket| front.clone().serve(socket)));
-        Running { tasks, stop }
+        Running { tasks, stop, controls }
     }
 }
 
@@ -212,6 +224,10 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
 }
 
 impl Running {
+    pub fn controls(&self) -> &Controls {
+        &self.controls
+    }
+
     /// Serves until `signal`, then ends the watches and lets other requests finish. A cluster whose components have
     /// crashed does not go on without them.
     pub async fn stop_when(mut self, signal: impl Future<Output = ()>) -> Result<(), ServerError> {

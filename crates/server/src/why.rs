@@ -69,7 +69,7 @@ impl Why {
         sources(subject, namespace).iter().try_for_each(|collection| self.api.require(user, "list", collection))
     }
 
-    async fn ask(&self, user: &User, namespace: &str, kind: &str, name: &str) -> Result<Explanation, ApiError> {
+    pub async fn ask(&self, user: &User, namespace: &str, kind: &str, name: &str) -> Result<Explanation, ApiError> {
         let key = self.target(namespace, kind, name)?.key;
         self.api.require(user, "get", &key)?;
         self.require_sources(user, &key.resource, &key.namespace)?;

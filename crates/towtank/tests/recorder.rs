@@ -20,14 +20,7 @@ const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 
 async fn server() -> Server {
     let selection = Selection::default().with_components(&["none"]).unwrap();
-    Server::bind(Options {
-        address: ANY_PORT.into(),
-        config: Default::default(),
-        selection,
-        security: Default::default(),
-    })
-    .await
-    .unwrap()
+    Server::bind(Options { selection, ..Options::default() }).await.unwrap()
 }
 
 async fn client(server: &Server, address: SocketAddr) -> Client {

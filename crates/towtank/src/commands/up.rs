@@ -138,6 +138,7 @@ impl Arguments {
             config,
             selection,
             security: self.security.read()?,
+            ..Options::default()
         })
     }
 }
