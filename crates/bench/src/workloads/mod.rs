@@ -1,5 +1,6 @@
 //! What is measured. A new workload is a module with a `measure` function, and a variant here.
 
+mod collection;
 mod create_pods;
 mod idle;
 mod ready;
@@ -23,6 +24,8 @@ pub enum Workload {
     Idle,
     /// CPU, wall time and latency for each Pod created
     CreatePods,
+    /// CPU for each Pod applied, listed, and deleted with its collection
+    Collection,
     /// CPU and wall time to create and then roll a Deployment
     Rollout,
     /// CPU and wall time for each Pod created and bound
@@ -61,6 +64,7 @@ impl Workload {
             Self::Ready => ready::measure(contender, sizes),
             Self::Idle => idle::measure(contender, sizes),
             Self::CreatePods => create_pods::measure(contender, sizes),
+            Self::Collection => collection::measure(contender, sizes),
             Self::Rollout => rollout::measure(contender, sizes),
             Self::Schedule => schedule::measure(contender, sizes),
         }
