@@ -10,7 +10,7 @@ use towtank_model::{ApiError, Reason, Resource, Seed, Timestamp};
 use towtank_store::Store;
 
 use crate::access::{Authentication, Bindings, Mode};
-use crate::admission::Admission;
+use crate::admission::{Admission, Configured};
 use crate::audit::Audit;
 use crate::catalog::Catalog;
 use crate::kinds::{self, ServiceRanges, Surroundings};
@@ -57,6 +57,7 @@ pub struct Api {
     pub(crate) seed: Seed,
     pub(crate) direct_writes: AtomicU64,
     catalog: Mutex<Arc<Catalog>>,
+    pub(crate) configured: Mutex<Arc<Configured>>,
 }
 
 impl Api {
@@ -70,6 +71,7 @@ impl Api {
             bindings: Bindings::default(),
             seed,
             direct_writes: AtomicU64::new(0),
+            configured: Mutex::default(),
             catalog,
         };
         for (resource, tree) in kinds::initial_objects(&api.config.service_ranges, api.config.secure_port, api.now()) {

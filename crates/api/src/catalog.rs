@@ -9,9 +9,11 @@ use towtank_model::views::Condition;
 use towtank_model::{Object, Resource, Revision, Str, Value};
 use towtank_store::Snapshot;
 
+use crate::conversion;
 use crate::kinds::{self, CustomKind, KindRules};
 use crate::openapi::Published;
 use crate::versions::Storage;
+use crate::webhook::Webhook;
 
 /// Immutable: a change to a CRD makes a new one.
 pub struct Catalog {
@@ -64,6 +66,7 @@ pub struct Custom {
     pub definition: Object,
     /// This version's entry in the definition's `spec.versions`.
     pub version: Value,
+    pub(crate) conversion: Option<Arc<Webhook>>,
 }
 
 /// The group and the version of an `apiVersion`. The core group is empty.
@@ -269,7 +272,11 @@ fn custom(definition: &Object, version: &Value, kind: CustomKind) -> Arc<Served>
         short_names: texts(&names["shortNames"]),
         categories: texts(&names["categories"]),
         storage_version_hash: BASE64_STANDARD.encode(&digest.as_ref()[..8]).into(),
-        custom: Some(Custom { definition: definition.clone(), version: version.clone() }),
+        custom: Some(Custom {
+            definition: definition.clone(),
+            version: version.clone(),
+            conversion: conversion::webhook_of(definition.tree()).map(Arc::new),
+        }),
         rules: KindRules::Custom(kind.into()),
     })
 }

@@ -8,6 +8,7 @@ pub mod admission;
 mod api;
 pub mod audit;
 pub mod catalog;
+mod conversion;
 mod discovery;
 mod effects;
 pub mod kinds;
@@ -17,6 +18,7 @@ mod request;
 pub mod rest;
 mod tokens;
 mod versions;
+pub mod webhook;
 
 pub use api::{Api, Config};
 pub use effects::{Effects, InMemory, Pending};

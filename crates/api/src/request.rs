@@ -24,6 +24,19 @@ pub struct Request {
     /// What admission has said for the audit log.
     pub(crate) annotations: Annotations,
     pub(crate) writer: Writer,
+    /// Those that a client stated, as webhooks and policies are shown them.
+    pub(crate) options: Value,
+    pub(crate) sweep: Sweep,
+}
+
+/// The larger deletion that one object's is a part of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sweep {
+    None,
+    /// Webhooks and policies are told no name.
+    Collection,
+    /// A CRD takes its objects with it, and neither webhooks nor policies are asked.
+    Definition,
 }
 
 /// What to do about a field that is unknown or given twice.
@@ -47,6 +60,8 @@ impl Request {
             warnings: Vec::new(),
             annotations: Annotations::default(),
             writer: Writer::Direct { controller: "" },
+            options: Value::Null,
+            sweep: Sweep::None,
         }
     }
 
@@ -61,12 +76,14 @@ impl Request {
     }
 
     /// A part of this request that runs beside others, and gathers for itself until [`Request::absorb`].
-    pub(crate) fn worker(&self) -> Request {
+    pub(crate) fn worker(&self, sweep: Sweep) -> Request {
         Request {
             warnings: Vec::new(),
             annotations: Annotations::default(),
             user: self.user.clone(),
             manager: self.manager.clone(),
+            options: self.options.clone(),
+            sweep,
             ..*self
         }
     }

@@ -26,9 +26,13 @@ impl Served {
     }
 
     /// A stored object in this version. One that is older than its definition gets today's defaults and pruning.
+    /// If the kind has a conversion webhook, its `Converter` must have done all this already.
     pub(crate) fn present(&self, object: &Object) -> Object {
-        let is_older =
-            self.custom.as_ref().is_some_and(|custom| (1..custom.definition.revision()).contains(&object.revision()));
+        let is_older = self
+            .custom
+            .as_ref()
+            .filter(|custom| custom.conversion.is_none())
+            .is_some_and(|custom| (1..custom.definition.revision()).contains(&object.revision()));
         let renewed = || is_older.then(|| self.rules.convert(object.tree(), &self.api_version));
         match self.converted(object.tree(), &self.api_version, &self.ty).or_else(renewed) {
             Some(tree) => Object::new(object.key().clone(), object.revision(), tree),

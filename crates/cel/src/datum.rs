@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use towtank_model::{Duration, Quantity, Str, Timestamp, Value};
 
-use crate::collections::{Entries, Items};
+use crate::collections::{Entries, Items, Key};
 use crate::library::named_formats::NamedFormat;
 use crate::shape::Form;
 use crate::{Decision, Pattern, Question, Shape, Type, Url, formats};
@@ -88,6 +88,10 @@ impl<'a> Datum<'a> {
 
     pub fn optional(inner: Option<Datum<'a>>) -> Datum<'a> {
         Datum::Optional(inner.map(Arc::new))
+    }
+
+    pub fn object(fields: impl Iterator<Item = (Str, Datum<'a>)>) -> Datum<'a> {
+        Datum::Map(Entries::Built(Arc::new(fields.map(|(name, datum)| (Key::Text(name), datum)).collect())))
     }
 
     pub(crate) fn text(text: impl Into<Str>) -> Datum<'a> {

@@ -8,7 +8,8 @@ use crate::{Key, Resource, Value, value};
 pub struct ApiError {
     pub reason: Reason,
     pub message: String,
-    /// The `Status`'s `details`, or null. A `continue` token in it goes to the `Status`'s `metadata`.
+    /// The `Status`'s `details`, or null. A `continue` token in it goes to the `Status`'s `metadata`, and a
+    /// webhook's `reason` to the `Status` itself.
     pub details: Value,
 }
 
@@ -32,6 +33,8 @@ pub enum Reason {
     Unknown,
     ServiceUnavailable,
     Timeout,
+    /// A webhook's denial, with the code that it chose.
+    Given(u16),
 }
 
 /// One entry of `details.causes`.
@@ -61,6 +64,7 @@ impl Reason {
             Reason::InternalError | Reason::Unknown => 500,
             Reason::ServiceUnavailable => 503,
             Reason::Timeout => 504,
+            Reason::Given(code) => code,
         }
     }
 }
@@ -139,10 +143,18 @@ impl ApiError {
             "message": &self.message,
             "code": self.reason.code(),
         });
-        status.set("reason", (self.reason != Reason::Unknown).then(|| format!("{:?}", self.reason)));
+        let mut details = self.details.clone();
+        match self.reason {
+            Reason::Unknown => {}
+            Reason::Given(_) => {
+                status.set("reason", details.remove("reason"));
+                details = Some(details).filter(|details| !details.is_zero()).into();
+            }
+            named => status.set("reason", format!("{named:?}")),
+        }
         match self.details.get("continue") {
             Some(token) => status["metadata"].set("continue", token),
-            None => status.set("details", &self.details),
+            None => status.set("details", details),
         }
         status
     }

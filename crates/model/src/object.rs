@@ -47,6 +47,7 @@ well_known! {
     IP_ADDRESSES = "ipaddresses.networking.k8s.io";
     JOBS = "jobs.batch";
     LIMIT_RANGES = "limitranges";
+    MUTATING_WEBHOOK_CONFIGURATIONS = "mutatingwebhookconfigurations.admissionregistration.k8s.io";
     NAMESPACES = "namespaces";
     NODES = "nodes";
     PERSISTENT_VOLUMES = "persistentvolumes";
@@ -67,6 +68,9 @@ well_known! {
     SERVICE_ACCOUNTS = "serviceaccounts";
     STATEFUL_SETS = "statefulsets.apps";
     STORAGE_CLASSES = "storageclasses.storage.k8s.io";
+    VALIDATING_ADMISSION_POLICIES = "validatingadmissionpolicies.admissionregistration.k8s.io";
+    VALIDATING_ADMISSION_POLICY_BINDINGS = "validatingadmissionpolicybindings.admissionregistration.k8s.io";
+    VALIDATING_WEBHOOK_CONFIGURATIONS = "validatingwebhookconfigurations.admissionregistration.k8s.io";
     VOLUME_ATTACHMENTS = "volumeattachments.storage.k8s.io";
     VOLUME_ATTRIBUTES_CLASSES = "volumeattributesclasses.storage.k8s.io";
 }

@@ -4,6 +4,7 @@
 //! [`towtank_model::STACK_BYTES`]; one task owns the engine, and others reach it by message.
 
 pub mod audit;
+mod bundle;
 mod client_certificates;
 mod clock;
 mod components;

@@ -2,12 +2,17 @@
 
 use std::collections::HashMap;
 use std::error::Error;
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use http::Uri;
 use http::header::CONTENT_TYPE;
 use http_body_util::{BodyExt, Limited};
+use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
+use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::rt::TokioExecutor;
+use kube::client::ConfigExt;
 use kube::config::{
     AuthInfo, Cluster, Context, KubeConfigOptions, Kubeconfig, NamedAuthInfo, NamedCluster, NamedContext,
 };
@@ -17,8 +22,13 @@ use towtank_model::outbound::{Endpoint, Response};
 use towtank_model::{Object, Timestamp};
 use towtank_store::{CommitError, Store, Transaction};
 
+use crate::bundle::Bundle;
+
 /// Room for 5,000 whole Nodes.
 const LARGEST_REPLY_BYTES: usize = 256 << 20;
+
+/// Webhooks come and go with tests, and each may have a port and a certificate of its own.
+const MOST_CLIENTS: usize = 256;
 
 type Cause = Box<dyn Error + Send + Sync>;
 
@@ -26,7 +36,7 @@ type Cause = Box<dyn Error + Send + Sync>;
 #[derive(Clone)]
 pub(crate) struct Client {
     client: kube::Client,
-    /// Kept apart, as the client would put a slash after it.
+    /// Kept apart, as the client would put a slash after it. An endpoint's is its whole URL.
     path: Uri,
 }
 
@@ -49,6 +59,29 @@ impl Client {
         Ok(Client { client: config.try_into()?, path })
     }
 
+    /// Takes the URL as it is, and trusts its authorities as Go would.
+    async fn for_endpoint(endpoint: &Endpoint) -> Result<Client, Cause> {
+        let path: Uri = endpoint.url.parse()?;
+        path.scheme().ok_or("the server must start with https:// or http://")?;
+        let kubeconfig = kubeconfig_for(endpoint.clone());
+        let config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
+        let mut tls = config.rustls_client_config()?;
+        if let Some(bundle) = config.root_cert.filter(|_| !config.accept_invalid_certs) {
+            let verifier = Bundle::new(bundle, tls.crypto_provider().clone())?;
+            tls.dangerous().set_certificate_verifier(Arc::new(verifier));
+        }
+        let mut builder = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
+        if let Some(name) = config.tls_server_name {
+            builder = builder.with_server_name_resolver(FixedServerNameResolver::new(name.try_into()?));
+        }
+        let mut sockets = HttpConnector::new();
+        sockets.enforce_http(false);
+        sockets.set_nodelay(true);
+        let connector = builder.enable_http1().wrap_connector(sockets);
+        let pool = legacy::Client::builder(TokioExecutor::new()).build::<_, kube::client::Body>(connector);
+        Ok(Client { client: kube::Client::new(pool, ""), path })
+    }
+
     pub async fn post(&self, json: Vec<u8>, timeout: Duration) -> Result<Response, String> {
         let exchange = async {
             let request = http::Request::post(&self.path).header(CONTENT_TYPE, "application/json").body(json.into())?;
@@ -57,14 +90,27 @@ impl Client {
             Ok::<_, Cause>(Response { status: head.status.as_u16(), body })
         };
         match tokio::time::timeout(timeout, exchange).await {
-            Ok(outcome) => outcome.map_err(|error| root_cause(&*error)),
+            Ok(outcome) => outcome.map_err(|error| self.describe(&*error)),
             Err(_) => Err("context deadline exceeded".into()),
         }
     }
-}
 
-fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
+    /// By its root cause. The commonest two have Go's words, which tests look for.
+    fn describe(&self, error: &(dyn Error + 'static)) -> String {
+        if let Some(source) = error.source() {
+            return self.describe(source);
+        }
+        let text = error.to_string();
+        match (error.downcast_ref::<io::Error>().map(io::Error::kind), self.path.authority()) {
+            (Some(io::ErrorKind::ConnectionRefused), Some(address)) => {
+                format!("dial tcp {address}: connect: connection refused")
+            }
+            _ if text.ends_with("UnknownIssuer") => {
+                "tls: failed to verify certificate: x509: certificate signed by unknown authority".into()
+            }
+            _ => text,
+        }
+    }
 }
 
 fn kubeconfig_for(Endpoint { url, tls, .. }: Endpoint) -> Kubeconfig {
@@ -110,9 +156,12 @@ impl<Inner> Networked<Inner> {
         if let Some(client) = self.clients.lock().get(endpoint) {
             return Ok(client.clone());
         }
-        let client =
-            Client::from_kubeconfig(kubeconfig_for(endpoint.clone())).await.map_err(|error| error.to_string())?;
-        Ok(self.clients.lock().entry(endpoint.clone()).or_insert(client).clone())
+        let client = Client::for_endpoint(endpoint).await.map_err(|error| error.to_string())?;
+        let mut clients = self.clients.lock();
+        if clients.len() >= MOST_CLIENTS {
+            clients.clear();
+        }
+        Ok(clients.entry(endpoint.clone()).or_insert(client).clone())
     }
 }
 

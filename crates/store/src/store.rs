@@ -62,6 +62,12 @@ impl Store {
         self.state.lock().tables.get(resource).map_or(0, |table| table.last_changed)
     }
 
+    /// The latest of several resources' last changes.
+    pub fn last_changed_among(&self, resources: &[Resource]) -> Revision {
+        let tables = &self.state.lock().tables;
+        resources.iter().filter_map(|resource| tables.get(resource)).map(|table| table.last_changed).max().unwrap_or(0)
+    }
+
     pub fn get(&self, key: &Key) -> Option<Object> {
         self.state.lock().get(key).cloned()
     }

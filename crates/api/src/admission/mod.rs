@@ -1,6 +1,7 @@
 //! The admission plugins that are built into kube-apiserver. One file holds one plugin.
 
 mod certificates;
+mod dynamic;
 mod ingress_class;
 mod limit_ranger;
 mod namespace_lifecycle;
@@ -14,13 +15,12 @@ mod runtime_class;
 mod service_account;
 mod storage;
 
-use std::sync::Arc;
-
+use dynamic::Dynamic;
+pub(crate) use dynamic::{Configured, Inquiry, Reinvocation, Subject};
 use registry::{PLUGINS, Standing};
 use towtank_model::{ApiError, Key, Object, Part, Resource, Value};
 use towtank_store::Operation;
 
-use crate::audit::Annotations;
 use crate::kinds::Surroundings;
 use crate::{Api, Request};
 
@@ -29,14 +29,7 @@ use crate::{Api, Request};
 pub struct Admission {
     plugins: Vec<&'static dyn Plugin>,
     charges_quotas: bool,
-    not_modelled: Vec<&'static str>,
-    reviews: Vec<Arc<dyn Review>>,
-}
-
-/// A validating check that is not built in. It runs after the plugins, once for each object of a request.
-pub trait Review: Send + Sync {
-    /// `tree` is what is to be stored or deleted. The annotations reach the audit log even if the request is refused.
-    fn review(&self, key: &Key, tree: &Value, annotations: &mut Annotations) -> Result<(), ApiError>;
+    dynamic: Vec<Dynamic>,
 }
 
 /// What a plugin is asked about.
@@ -102,31 +95,18 @@ impl Admission {
     }
 
     fn of(is_enabled: impl Fn(&str, bool) -> bool) -> Admission {
-        let mut admission =
-            Admission { plugins: Vec::new(), charges_quotas: false, not_modelled: Vec::new(), reviews: Vec::new() };
-        for (name, standing) in
+        let mut admission = Admission { plugins: Vec::new(), charges_quotas: false, dynamic: Vec::new() };
+        for (_, standing) in
             PLUGINS.iter().filter(|(name, standing)| is_enabled(name, !matches!(standing, Standing::Optional(_))))
         {
             match standing {
                 Standing::Built(plugin) | Standing::Optional(plugin) => admission.plugins.push(*plugin),
                 Standing::Charges => admission.charges_quotas = true,
-                Standing::NotModelled => admission.not_modelled.push(name),
+                Standing::Configured(plugin) => admission.dynamic.push(*plugin),
                 Standing::Idle | Standing::Off => {}
             }
         }
         admission
-    }
-
-    #[must_use]
-    pub fn with_review(mut self, review: Arc<dyn Review>) -> Admission {
-        self.reviews.push(review);
-        self
-    }
-
-    /// Warns the writer of an object that configures a plugin which kube-apiserver would run, and towtank does not.
-    pub(crate) fn unenforced(&self, resource: &Resource) -> Option<String> {
-        let plugin = registry::configured_by(resource).filter(|plugin| self.not_modelled.contains(plugin))?;
-        Some(format!("towtank does not run the {plugin} admission plugin, so this is not enforced"))
     }
 
     /// Runs on creates and updates, and leaves the tree conforming.
@@ -134,15 +114,14 @@ impl Admission {
         self.plugins.iter().try_for_each(|plugin| plugin.mutate(attributes, tree))
     }
 
-    /// Runs last, on the tree that is to be stored or deleted.
+    /// Runs on the tree that is to be stored or deleted.
     pub(crate) fn validate(
         &self,
         attributes: &Attributes,
         tree: &Value,
         request: &mut Request,
     ) -> Result<(), ApiError> {
-        self.plugins.iter().try_for_each(|plugin| plugin.validate(attributes, tree, request))?;
-        self.reviews.iter().try_for_each(|review| review.review(attributes.key, tree, &mut request.annotations))
+        self.plugins.iter().try_for_each(|plugin| plugin.validate(attributes, tree, request))
     }
 
     /// What a create or an update takes from quotas, as updates to commit with it.

@@ -1,10 +1,10 @@
 //! Every admission plugin of kube-apiserver 1.34, by its real name.
 
-use Standing::{Built, Charges, Idle, NotModelled, Off, Optional};
-use towtank_model::Resource;
+use Standing::{Built, Charges, Configured, Idle, Off, Optional};
 
 use super::Plugin;
 use super::certificates::{CertificateApproval, CertificateSigning, CertificateSubjectRestriction};
+use super::dynamic::Dynamic;
 use super::ingress_class::DefaultIngressClass;
 use super::limit_ranger::LimitRanger;
 use super::namespace_lifecycle::NamespaceLifecycle;
@@ -20,8 +20,8 @@ pub(super) enum Standing {
     Built(&'static dyn Plugin),
     /// Joins the commit, after all the others.
     Charges,
-    /// On by default in kube-apiserver, and missing here.
-    NotModelled,
+    /// Does what objects in the cluster say.
+    Configured(Dynamic),
     /// Runs only if it is enabled by name.
     Optional(&'static dyn Plugin),
     /// Does nothing, by nature or behind a feature gate that is off.
@@ -63,19 +63,9 @@ pub(super) const PLUGINS: &[(&str, Standing)] = &[
     ("DenyServiceExternalIPs", Off),
     ("PodTopologyLabels", Idle),
     ("MutatingAdmissionPolicy", Idle),
-    ("MutatingAdmissionWebhook", NotModelled),
-    ("ValidatingAdmissionPolicy", NotModelled),
-    ("ValidatingAdmissionWebhook", NotModelled),
+    ("MutatingAdmissionWebhook", Configured(Dynamic::MutatingWebhooks)),
+    ("ValidatingAdmissionPolicy", Configured(Dynamic::Policies)),
+    ("ValidatingAdmissionWebhook", Configured(Dynamic::ValidatingWebhooks)),
     ("ResourceQuota", Charges),
     ("AlwaysDeny", Off),
 ];
-
-/// The plugin, among those that are not modelled, that takes its settings from this object.
-pub(super) fn configured_by(resource: &Resource) -> Option<&'static str> {
-    match resource.as_str() {
-        "mutatingwebhookconfigurations.admissionregistration.k8s.io" => Some("MutatingAdmissionWebhook"),
-        "validatingadmissionpolicybindings.admissionregistration.k8s.io" => Some("ValidatingAdmissionPolicy"),
-        "validatingwebhookconfigurations.admissionregistration.k8s.io" => Some("ValidatingAdmissionWebhook"),
-        _ => None,
-    }
-}

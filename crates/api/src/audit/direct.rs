@@ -76,6 +76,14 @@ impl Api {
         Ok(Some(trail))
     }
 
+    /// Who makes a request, be it a client or a component.
+    pub(crate) fn user_of(&self, request: &Request, target: &Target, body: &Value) -> UserInfo {
+        match request.writer {
+            Writer::Audited => request.user.info().clone(),
+            Writer::Direct { controller } => self.user_behind(request, controller, target, body),
+        }
+    }
+
     fn describe_write(&self, request: &Request, controller: &str, target: &Target, asked: &Asked) -> Event {
         let (verb, body) = match asked {
             Asked::Create(body) => ("create", body),

@@ -136,6 +136,10 @@ impl Annotations {
         }
     }
 
+    pub(super) fn drop_patches(&mut self) {
+        self.0.retain(|key, _| !key.starts_with(super::PATCH_ANNOTATIONS));
+    }
+
     fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -16,6 +16,9 @@ pub(crate) use trail::Trail;
 pub use crate::access::UserInfo;
 use crate::{Api, Pending};
 
+/// How the keys of annotations that hold a webhook's patch begin. They are logged from level `Request` up.
+pub(crate) const PATCH_ANNOTATIONS: &str = "patch.webhook.admission.k8s.io/";
+
 #[derive(Clone)]
 pub struct Audit {
     pub policy: Arc<Policy>,

@@ -56,7 +56,10 @@ impl Trail {
         self.event.annotations.add("authorization.k8s.io/reason", reason);
     }
 
-    pub fn note_annotations(&mut self, annotations: Annotations) {
+    pub fn note_annotations(&mut self, mut annotations: Annotations) {
+        if self.level() < Level::Request {
+            annotations.drop_patches();
+        }
         self.event.annotations.absorb(annotations);
     }
 

@@ -28,6 +28,13 @@ pub(crate) fn validate_metadata(served: &Served, tree: &Value, old: Option<&Valu
     }));
 }
 
+pub(crate) fn label_and_annotation_faults(tree: &Value) -> Vec<Cause> {
+    faults_of(tree, |object| {
+        object.at("metadata").at("labels").labels();
+        object.at("metadata").at("annotations").annotations();
+    })
+}
+
 /// That of a resource inside a custom one, which needs no name.
 pub(super) fn check_embedded(metadata: Field) {
     metadata.at("generateName").must_be(|prefix| names::path_segment(&format!("{prefix}a")));

@@ -60,12 +60,13 @@ mod volume_attachment;
 mod volume_attributes_class;
 
 pub(crate) use access_review::review_faults;
+pub(crate) use admission_registration::expressions::{Purpose, Scope};
 pub(crate) use check::line as fault_line;
 pub(crate) use custom::CustomKind;
 pub(crate) use defaults::Defaults;
 pub(crate) use definition::{CLEANUP_FINALIZER, settled as settled_definition};
 pub(crate) use initial::initial_objects;
-pub(crate) use metadata::validate_metadata;
+pub(crate) use metadata::{label_and_annotation_faults, validate_metadata};
 pub(crate) use pod::{
     APP_ARMOR_PREFIX, CONTAINER_LISTS, MIRROR_POD_ANNOTATION, PROBES, SECCOMP_CONTAINER_PREFIX, SECCOMP_POD,
 };

@@ -56,6 +56,9 @@ pub(crate) trait Rules: Sync {
         tree.clone()
     }
 
+    /// Drops what a custom kind's schema for that version does not know.
+    fn prune_as(&self, _tree: &mut Value, _api_version: &str) {}
+
     /// The type by which objects are merged and owned, where it says more than the one by which they are read.
     fn merging_type(&self) -> Option<&Type> {
         None

@@ -1,5 +1,7 @@
 //! The last step of every write.
 
+use std::sync::Arc;
+
 use towtank_model::{ApiError, Key, Object, Reason, Value};
 use towtank_store::{CommitError, Operation, Transaction};
 
@@ -14,7 +16,7 @@ impl Api {
     pub(super) async fn commit(
         &self,
         request: &Request,
-        served: &Served,
+        served: &Arc<Served>,
         operation: Operation,
     ) -> Result<Result<Object, CommitError>, ApiError> {
         self.commit_with(request, served, operation, Vec::new()).await
@@ -24,12 +26,15 @@ impl Api {
     pub(super) async fn commit_with(
         &self,
         request: &Request,
-        served: &Served,
+        served: &Arc<Served>,
         mut operation: Operation,
         charges: Vec<Operation>,
     ) -> Result<Result<Object, CommitError>, ApiError> {
         if let Operation::Create { tree, .. } | Operation::Update { tree, .. } = &mut operation {
-            served.convert_for_storage(tree);
+            match self.converter(served) {
+                Some(converter) => *tree = Box::pin(converter.for_storage(tree)).await?,
+                None => served.convert_for_storage(tree),
+            }
             tree.share();
             if tree.weight() > LARGEST_OBJECT_BYTES {
                 return Err(ApiError::new(Reason::Unknown, "etcdserver: request is too large"));

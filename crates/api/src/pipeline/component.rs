@@ -25,10 +25,13 @@ impl Api {
                     .object)
             }
             Write::Bind { pod, node } => {
-                let binding = value!({"metadata": {"uid": &pod.meta().0["uid"]}, "target": {"name": node}});
+                let binding = value!({"metadata": {"name": pod.name(), "uid": &pod.meta().0["uid"]}, "target": {"kind": "Node", "name": node}});
                 let target = self.target(pod.key().clone())?.with_subresource("binding");
                 let trail = self.begin_write(request, &target, || Asked::Create(binding.clone())).await?;
-                let outcome = self.bind(request, &target, &binding).await;
+                let outcome = match self.admit_posted(request, &target, binding).await {
+                    Ok(binding) => self.bind(request, &target, &binding).await,
+                    Err(refusal) => Err(refusal),
+                };
                 if let Some(trail) = trail {
                     trail.end_write(request, outcome.as_ref().map(|_| (201, Value::Null))).await;
                 }
@@ -38,10 +41,12 @@ impl Api {
                 let (grace_seconds, uid) = (Some(*grace_seconds), Some(pod.uid().into()));
                 let options = DeleteOptions { grace_seconds, uid, ..DeleteOptions::default() };
                 let target = self.target(pod.key().clone())?.with_subresource("eviction");
-                let eviction =
-                    || Asked::Create(value!({"metadata": {"name": pod.name(), "namespace": pod.namespace()}}));
-                let trail = self.begin_write(request, &target, eviction).await?;
-                let outcome = self.evict(request, &target, &options).await;
+                let eviction = value!({"metadata": {"name": pod.name(), "namespace": pod.namespace()}});
+                let trail = self.begin_write(request, &target, || Asked::Create(eviction.clone())).await?;
+                let outcome = match self.admit_posted(request, &target, eviction).await {
+                    Ok(_) => self.evict(request, &target, &options).await,
+                    Err(refusal) => Err(refusal),
+                };
                 if let Some(trail) = trail {
                     trail.end_write(request, outcome.as_ref().map(|_| (201, Value::Null))).await;
                 }

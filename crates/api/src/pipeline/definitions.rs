@@ -10,6 +10,7 @@ use super::commit::commit_error;
 use super::delete::{ignore_missing, is_free_to_go};
 use crate::catalog::Served;
 use crate::kinds::{self, CLEANUP_FINALIZER};
+use crate::request::Sweep;
 use crate::{Api, DeleteOptions, Request};
 
 fn defined_resource(definition: &Object) -> Resource {
@@ -56,8 +57,9 @@ impl Api {
         // One that was never established may name a resource that belongs to another.
         if let Some(resource) = self.resource_served_for(deleted) {
             let keys: Vec<Key> = self.store().snapshot(&resource).list("").map(|object| object.key().clone()).collect();
+            let worker = &mut request.worker(Sweep::Definition);
             for key in keys {
-                ignore_missing(self.delete_object(request, &self.target(key)?, &DeleteOptions::default()).await)?;
+                ignore_missing(self.delete_object(worker, &self.target(key)?, &DeleteOptions::default()).await)?;
             }
         }
         self.release_definition_if_empty(request, deleted.key()).await?;

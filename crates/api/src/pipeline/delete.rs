@@ -1,5 +1,6 @@
 //! Deletion: grace periods, finalizers and propagation.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::future::join_all;
@@ -11,9 +12,10 @@ use super::commit::commit_error;
 use super::prepare::raise_generation;
 use super::save::MOST_ATTEMPTS;
 use super::{ListOptions, Page};
-use crate::admission::Action;
+use crate::admission::{Action, Subject};
 use crate::audit::Asked;
 use crate::catalog::Served;
+use crate::request::Sweep;
 use crate::{Api, Request, Target};
 
 #[derive(Clone, Debug, Default)]
@@ -26,6 +28,14 @@ pub struct DeleteOptions {
 }
 
 impl DeleteOptions {
+    /// A client's own words, or else what a component would have sent.
+    fn as_stated_in(&self, request: &Request) -> Value {
+        let mut stated = if request.options.is_null() { self.to_value() } else { request.options.clone() };
+        stated.edit("preconditions", |conditions| conditions.entries_mut().retain(|_, wanted| !wanted.is_null()));
+        stated.entries_mut().retain(|_, option| matches!(option, Value::Int(_) | Value::Bool(_)) || !option.is_zero());
+        stated
+    }
+
     fn to_value(&self) -> Value {
         let mut options = value!({});
         options.set("gracePeriodSeconds", self.grace_seconds);
@@ -57,7 +67,10 @@ impl Api {
         let outcome = async {
             let deleted = self.delete_object(request, target, options).await?;
             self.empty_leaving_definition(request, &deleted.object).await?;
-            Ok(deleted)
+            if deleted.is_gone {
+                return Ok(deleted);
+            }
+            Ok(Deleted { object: self.converted(&target.served, deleted.object).await?, ..deleted })
         }
         .await;
         if let Some(trail) = trail {
@@ -80,7 +93,8 @@ impl Api {
         let taken = AtomicUsize::new(0);
         let take_next = || page.objects.get(taken.fetch_add(1, Ordering::Relaxed));
         let count = self.config.delete_collection_workers.get().min(page.objects.len());
-        let workers = (0..count).map(|_| self.delete_each(request.worker(), target, options, take_next));
+        let workers =
+            (0..count).map(|_| self.delete_each(request.worker(Sweep::Collection), target, options, take_next));
         let mut outcome = Ok(());
         for (worker, its_outcome) in join_all(workers).await {
             request.absorb(worker);
@@ -136,6 +150,10 @@ impl Api {
         let surroundings = self.surroundings(request, request.seed);
         let attributes = self.attributes(target, &target.key, Action::Delete, &surroundings);
         self.config.admission.validate(&attributes, object.tree(), request)?;
+        if let Some(configured) = self.configured_for(target) {
+            let subject = Subject::Delete { old: object.clone(), options: options.as_stated_in(request) };
+            Box::pin(self.admit_deletion(configured, request, target, subject)).await?;
+        }
 
         let tree = marked(served, object.tree(), options, surroundings.now);
         let stays = !tree["metadata"]["deletionTimestamp"].is_null() && !is_free_to_go(served, &tree);
@@ -155,7 +173,7 @@ impl Api {
     pub(super) async fn remove(
         &self,
         request: &Request,
-        served: &Served,
+        served: &Arc<Served>,
         current: Object,
     ) -> Result<Result<Object, CommitError>, ApiError> {
         let last = current.tree().clone();

@@ -11,6 +11,7 @@ mod definitions;
 mod delete;
 mod evict;
 mod follow_up;
+mod inquire;
 mod prepare;
 mod read;
 mod restore;

@@ -1,23 +1,24 @@
 //! From the tree that a writer asks for to the tree that is stored: admission, the server's own fields, validation.
 
 use rustc_hash::FxHashSet;
-use towtank_model::{ApiError, Key, Part, Value};
+use towtank_model::{ApiError, Key, Object, Part, Value};
 
 use crate::admission::{Action, Attributes};
+use crate::audit::Writer;
 use crate::kinds::{self, Surroundings};
-use crate::{Api, Request, Target};
+use crate::{Api, Request, Target, webhook};
 
 /// A generated name is at most 63 characters, of which the suffix takes five.
 const LONGEST_NAME_PREFIX: usize = 58;
 
 impl Api {
     /// Returns the new object's key.
-    pub(super) fn prepare_create(
+    pub(super) async fn prepare_create(
         &self,
         request: &mut Request,
         target: &Target,
         tree: &mut Value,
-        surroundings: &Surroundings,
+        surroundings: &Surroundings<'_>,
     ) -> Result<Key, ApiError> {
         let (served, resource) = (&target.served, &target.key.resource);
         self.refuse_if_definition_is_leaving(served)?;
@@ -27,7 +28,8 @@ impl Api {
             &self.attributes(target, &resource.key_of(tree), Action::Create, surroundings),
             tree,
             None,
-        )?;
+        )
+        .await?;
 
         let metadata = &mut tree["metadata"];
         let prefix = metadata["generateName"].text();
@@ -48,21 +50,22 @@ impl Api {
         served.rules.prepare_create(tree, surroundings)?;
 
         let key = resource.key_of(tree);
-        self.validate(request, target, &self.attributes(target, &key, Action::Create, surroundings), tree, None)?;
+        self.validate(request, target, &self.attributes(target, &key, Action::Create, surroundings), tree, None)
+            .await?;
         Ok(key)
     }
 
-    pub(super) fn prepare_update(
+    pub(super) async fn prepare_update(
         &self,
         request: &mut Request,
         target: &Target,
         tree: &mut Value,
-        old: &Value,
-        surroundings: &Surroundings,
+        current: &Object,
+        surroundings: &Surroundings<'_>,
     ) -> Result<(), ApiError> {
-        let (rules, part) = (&target.served.rules, target.part());
+        let (rules, part, old) = (&target.served.rules, target.part(), current.tree());
         let attributes = self.attributes(target, &target.key, Action::Update { old, part }, surroundings);
-        self.mutate(request, target, &attributes, tree, Some(old))?;
+        self.mutate(request, target, &attributes, tree, Some(current)).await?;
 
         keep_other_parts(target, tree, old);
         tree.edit("metadata", |metadata| keep_system_fields(metadata, &old["metadata"]));
@@ -70,7 +73,7 @@ impl Api {
         if part != Part::Status && rules.has_generation() && rules.is_new_generation(tree, old) {
             raise_generation(&mut tree["metadata"]);
         }
-        self.validate(request, target, &attributes, tree, Some(old))
+        self.validate(request, target, &attributes, tree, Some(current)).await
     }
 
     pub(crate) fn attributes<'a>(
@@ -84,9 +87,8 @@ impl Api {
         Attributes { key, action, is_scaling, is_audited, surroundings, api: self }
     }
 
-    fn mutate(
+    pub(super) fn mutate_by_plugins(
         &self,
-        request: &mut Request,
         target: &Target,
         attributes: &Attributes,
         tree: &mut Value,
@@ -97,19 +99,35 @@ impl Api {
         if !tree.is_same(&before) {
             target.served.rules.set_defaults(tree, old);
         }
+        Ok(())
+    }
+
+    async fn mutate(
+        &self,
+        request: &mut Request,
+        target: &Target,
+        attributes: &Attributes<'_>,
+        tree: &mut Value,
+        current: Option<&Object>,
+    ) -> Result<(), ApiError> {
+        let old = current.map(Object::tree);
+        self.mutate_by_plugins(target, attributes, tree, old)?;
+        if let Some(configured) = self.configured_for(target) {
+            Box::pin(self.mutate_dynamically(configured, (request, target, attributes), tree, current)).await?;
+        }
         drop_repeated_owners(request, tree);
         self.refuse_escalation(&request.user, &target.key, tree, old.unwrap_or(&Value::Null))
     }
 
-    fn validate(
+    async fn validate(
         &self,
         request: &mut Request,
         target: &Target,
-        attributes: &Attributes,
+        attributes: &Attributes<'_>,
         tree: &Value,
-        old: Option<&Value>,
+        current: Option<&Object>,
     ) -> Result<(), ApiError> {
-        let served = &target.served;
+        let (served, old) = (&target.served, current.map(Object::tree));
         let mut faults = served.rules.faults_in_cluster(tree, old, attributes.surroundings);
         kinds::validate_metadata(served, tree, old, &mut faults);
         served.rules.validate(tree, old, target.part(), &mut faults);
@@ -122,9 +140,11 @@ impl Api {
         }
         if request.wants_warnings && target.subresource.is_empty() {
             request.warn(served.rules.warnings(tree, old));
-            request.warn(self.config.admission.unenforced(&served.resource));
+            request.warn(webhook::inert_warning(tree).filter(|_| matches!(request.writer, Writer::Audited)));
         }
-        self.config.admission.validate(attributes, tree, request)
+        self.config.admission.validate(attributes, tree, request)?;
+        let Some(configured) = self.configured_for(target) else { return Ok(()) };
+        Box::pin(self.validate_dynamically(configured, (request, target, attributes), tree, current)).await
     }
 }
 

@@ -59,6 +59,11 @@ impl Selection {
         }
     }
 
+    /// Otherwise the answer depends on the object's version.
+    fn reads_only_metadata(&self) -> bool {
+        self.fields.0.iter().all(|term| term.field.starts_with("metadata."))
+    }
+
     pub(crate) fn matches(&self, served: &Served, object: &Object) -> bool {
         let holds = |term: &FieldTerm| {
             (field(served, object.tree(), &term.field).unwrap_or_default() == term.value) == term.wants_equal
@@ -92,8 +97,9 @@ impl Api {
             None => self.store().get(&target.key),
         };
         let object = object.ok_or_else(|| ApiError::not_found(&target.key))?;
+        let object = self.present(&target.served, &object).await?;
         scale::require_replicas(target, object.tree())?;
-        target.shown(target.served.present(&object))
+        target.shown(object)
     }
 
     /// Every page of one list comes from the same revision.
@@ -114,18 +120,28 @@ impl Api {
                 )
             }
         };
-        let mut selected = selection.within(target, &snapshot, after);
-        let limit = if options.limit == 0 { usize::MAX } else { options.limit };
-        let objects: Vec<Object> = selected.by_ref().take(limit).cloned().collect();
-        let mut metadata = value!({"resourceVersion": snapshot.revision.to_string()});
-        metadata.set("continue", target.served.custom.as_ref().map(|_| ""));
-        if let (Some(last), Some(_)) = (objects.last(), selected.next()) {
-            metadata.set("continue", write_token(snapshot.revision, last.key()));
-            if selection.labels.is_empty() && selection.fields.0.is_empty() {
-                metadata.set("remainingItemCount", 1 + selected.count());
-            }
+        self.page_of(target, options, &snapshot, after).await
+    }
+
+    /// A conversion webhook gets one review for the page.
+    pub(crate) async fn page_of(
+        &self,
+        target: &Target,
+        options: &ListOptions,
+        snapshot: &Snapshot,
+        after: Option<Key>,
+    ) -> Result<Page, ApiError> {
+        let selection = &options.selection;
+        let Some(converter) = self.converter(&target.served) else {
+            return Ok(page(target, options, snapshot, selection.within(target, snapshot, after)));
+        };
+        if selection.reads_only_metadata() {
+            let page = page(target, options, snapshot, selection.within(target, snapshot, after));
+            return Ok(Page { objects: Box::pin(converter.present(page.objects)).await?, ..page });
         }
-        Ok(Page { objects, metadata })
+        let all = snapshot.list_after(&target.key.namespace, after).cloned().collect();
+        let all = Box::pin(converter.present(all)).await?;
+        Ok(page(target, options, snapshot, all.iter().filter(|object| selection.matches(&target.served, object))))
     }
 
     /// The target's resource at `revision`, or at the newest if that is allowed.
@@ -142,6 +158,26 @@ impl Api {
         }
         self.store().snapshot_at(&target.key.resource, revision).map_err(read_error)
     }
+}
+
+fn page<'a>(
+    target: &Target,
+    options: &ListOptions,
+    snapshot: &Snapshot,
+    mut selected: impl Iterator<Item = &'a Object>,
+) -> Page {
+    let selection = &options.selection;
+    let limit = if options.limit == 0 { usize::MAX } else { options.limit };
+    let objects: Vec<Object> = selected.by_ref().take(limit).cloned().collect();
+    let mut metadata = value!({"resourceVersion": snapshot.revision.to_string()});
+    metadata.set("continue", target.served.custom.as_ref().map(|_| ""));
+    if let (Some(last), Some(_)) = (objects.last(), selected.next()) {
+        metadata.set("continue", write_token(snapshot.revision, last.key()));
+        if selection.labels.is_empty() && selection.fields.0.is_empty() {
+            metadata.set("remainingItemCount", 1 + selected.count());
+        }
+    }
+    Page { objects, metadata }
 }
 
 pub(crate) fn read_error(error: ReadError) -> ApiError {

@@ -97,7 +97,10 @@ impl Api {
             Intent::Create(_) => None,
             _ => self.store().get(&target.key),
         };
-        let current = stored.as_ref().map(|stored| target.served.present(stored));
+        let current = match &stored {
+            Some(stored) => Some(self.present(&target.served, stored).await?),
+            None => None,
+        };
         let seed = request.seed.with(target.key.resource.as_str()).with_number(attempt);
         let surroundings = self.surroundings(request, seed);
         let mut tree = match (target.subresource, &current) {
@@ -112,11 +115,11 @@ impl Api {
                     let asked = target.served.resource.key(&target.key.namespace, &target.key.name);
                     self.require(&request.user, "create", &asked)?;
                 }
-                let key = self.prepare_create(request, target, &mut tree, &surroundings)?;
+                let key = self.prepare_create(request, target, &mut tree, &surroundings).await?;
                 Operation::Create { key, tree }
             }
             Some((stored, current)) => {
-                self.prepare_update(request, target, &mut tree, current.tree(), &surroundings)?;
+                self.prepare_update(request, target, &mut tree, &current, &surroundings).await?;
                 if ownership::same_but_for_times(current.tree(), &tree) {
                     return Ok(Ok(Saved { object: target.shown(current)?, is_new }));
                 }
@@ -130,7 +133,9 @@ impl Api {
         };
         let charges = self.charges(target, &operation, &surroundings)?;
         match self.commit_with(request, &target.served, operation, charges).await? {
-            Ok(object) => Ok(Ok(Saved { object: target.shown(object)?, is_new })),
+            Ok(object) => {
+                Ok(Ok(Saved { object: target.shown(self.converted(&target.served, object).await?)?, is_new }))
+            }
             Err(lost) => Ok(Err(lost)),
         }
     }

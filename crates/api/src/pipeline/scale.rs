@@ -65,6 +65,11 @@ impl Target {
     }
 }
 
+pub(super) fn set_replicas(served: &Served, parent: &mut Value, scale: &Value) {
+    let place = replicas_path(served).into_iter().fold(parent, |value, step| &mut value[step]);
+    *place = scale["spec"]["replicas"].as_int().unwrap_or(0).into();
+}
+
 /// The parent's tree after a write to its Scale.
 pub(super) fn rescaled(
     request: &mut Request,
@@ -89,7 +94,7 @@ pub(super) fn rescaled(
         return Err(ApiError::internal("the CRD's specReplicasPath is not under .spec"));
     }
     let mut tree = parent.tree().clone();
-    *path.iter().fold(&mut tree, |value, step| &mut value[*step]) = replicas.into();
+    set_replicas(&target.served, &mut tree, &scale);
     ownership::project_from_scale(&scale, &path, &mut tree);
     Ok(tree)
 }

@@ -143,6 +143,12 @@ impl<'a> Query<'a> {
             "Ignore" => FieldValidation::Ignore,
             other => return Err(unsupported_option(kind, "fieldValidation", other, &["", "Ignore", "Strict", "Warn"])),
         };
+        for option in ["fieldManager", "fieldValidation"].into_iter().filter(|option| !self.text(option).is_empty()) {
+            request.options.set(option, self.text(option));
+        }
+        if request.is_dry_run {
+            request.options.set("dryRun", vec!["All"]);
+        }
         Ok(())
     }
 
@@ -168,6 +174,7 @@ pub(super) fn new_request(head: &Parts, seed: Seed) -> Request {
 pub(super) fn read_delete_options(body: &Value, request: &mut Request) -> Result<DeleteOptions, ApiError> {
     const KIND: &str = "DeleteOptions";
     request.is_dry_run = is_dry_run(KIND, &body["dryRun"])?;
+    request.options = body.clone();
     let propagation = match (body["propagationPolicy"].as_str(), body["orphanDependents"].as_bool()) {
         (Some(policy), Some(_)) => {
             let message =

@@ -58,7 +58,10 @@ impl Api {
             Verb::Watch => return self.watch(call, renderer).await,
             Verb::Create => {
                 call.query.read_write_options("CreateOptions", request)?;
-                let tree = call.object(request, target)?;
+                let mut tree = call.object(request, target)?;
+                if !target.served.is_stored() || !target.subresource.is_empty() {
+                    tree = self.admit_posted(request, target, tree).await?;
+                }
                 if is_binding {
                     self.post_binding(request, target, tree).await?;
                     return Ok(reply::status(renderer.encoding, 201, &success("code", 201.into())));

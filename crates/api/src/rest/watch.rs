@@ -1,7 +1,7 @@
 //! A watch as a stream of bytes. The driver pulls from it, and keeps its time.
 
 use std::sync::Arc;
-use std::task::{Poll, Waker};
+use std::task::{Context, Poll, Waker};
 
 use bytes::Bytes;
 use towtank_model::codec::protobuf;
@@ -15,8 +15,9 @@ use super::render::{CHUNK_BYTES, Renderer};
 use super::reply::{self, Body, Reply};
 use super::verbs::Call;
 use crate::audit::Trail;
+use crate::conversion::Converter;
 use crate::pipeline::read_error;
-use crate::{Api, Effects, Selection};
+use crate::{Api, Effects, ListOptions, Pending, Selection};
 
 /// How many changes are taken from the store at a time.
 const BATCH: usize = 32;
@@ -29,6 +30,7 @@ pub struct Watch {
     selection: Selection,
     renderer: Renderer,
     effects: Arc<dyn Effects>,
+    converter: Option<Converter>,
     allows_bookmarks: bool,
     /// A Table's columns go with the first event only.
     has_sent_columns: bool,
@@ -44,6 +46,8 @@ enum Stage {
         marks_end: bool,
     },
     Following,
+    /// Changes that the cursor has passed are with the conversion webhook.
+    Converting(Pending<'static, Result<Vec<Change>, ApiError>>),
     Ended,
 }
 
@@ -75,7 +79,15 @@ impl Api {
             let snapshot = self.snapshot(target, revision, false).await?;
             revision = snapshot.revision;
             if sends_initial != Some(false) {
-                let objects: Vec<Object> = selection.within(target, &snapshot, None).cloned().collect();
+                let objects = self
+                    .page_of(
+                        target,
+                        &ListOptions { selection: selection.clone(), ..ListOptions::default() },
+                        &snapshot,
+                        None,
+                    )
+                    .await?
+                    .objects;
                 stage = Stage::Initial {
                     objects: objects.into_iter(),
                     marks_end: sends_initial.is_some() && allows_bookmarks,
@@ -85,6 +97,7 @@ impl Api {
         let watch = Watch {
             stage,
             cursor: Cursor::new(self.store().clone(), target.key.resource.clone(), revision),
+            converter: self.converter(&target.served),
             selection,
             renderer,
             effects: self.effects.clone(),
@@ -131,12 +144,22 @@ impl Watch {
                 },
                 Stage::Following => match self.cursor.read(BATCH, waker) {
                     Ok(changes) if changes.is_empty() => break,
-                    Ok(changes) => changes.iter().for_each(|change| self.write_change(change, &mut chunk)),
-                    Err(error) => {
-                        let (encoding, status) = (self.renderer.encoding, read_error(error).to_status());
-                        self.write_event("ERROR", &mut chunk, |into| reply::encode_status(encoding, &status, into));
-                        self.stage = Stage::Ended;
+                    Ok(mut changes) => match self.converter.clone() {
+                        Some(converter) => {
+                            changes.retain(|change| self.is_in_namespace(change.object()));
+                            self.stage = Stage::Converting(Box::pin(converter.present_changes(changes)));
+                        }
+                        None => changes.iter().for_each(|change| self.write_change(change, &mut chunk)),
+                    },
+                    Err(error) => self.end_with(&read_error(error), &mut chunk),
+                },
+                Stage::Converting(conversion) => match conversion.as_mut().poll(&mut Context::from_waker(waker)) {
+                    Poll::Pending => break,
+                    Poll::Ready(Ok(changes)) => {
+                        changes.iter().for_each(|change| self.write_change(change, &mut chunk));
+                        self.stage = Stage::Following;
                     }
+                    Poll::Ready(Err(error)) => self.end_with(&error, &mut chunk),
                 },
                 Stage::Ended if chunk.is_empty() => return Poll::Ready(None),
                 Stage::Ended => break,
@@ -154,10 +177,18 @@ impl Watch {
         })
     }
 
+    fn end_with(&mut self, error: &ApiError, chunk: &mut Vec<u8>) {
+        self.write_event("ERROR", chunk, |into| reply::encode_status(self.renderer.encoding, &error.to_status(), into));
+        self.stage = Stage::Ended;
+    }
+
+    fn is_in_namespace(&self, object: &Object) -> bool {
+        let namespace = &self.renderer.target.key.namespace;
+        namespace.is_empty() || namespace == object.namespace()
+    }
+
     fn is_selected(&self, object: &Object) -> bool {
-        let target = &self.renderer.target;
-        (target.key.namespace.is_empty() || target.key.namespace == *object.namespace())
-            && self.selection.matches(&target.served, object)
+        self.is_in_namespace(object) && self.selection.matches(&self.renderer.target.served, object)
     }
 
     /// An object that enters or leaves the selection is added or deleted, as far as this watch can tell.

@@ -6,21 +6,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Waker};
 
 use parking_lot::Mutex;
-use towtank_api::admission::{Admission, Review};
-use towtank_api::audit::{Annotations, Audit, Counts, Event, Level, NotStored, Policy, Rule, Sink};
+use towtank_api::audit::{Audit, Counts, Event, Level, NotStored, Policy, Rule, Sink};
 use towtank_api::rest::Reply;
 use towtank_api::{Config, Pending};
 use towtank_model::codec::json;
-use towtank_model::{ApiError, Key, Value};
+use towtank_model::outbound::Response;
+use towtank_model::{Value, value};
 use towtank_store::HistoryLimit;
 
 use crate::client::{Client, document, in_memory};
+use crate::mock_webhook::{CONFIGURATIONS, WithWebhook, respond, webhook};
 use crate::races::Slow;
 
 const CONFIG_MAPS: &str = "/api/v1/namespaces/default/configmaps";
 
 #[derive(Default)]
-struct Collector {
+pub struct Collector {
     events: Mutex<Vec<Value>>,
     is_broken: AtomicBool,
     counts: Counts,
@@ -37,50 +38,52 @@ impl Sink for Collector {
     }
 }
 
-/// Annotates every object, can refuse those whose names end in `-locked`, and panics at `fatal`.
-#[derive(Default)]
-struct Annotator {
-    is_locking: AtomicBool,
+impl Collector {
+    pub fn at_level(self: &Arc<Self>, level: Level) -> Audit {
+        Audit { policy: Arc::new(Policy { rules: vec![Rule { level, ..Rule::default() }] }), sink: self.clone() }
+    }
+
+    pub fn last(&self) -> Value {
+        self.events.lock().last().unwrap().clone()
+    }
 }
 
-impl Review for Annotator {
-    fn review(&self, key: &Key, _tree: &Value, annotations: &mut Annotations) -> Result<(), ApiError> {
-        annotations.add(&format!("seen.example/{}", key.name), "yes");
-        annotations.add("shared.example/name", key.name.as_str());
-        annotations.add("no-prefix", "dropped");
-        assert!(key.name != "fatal", "a fatal name");
-        match key.name.ends_with("-locked") && self.is_locking.load(Ordering::Relaxed) {
-            true => Err(ApiError::forbidden(&key.resource, &key.name, "it is locked")),
-            false => Ok(()),
-        }
-    }
+/// The webhook `seen` annotates every object, and refuses to delete those whose names end in `-locked`. The call to
+/// the other panics at `fatal`.
+fn annotate(path: &str, review: &Value) -> Response {
+    let request = &review["request"];
+    let name = request["name"].as_str().unwrap_or(request["oldObject"]["metadata"]["name"].text());
+    assert!(path.starts_with("/seen") || name != "fatal", "a fatal name");
+    let is_locked = name.ends_with("-locked") && request["operation"] == "DELETE";
+    let annotations = value!({name: "yes", "first": name, "bad key": "dropped"});
+    respond(review, value!({"allowed": !is_locked, "auditAnnotations": annotations}))
 }
 
 struct Audited {
     client: Client,
     effects: Arc<Slow>,
     log: Arc<Collector>,
-    annotator: Arc<Annotator>,
 }
 
 impl Audited {
     fn new(workers: usize, names: &[String]) -> Audited {
         let effects = Arc::new(Slow { inner: in_memory(HistoryLimit::default()), delays: 0.into() });
-        let (log, annotator) = (Arc::new(Collector::default()), Arc::new(Annotator::default()));
-        let policy = Arc::new(Policy { rules: vec![Rule { level: Level::Metadata, ..Rule::default() }] });
+        let log = Arc::new(Collector::default());
         let config = Config {
-            admission: Admission::default().with_review(annotator.clone()),
-            audit: Some(Audit { policy, sink: log.clone() }),
+            audit: Some(log.at_level(Level::Metadata)),
             delete_collection_workers: workers.try_into().unwrap(),
             ..Config::default()
         };
-        let client = Client::configured(effects.clone(), config);
+        let client = Client::configured(Arc::new(WithWebhook { inner: effects.clone(), answer: annotate }), config);
+        let webhooks = ["seen", "other"].map(|name| webhook(&value!({"name": name}))).to_vec();
+        let configuration = value!({"metadata": {"name": "m"}, "webhooks": webhooks});
+        client.succeed(&format!("POST {CONFIGURATIONS}/mutatingwebhookconfigurations {configuration}"));
         for name in names {
             client.succeed(&format!(r#"POST {CONFIG_MAPS} {{"metadata":{{"name":"{name}"}}}}"#));
         }
         log.events.lock().clear();
         effects.delays.store(usize::MAX, Ordering::Relaxed);
-        Audited { client, effects, log, annotator }
+        Audited { client, effects, log }
     }
 
     fn waiting_commits(&self) -> usize {
@@ -92,7 +95,7 @@ impl Audited {
     }
 
     fn last_event(&self) -> Value {
-        self.log.events.lock().last().unwrap().clone()
+        self.log.last()
     }
 
     fn remaining(&self) -> Vec<String> {
@@ -116,7 +119,8 @@ fn numbered(count: usize) -> Vec<String> {
 }
 
 fn annotated_names(event: &Value) -> Vec<String> {
-    event["annotations"].entries().keys().filter_map(|key| key.strip_prefix("seen.example/")).map(Into::into).collect()
+    let keys = event["annotations"].entries().keys().filter_map(|key| key.strip_prefix("seen.example.com/"));
+    keys.filter(|key| *key != "first").map(Into::into).collect()
 }
 
 #[test]
@@ -131,8 +135,7 @@ fn workers_delete_at_once_and_one_event_holds_all_their_annotations() {
         let event = cluster.last_event();
         assert_eq!(cluster.stages(), ["RequestReceived", "ResponseComplete"]);
         assert_eq!(annotated_names(&event), numbered(objects));
-        assert_eq!(event["annotations"]["shared.example/name"], "m0000");
-        assert!(event["annotations"]["no-prefix"].is_null());
+        assert_eq!(event["annotations"]["seen.example.com/first"], "m0000");
         assert!(cluster.remaining().is_empty());
     }
 }
@@ -156,9 +159,8 @@ fn a_refusal_stops_only_its_worker_and_keeps_the_annotations() {
         let mut names = numbered(20);
         names[3] += "-locked";
         let cluster = Audited::new(workers, &names);
-        cluster.annotator.is_locking.store(true, Ordering::Relaxed);
         let reply = complete(cluster.client.begin(&format!("DELETE {CONFIG_MAPS}")));
-        assert_eq!(reply["message"], r#"configmaps "m0003-locked" is forbidden: it is locked"#);
+        assert_eq!(reply["message"], r#"admission webhook "seen.example.com" denied the request without explanation"#);
 
         let event = cluster.last_event();
         assert_eq!(event["responseStatus"]["message"], reply["message"]);

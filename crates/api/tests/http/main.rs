@@ -2,8 +2,10 @@
 
 mod audit;
 mod client;
+mod mock_webhook;
 mod races;
 mod templates;
 mod tokens;
 mod transcripts;
 mod watches;
+mod webhooks;

@@ -99,12 +99,3 @@ fn a_deleted_crd_waits_for_its_last_resource() {
         (404, 404)
     );
 }
-
-#[test]
-fn settings_that_no_plugin_enforces_draw_a_warning() {
-    let client = Client::new();
-    let warning = |line| client.send(line).headers().get("warning").map(|text| text.to_str().unwrap().to_owned());
-    let hooks = r#"POST /apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations {"metadata":{"name":"a"}}"#;
-    assert!(warning(hooks).unwrap().contains("MutatingAdmissionWebhook"));
-    assert_eq!(warning(r#"POST /api/v1/namespaces {"metadata":{"name":"b"}}"#), None);
-}

@@ -32,6 +32,15 @@ impl Entry {
         Entry(entry)
     }
 
+    /// `None` if it is malformed.
+    fn sent(sent: &Value) -> Option<Entry> {
+        let mut entry = Entry(sent.clone());
+        let is_known = [APPLY, UPDATE].contains(&entry.text("operation")) && entry.text("fieldsType") == "FieldsV1";
+        (is_known && !entry.text("apiVersion").is_empty()).then_some(())?;
+        entry.set_fields(canonical(&sent["fieldsV1"])?.difference(&FieldSet::LEAF));
+        Some(entry)
+    }
+
     pub fn text(&self, field: &str) -> &str {
         self.0[field].text()
     }
@@ -72,6 +81,11 @@ pub fn managed_fields(object: &Value) -> &Value {
     &object["metadata"]["managedFields"]
 }
 
+/// Whether an object's `managedFields`, if it has any, are well formed.
+pub fn has_readable_entries(object: &Value) -> bool {
+    managed_fields(object).items().iter().all(|sent| Entry::sent(sent).is_some())
+}
+
 impl Entries {
     pub fn of(object: &Value) -> Entries {
         Entries(managed_fields(object).items().iter().cloned().map(Entry).collect())
@@ -79,14 +93,7 @@ impl Entries {
 
     /// The entries that a client sent, or `None` if any is malformed. Of two with one identity the later wins.
     pub fn sent(list: &Value, writer: &Writer) -> Option<Entries> {
-        let read = |sent: &Value| {
-            let mut entry = Entry(sent.clone());
-            let is_known = [APPLY, UPDATE].contains(&entry.text("operation")) && entry.text("fieldsType") == "FieldsV1";
-            (is_known && !entry.text("apiVersion").is_empty()).then_some(())?;
-            entry.set_fields(canonical(&sent["fieldsV1"])?.difference(&FieldSet::LEAF));
-            Some(entry)
-        };
-        let entries: Vec<Entry> = list.items().iter().map(read).collect::<Option<_>>()?;
+        let entries: Vec<Entry> = list.items().iter().map(Entry::sent).collect::<Option<_>>()?;
         let distinct: BTreeMap<_, _> = entries.iter().map(|entry| (entry.identity(), entry)).collect();
         let mut entries = Entries(distinct.into_values().cloned().collect());
         entries.follow_schema(writer);

@@ -18,6 +18,7 @@ mod shape;
 mod update;
 
 pub use apply::apply;
+pub use entries::has_readable_entries;
 pub use scale::{project_from_scale, project_onto_scale};
 pub use scope::Owns;
 pub use update::{record_update, same_but_for_times, spell_out_reset};

@@ -11,11 +11,33 @@ const MOST_BYTES_COPIED: usize = 3 << 20;
 
 /// Applies every operation or none. The result nests no deeper than [`MAX_DEPTH`].
 pub fn json_patch(target: &Value, patch: &Value) -> Result<Value, ApiError> {
+    apply(target, operations(patch)?).map_err(|_| rejected())
+}
+
+/// The same, for a webhook's patch, whose refusal names the operation that failed.
+pub fn explained_json_patch(target: &Value, patch: &Value) -> Result<Value, String> {
+    apply(target, operations(patch).map_err(|error| error.message)?).map_err(|operation| {
+        let (name, path) = (operation["op"].text(), operation["path"].text());
+        match name {
+            "add" | "remove" => {
+                format!("{name} operation does not apply: doc is missing path: {path:?}: missing value")
+            }
+            "replace" | "move" | "copy" => {
+                format!("{name} operation does not apply: doc is missing path: {path}: missing value")
+            }
+            "test" => format!("testing value {path} failed: test failed"),
+            _ => format!("Unexpected kind: {}", operation["op"].as_str().unwrap_or("unknown")),
+        }
+    })
+}
+
+/// The error is the operation that failed.
+fn apply<'a>(target: &Value, operations: &'a [Value]) -> Result<Value, &'a Value> {
     let mut document = Document { root: target.clone(), bytes_copied: 0, unmeasured_levels: 0 };
-    for operation in operations(patch)? {
-        document.perform(operation).ok_or_else(rejected)?;
+    for operation in operations {
+        document.perform(operation).ok_or(operation)?;
     }
-    document.check_depth().ok_or_else(rejected)?;
+    document.check_depth().ok_or(operations.last().unwrap_or(&Value::Null))?;
     Ok(document.root)
 }
 

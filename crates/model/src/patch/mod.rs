@@ -8,7 +8,7 @@ mod strategic;
 
 use std::cmp::Ordering;
 
-pub use json::json_patch;
+pub use json::{explained_json_patch, json_patch};
 pub use merge::merge_patch;
 pub use strategic::strategic_patch;
 

@@ -112,6 +112,7 @@ impl<'a> Echo<'a> {
         if !is_pod {
             self.loader.mark_absent_owners(&mut object);
             self.loader.mark_lost_nodes(&mut object);
+            self.loader.make_webhooks_inert(&mut object.entry);
         }
         let (Resolved { entry, target }, api) = (&object, self.loader.api);
         let mut request = self.loader.request(&target.key);

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
+use towtank_api::webhook::{self, INERT_ANNOTATION};
 use towtank_api::{Api, Request, Target};
 use towtank_model::{ApiError, Key, Object, Reason, Seed, Value};
 
@@ -65,6 +66,7 @@ impl<'a> Loader<'a> {
 
     pub async fn load_one(&mut self, mut object: Resolved) -> Result<(), Problem> {
         self.mark_absent_owners(&mut object);
+        self.make_webhooks_inert(&mut object.entry);
         if !object.entry.is_export() {
             return self.apply(&object).await;
         }
@@ -73,6 +75,14 @@ impl<'a> Loader<'a> {
             self.summary.skipped.add(error.message, &object.entry);
         }
         Ok(())
+    }
+
+    /// The programs behind them do not run here, and a webhook that cannot be reached would refuse the rest.
+    pub fn make_webhooks_inert(&mut self, entry: &mut Entry) {
+        if webhook::calls_webhooks(&entry.tree) {
+            entry.tree["metadata"]["annotations"].set(INERT_ANNOTATION, "true");
+            self.summary.changed.add(format!("its webhooks are not called, as {INERT_ANNOTATION} says"), &*entry);
+        }
     }
 
     /// UIDs and generated names derive from the object, so adding another to a file changes none of them.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use towtank_api::webhook::calls_webhooks;
 use towtank_api::{Api, DeleteOptions, Patch, Request, Target};
 use towtank_controllers::Outage;
 use towtank_engine::{Engine, Sample, Simulation};
@@ -116,6 +117,10 @@ impl Actor<'_> {
         for (part, subresource) in [(main, ""), (status, "status")].into_iter().filter(|(part, _)| !part.is_zero()) {
             let part = if part.as_list().is_some() { Patch::Json(part) } else { merging(&target, part) };
             self.send(&target.clone().with_subresource(subresource), part).await?;
+        }
+        if self.api.store().get(&target.key).is_some_and(|object| calls_webhooks(object.tree())) {
+            let problem = patch.problem(format!("{name} would call a webhook, and a scenario has no network"));
+            return Err(problem.help("a ValidatingAdmissionPolicy needs none, and `towtank up` can call webhooks"));
         }
         match self.request.warnings.iter().find(|warning| warning.starts_with("unknown field")) {
             Some(unknown) => Err(patch.problem(unknown)),

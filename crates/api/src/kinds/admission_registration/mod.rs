@@ -1,7 +1,7 @@
 //! The kinds that configure admission: webhooks, policies and their bindings.
 
 mod binding;
-mod expressions;
+pub(super) mod expressions;
 mod matching;
 mod policy;
 mod webhooks;

@@ -86,9 +86,13 @@ impl Rules for CustomKind {
         if let Some(source) = self.schema_of(tree["apiVersion"].text()) {
             source.fill_defaults(&mut tree);
         }
-        // What cannot be read was stored under another schema, and is left as it is.
-        let _ = self.schema_of(api_version).map(|target| target.prune(&mut tree));
+        self.prune_as(&mut tree, api_version);
         tree
+    }
+
+    fn prune_as(&self, tree: &mut Value, api_version: &str) {
+        // What cannot be read was stored under another schema, and is left as it is.
+        let _ = self.schema_of(api_version).map(|target| target.prune(tree));
     }
 
     fn deprecation(&self) -> Option<&str> {

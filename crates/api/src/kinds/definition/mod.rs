@@ -67,9 +67,6 @@ impl Rules for Definitions {
         for format in unknown_formats(object.value).into_iter().filter(|format| !known.contains(format)) {
             object.warn(format_args!("unrecognized format {format:?}"));
         }
-        if object["spec"]["conversion"]["strategy"] == "Webhook" {
-            object.warn("towtank calls no conversion webhook: only an object's apiVersion changes between versions");
-        }
     }
 
     fn allows_unconditional_update(&self) -> bool {
