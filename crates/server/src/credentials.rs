@@ -8,6 +8,7 @@ use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
 };
 use ring::rand::SystemRandom;
+use rustls::crypto::CryptoProvider;
 use rustls::crypto::ring::kx_group;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -32,6 +33,14 @@ struct Serving {
 
 pub(crate) fn random_bytes<T: ring::rand::RandomlyConstructable>() -> Result<T, ServerError> {
     Ok(ring::rand::generate(&SystemRandom::new()).map_err(|_| ServerError::Randomness)?.expose())
+}
+
+pub(crate) fn provider() -> Arc<CryptoProvider> {
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
+    let mut provider = rustls::crypto::ring::default_provider();
+    // ring's P-384 is tens of times slower than these, and would be most of what a short-lived client costs.
+    provider.kx_groups = vec![kx_group::X25519, kx_group::SECP256R1];
+    Arc::new(provider)
 }
 
 impl Serving {
@@ -73,11 +82,7 @@ impl Credentials {
     pub fn new(security: &Security, address: IpAddr) -> Result<Credentials, ServerError> {
         let Serving { authority_pem, chain, key } =
             security.serving.as_ref().map_or_else(|| Serving::generate(address), Serving::read)?;
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
-        let mut provider = rustls::crypto::ring::default_provider();
-        // ring's P-384 is tens of times slower than these, and would be most of what a short-lived client costs.
-        provider.kx_groups = vec![kx_group::X25519, kx_group::SECP256R1];
-        let provider = Arc::new(provider);
+        let provider = provider();
         let read = |pem: &String| ClientAuthorities::read(pem, provider.clone()).map(Arc::new);
         let client_authorities = security.client_authority_pem.as_ref().map(read).transpose();
         let client_authorities = client_authorities.map_err(ServerError::unusable("the clients' authority"))?;

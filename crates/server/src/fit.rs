@@ -47,8 +47,12 @@ impl Why {
         object: Result<Value, ApiError>,
         namespace: &str,
     ) -> Result<Capacity, ApiError> {
+        let object = object?;
         self.require_sources(user, &Resource::PODS, namespace)?;
-        let sample = Sample::of(&object?, namespace, &self.api).await?;
+        // The sample goes through admission in a dry run.
+        let place = Resource::PODS.key(object["metadata"]["namespace"].as_str().unwrap_or(namespace), "");
+        self.api.require(user, "create", &place)?;
+        let sample = Sample::of(&object, namespace, &self.api).await?;
         let stopped = || ApiError::bad_request("no component runs in this cluster");
         let components = self.components.as_ref().ok_or_else(stopped)?;
         components.ask(move |engine| engine.capacity(&sample)).await.ok_or_else(stopped)?.map_err(ApiError::bad_request)

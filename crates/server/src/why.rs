@@ -24,25 +24,41 @@ pub(crate) struct Why {
     pub components: Option<Components>,
 }
 
-/// The collections from which an answer about an object draws. Placement looks across namespaces.
-fn sources(subject: &Resource, namespace: &str) -> Vec<Key> {
-    let within =
-        |resources: &[Resource], namespace| resources.iter().map(|resource| resource.key(namespace, "")).collect();
-    match subject.plural() {
-        "cronjobs" => within(&[Resource::JOBS], namespace),
-        "services" => within(&[Resource::PODS, Resource::ENDPOINT_SLICES], namespace),
-        _ => within(PLACEMENT, ""),
-    }
-}
-
-const PLACEMENT: &[Resource] = &[
+/// What an answer can name. The `view` role lists all of these.
+const NAMESPACED_SOURCES: &[Resource] = &[
     Resource::PODS,
-    Resource::NODES,
-    Resource::POD_DISRUPTION_BUDGETS,
+    Resource::CRON_JOBS,
+    Resource::DAEMON_SETS,
+    Resource::DEPLOYMENTS,
+    Resource::ENDPOINT_SLICES,
+    Resource::JOBS,
+    Resource::LIMIT_RANGES,
     Resource::PERSISTENT_VOLUME_CLAIMS,
-    Resource::PERSISTENT_VOLUMES,
-    Resource::STORAGE_CLASSES,
+    Resource::POD_DISRUPTION_BUDGETS,
+    Resource::REPLICATION_CONTROLLERS,
+    Resource::REPLICA_SETS,
+    Resource::RESOURCE_QUOTAS,
+    Resource::SERVICES,
+    Resource::STATEFUL_SETS,
 ];
+
+/// What an answer about placement or zones can name as well.
+const CLUSTER_SOURCES: &[Resource] = &[Resource::NODES, Resource::PERSISTENT_VOLUMES, Resource::STORAGE_CLASSES];
+
+/// The collections on which an answer about an object draws. Only a few kinds' answers keep to one namespace.
+fn sources(subject: &Resource, namespace: &str) -> impl Iterator<Item = Key> {
+    let is_local = matches!(
+        subject.plural(),
+        "cronjobs"
+            | "deployments"
+            | "horizontalpodautoscalers"
+            | "poddisruptionbudgets"
+            | "replicasets"
+            | "replicationcontrollers"
+    );
+    let (namespace, others) = if is_local { (namespace, &[][..]) } else { ("", CLUSTER_SOURCES) };
+    NAMESPACED_SOURCES.iter().chain(others).map(move |resource| resource.key(namespace, ""))
+}
 
 fn nobody_knows(key: &Key) -> ApiError {
     ApiError::new(Reason::BadRequest, format!("no component that runs in this cluster explains {}", key.resource))
@@ -66,7 +82,7 @@ impl Why {
 
     /// An answer can name any of its sources, so the user must be free to list them all.
     pub fn require_sources(&self, user: &User, subject: &Resource, namespace: &str) -> Result<(), ApiError> {
-        sources(subject, namespace).iter().try_for_each(|collection| self.api.require(user, "list", collection))
+        sources(subject, namespace).try_for_each(|collection| self.api.require(user, "list", &collection))
     }
 
     pub async fn ask(&self, user: &User, namespace: &str, kind: &str, name: &str) -> Result<Explanation, ApiError> {

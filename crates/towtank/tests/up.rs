@@ -1,5 +1,6 @@
 //! `towtank up` as a process, through a real client library.
 
+mod access;
 mod scheduling;
 mod simulator;
 
@@ -37,10 +38,19 @@ fn stderr(output: &Output) -> String {
 
 impl Cluster {
     fn up(flags: &[&str]) -> Cluster {
+        Cluster::logging_to(Stdio::inherit(), flags)
+    }
+
+    fn logging_to(log: Stdio, flags: &[&str]) -> Cluster {
         let folder = TempDir::new().unwrap();
         let kubeconfig = folder.path().join("new folder/kubeconfig");
-        let mut process =
-            towtank(&["up", "--kubeconfig"]).arg(&kubeconfig).args(flags).stdout(Stdio::piped()).spawn().unwrap();
+        let mut process = towtank(&["up", "--kubeconfig"])
+            .arg(&kubeconfig)
+            .args(flags)
+            .stdout(Stdio::piped())
+            .stderr(log)
+            .spawn()
+            .unwrap();
         let mut first_line = String::new();
         let mut output = BufReader::new(process.stdout.take().unwrap());
         output.read_line(&mut first_line).unwrap();

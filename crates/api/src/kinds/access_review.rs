@@ -1,5 +1,6 @@
 //! SubjectAccessReviews, with their local and their self forms.
 
+use towtank_model::selector::{FieldSelector, LabelSelector, Requirement};
 use towtank_model::{Cause, Value, names, value};
 
 use super::check::{Field, faults_of};
@@ -68,4 +69,29 @@ fn check_selector(selector: Field, check_requirement: fn(Field)) {
         requirements.required(format_args!("when {selector} is specified, requirements or rawSelector is required"));
     }
     selector.each("requirements", check_requirement);
+}
+
+/// No mode looks at selectors, but the answer says which of them could not be read.
+pub(crate) fn unreadable_selectors(attributes: &Value) -> Option<String> {
+    let is_on_field =
+        |term: &Value| matches!(term["operator"].text(), "In" | "NotIn") && term["values"].items().len() == 1;
+    let is_on_label = |term: &Value| Requirement::from_expression(term).is_some();
+    let complaints = [
+        complaint::<FieldSelector>(attributes, "fieldSelector", is_on_field),
+        complaint::<LabelSelector>(attributes, "labelSelector", is_on_label),
+    ];
+    complaints.into_iter().flatten().reduce(|first, second| format!("{first}; {second}"))
+}
+
+fn complaint<Selector: std::str::FromStr>(
+    attributes: &Value,
+    field: &str,
+    is_readable: fn(&Value) -> bool,
+) -> Option<String> {
+    let (raw, terms) = (attributes[field]["rawSelector"].text(), attributes[field]["requirements"].items());
+    if raw.parse::<Selector>().is_ok() && terms.iter().all(is_readable) {
+        return None;
+    }
+    let extent = if terms.iter().any(is_readable) { "partially ignored" } else { "ignored" };
+    Some(format!("spec.resourceAttributes.{field} {extent} due to parse error"))
 }

@@ -59,7 +59,7 @@ mod table;
 mod volume_attachment;
 mod volume_attributes_class;
 
-pub(crate) use access_review::review_faults;
+pub(crate) use access_review::{review_faults, unreadable_selectors};
 pub(crate) use admission_registration::expressions::{Purpose, Scope};
 pub(crate) use check::line as fault_line;
 pub(crate) use custom::CustomKind;

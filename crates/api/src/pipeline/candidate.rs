@@ -25,7 +25,7 @@ pub(super) enum Intent {
 }
 
 /// What the server alone writes in a new object's metadata.
-const SYSTEM_FIELDS: [&str; 5] =
+pub(crate) const SYSTEM_FIELDS: [&str; 5] =
     ["uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"];
 
 /// The result conforms, has its defaults and its `managedFields`, and has no `resourceVersion`.

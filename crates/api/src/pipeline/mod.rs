@@ -19,9 +19,9 @@ mod save;
 mod scale;
 
 pub use candidate::Patch;
-pub(crate) use candidate::{check_identity, report_stray_fields, undecodable};
+pub(crate) use candidate::{SYSTEM_FIELDS, check_identity, report_stray_fields, undecodable};
 pub use delete::{DeleteOptions, Deleted};
-pub(crate) use prepare::raise_generation;
+pub(crate) use prepare::{drop_repeated_owners, raise_generation};
 pub(crate) use read::read_error;
 pub use read::{ListOptions, Page, Selection};
 pub use save::Saved;

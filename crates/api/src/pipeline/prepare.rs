@@ -148,7 +148,7 @@ impl Api {
     }
 }
 
-fn drop_repeated_owners(request: &mut Request, tree: &mut Value) {
+pub(crate) fn drop_repeated_owners(request: &mut Request, tree: &mut Value) {
     let owners = tree["metadata"]["ownerReferences"].items();
     if owners.len() < 2 {
         return;

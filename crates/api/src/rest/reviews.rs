@@ -4,7 +4,7 @@ use towtank_cel::Question;
 use towtank_model::{ApiError, Str, Value, value};
 
 use crate::access::UserInfo;
-use crate::kinds::review_faults;
+use crate::kinds::{review_faults, unreadable_selectors};
 use crate::{Api, Request, Target};
 
 impl Api {
@@ -13,7 +13,7 @@ impl Api {
         let mut review = self.read_unstored(request, target, tree)?;
         let (user, kind) = (request.user.info(), target.served.kind.as_str());
         let status = match kind {
-            "TokenReview" => self.review_token(&review["spec"])?,
+            "TokenReview" => self.review_token(&review["spec"], review["status"].clone())?,
             "SelfSubjectReview" => {
                 review.set("metadata", value!({"creationTimestamp": self.now()}));
                 value!({"userInfo": user.to_value()})
@@ -40,17 +40,22 @@ impl Api {
         Ok(review)
     }
 
-    fn review_token(&self, spec: &Value) -> Result<Value, ApiError> {
+    /// Kubernetes writes over the status that was sent, and leaves the rest of it.
+    fn review_token(&self, spec: &Value, mut status: Value) -> Result<Value, ApiError> {
         let no_token = || ApiError::bad_request("token is required for TokenReview in authentication");
         let token = spec["token"].as_str().ok_or_else(no_token)?;
         let wanted: Vec<Str> = spec["audiences"].items().iter().map(Value::to_str).collect();
         let wanted = if wanted.is_empty() { &self.config.authentication.audiences } else { &wanted };
-        Ok(match self.bearer(token.as_bytes(), wanted) {
+        let outcome = self.bearer(token.as_bytes(), wanted);
+        status.set("authenticated", outcome.is_ok().then_some(true));
+        match outcome {
             Ok((user, audiences)) => {
-                value!({"authenticated": true, "user": user.info().to_value(), "audiences": audiences})
+                status.set("user", user.info().to_value());
+                status.set("audiences", audiences);
             }
-            Err(cause) => value!({"user": {}, "error": cause}),
-        })
+            Err(cause) => status.set("error", cause),
+        }
+        Ok(status)
     }
 
     fn review_access(&self, user: &UserInfo, spec: &Value) -> Value {
@@ -62,6 +67,7 @@ impl Api {
         let decision = self.authorize(user, &question);
         let mut status = value!({"allowed": decision.is_allowed});
         status.set("reason", Some(decision.reason).filter(|reason| !reason.is_empty()));
+        status.set("evaluationError", unreadable_selectors(asked));
         status
     }
 

@@ -6,7 +6,7 @@ use towtank_model::{ApiError, Cause, Duration, Object, Reason, Resource, Value, 
 
 use crate::admission::Action;
 use crate::kinds::Defaults;
-use crate::pipeline::{check_identity, report_stray_fields, undecodable};
+use crate::pipeline::{SYSTEM_FIELDS, check_identity, drop_repeated_owners, report_stray_fields, undecodable};
 use crate::tokens;
 use crate::{Api, Request, Target};
 
@@ -27,7 +27,10 @@ impl Api {
         check_identity(target, &mut tree, true)?;
         if target.subresource == "token" {
             tree["spec"].fill("expirationSeconds", 3600);
+        } else {
+            SYSTEM_FIELDS.iter().for_each(|field| drop(tree["metadata"].remove(field)));
         }
+        drop_repeated_owners(request, &mut tree);
         let (manager, subresource, now) = (&request.manager, target.subresource, self.now());
         let writer = Writer { manager, api_version, subresource, now, ty, owns: Owns::Everything };
         ownership::record_update(None, &mut tree, &writer);

@@ -22,7 +22,7 @@ const CONFIG_MAPS: &str = "/api/v1/namespaces/default/configmaps";
 
 #[derive(Default)]
 pub struct Collector {
-    events: Mutex<Vec<Value>>,
+    pub events: Mutex<Vec<Value>>,
     is_broken: AtomicBool,
     counts: Counts,
 }

@@ -1,5 +1,6 @@
 //! The API as an HTTP client sees it.
 
+mod access;
 mod audit;
 mod client;
 mod mock_webhook;

@@ -8,7 +8,8 @@ use ring::rand::SystemRandom;
 use ring::signature::{
     ECDSA_P256_SHA256_FIXED, ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair, UnparsedPublicKey,
 };
-use towtank_api::{Config, TokenKey};
+use towtank_api::access::Authentication;
+use towtank_api::{Config, PublicKey, TokenKey};
 use towtank_model::codec::json;
 use towtank_model::value;
 use towtank_store::HistoryLimit;
@@ -47,4 +48,28 @@ fn a_token_is_signed_and_names_its_account_and_its_pod() {
         },
     });
     assert_eq!(claims, expected);
+}
+
+/// The keys are OpenSSL's, in its older formats, and were made for this test. So were the digests.
+#[test]
+fn both_kinds_of_key_sign_tokens_that_their_public_halves_accept() {
+    let rsa = (include_str!("../keys/rsa.pem"), include_str!("../keys/rsa-public.pem"));
+    let ecdsa = (include_str!("../keys/ecdsa.pem"), include_str!("../keys/ecdsa-public.pem"));
+    for ((private, public), header) in [
+        (rsa, value!({"alg": "RS256", "kid": "OoyiRmjTP51BNpqD9cJSw_wb40lV370otfw15MX6h44"})),
+        (ecdsa, value!({"alg": "ES256", "kid": "32xUNaeq_8L7iIKsLZijdT4Rwo-iPAY-4fEXIXTh0PM"})),
+    ] {
+        let authentication =
+            Authentication { public_keys: PublicKey::all_in_pem(public).unwrap(), ..Authentication::default() };
+        let token_key = Some(Arc::new(TokenKey::from_pem(private).unwrap()));
+        let config = Config { token_key, authentication, ..Config::default() };
+        let client = Client::configured(Arc::new(in_memory(HistoryLimit::default())), config);
+        client.succeed(r#"POST /api/v1/namespaces/default/serviceaccounts {"metadata":{"name":"a"}}"#);
+        let token = &client.succeed("POST /api/v1/namespaces/default/serviceaccounts/a/token {}")["status"]["token"];
+        let first = BASE64.decode(token.text().split('.').next().unwrap()).unwrap();
+        assert_eq!(json::decode(&first).unwrap().value, header);
+        let review = value!({"spec": {"token": token}});
+        let status = &client.succeed(&format!("POST /apis/authentication.k8s.io/v1/tokenreviews {review}"))["status"];
+        assert_eq!(status["user"]["username"], "system:serviceaccount:default:a");
+    }
 }
