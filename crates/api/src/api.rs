@@ -15,7 +15,7 @@ use crate::audit::Audit;
 use crate::catalog::Catalog;
 use crate::kinds::{self, ServiceRanges, Surroundings};
 use crate::rest::EncodedCache;
-use crate::{Effects, Request, Target, TokenKey};
+use crate::{Effects, Request, RuntimeConfig, Target, TokenKey};
 
 /// What kube-apiserver's flags decide.
 #[derive(Clone)]
@@ -23,6 +23,7 @@ pub struct Config {
     pub authentication: Authentication,
     pub authorization: Vec<Mode>,
     pub admission: Admission,
+    pub runtime: RuntimeConfig,
     pub service_ranges: ServiceRanges,
     /// The port to which the `kubernetes` Service points.
     pub secure_port: u16,
@@ -39,6 +40,7 @@ impl Default for Config {
             authentication: Authentication::default(),
             authorization: vec![Mode::Rbac],
             admission: Admission::default(),
+            runtime: RuntimeConfig::default(),
             service_ranges: ServiceRanges::default(),
             secure_port: 6443,
             audit: None,
@@ -63,7 +65,7 @@ pub struct Api {
 impl Api {
     /// Creates what kube-apiserver creates at its start, unless the store already has it.
     pub async fn start(effects: Arc<dyn Effects>, config: Config, seed: Seed) -> Result<Api, ApiError> {
-        let catalog = Mutex::new(Arc::new(Catalog::built_in()));
+        let catalog = Mutex::new(Arc::new(Catalog::built_in().narrowed(&config.runtime)));
         let api = Api {
             effects,
             config,
@@ -102,7 +104,9 @@ impl Api {
         let revision = self.store().last_changed(&definitions);
         let mut catalog = self.catalog.lock();
         if catalog.revision < revision {
-            *catalog = Arc::new(catalog.with_definitions(&self.store().snapshot(&definitions), revision));
+            *catalog = Arc::new(
+                catalog.with_definitions(&self.store().snapshot(&definitions), revision).narrowed(&self.config.runtime),
+            );
         }
         catalog.clone()
     }

@@ -9,6 +9,7 @@ use towtank_model::views::Condition;
 use towtank_model::{Object, Resource, Revision, Str, Value};
 use towtank_store::Snapshot;
 
+use crate::RuntimeConfig;
 use crate::conversion;
 use crate::kinds::{self, CustomKind, KindRules};
 use crate::openapi::Published;
@@ -130,6 +131,18 @@ impl Catalog {
             }
         }
         Catalog::new(group_versions, revision)
+    }
+
+    /// Hides from clients the built-in resources that are switched off. The cluster's own writers still find them.
+    pub(crate) fn narrowed(mut self, runtime: &RuntimeConfig) -> Catalog {
+        if !runtime.is_default() {
+            self.group_versions.retain_mut(|GroupVersion { api_version, resources }| {
+                resources
+                    .retain(|served| served.custom.is_some() || runtime.serves(api_version, served.resource.plural()));
+                !resources.is_empty()
+            });
+        }
+        self
     }
 
     fn versions_of(&self, definition: &Object) -> Vec<Arc<Served>> {

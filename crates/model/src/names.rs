@@ -140,3 +140,12 @@ pub fn suggestion(given: &str, known: &[&str]) -> Option<String> {
         None => (1..=12).contains(&known.len()).then(|| format!("expected one of: {}", known.join(", "))),
     }
 }
+
+/// The spellings that Go's programs take for a boolean.
+pub fn go_bool(text: &str) -> Option<bool> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
+    }
+}

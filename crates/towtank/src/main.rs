@@ -4,9 +4,11 @@ mod commands;
 mod kubeconfig;
 mod logging;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use commands::envtest::{self, etcd, kube_apiserver};
 use towtank_model::STACK_BYTES;
 
 #[global_allocator]
@@ -41,22 +43,13 @@ enum Command {
     Fail(commands::outage::Arguments),
     /// Bring back a Node or a zone that has failed
     Restore(commands::outage::Arguments),
+    /// Fill a folder so that envtest suites run on towtank
+    Envtest(envtest::Arguments),
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, logging } = Arguments::parse();
-    logging.start();
-
     // The main thread's stack is too small for the deepest object that a file may hold.
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| match command {
-        Command::Up(arguments) => commands::up::run(*arguments),
-        Command::Init(arguments) => commands::init::run(arguments),
-        Command::Run(arguments) => commands::run::run(arguments),
-        Command::Why(arguments) => commands::why::run(arguments),
-        Command::Fit(arguments) => commands::fit::run(arguments),
-        Command::Fail(arguments) => commands::outage::run(arguments, true),
-        Command::Restore(arguments) => commands::outage::run(arguments, false),
-    });
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run_by_name);
     let outcome = thread
         .map_err(anyhow::Error::from)
         .and_then(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
@@ -64,4 +57,29 @@ fn main() -> ExitCode {
         eprintln!("error: {error:#}");
         ExitCode::from(TROUBLE)
     })
+}
+
+/// `towtank envtest` links this binary under the names of the programs that it stands in for.
+fn run_by_name() -> anyhow::Result<ExitCode> {
+    let called = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    match called.file_name().and_then(|name| name.to_str()) {
+        Some(etcd::NAME) => etcd::run(),
+        Some(kube_apiserver::NAME) => kube_apiserver::run(),
+        _ => run_command(),
+    }
+}
+
+fn run_command() -> anyhow::Result<ExitCode> {
+    let Arguments { command, logging } = Arguments::parse();
+    logging.start();
+    match command {
+        Command::Up(arguments) => commands::up::run(*arguments),
+        Command::Init(arguments) => commands::init::run(arguments),
+        Command::Run(arguments) => commands::run::run(arguments),
+        Command::Why(arguments) => commands::why::run(arguments),
+        Command::Fit(arguments) => commands::fit::run(arguments),
+        Command::Fail(arguments) => commands::outage::run(arguments, true),
+        Command::Restore(arguments) => commands::outage::run(arguments, false),
+        Command::Envtest(arguments) => envtest::run(arguments),
+    }
 }

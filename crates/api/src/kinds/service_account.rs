@@ -1,6 +1,6 @@
 //! ServiceAccounts.
 
-use towtank_model::{ApiError, Part, Timestamp, Value, value};
+use towtank_model::{ApiError, Part, Timestamp, Value, names, value};
 
 use super::check::Field;
 use super::defaults::Defaults;
@@ -45,5 +45,5 @@ const ENFORCE_ANNOTATION: &str = "kubernetes.io/enforce-mountable-secrets";
 
 /// Whether the account's Pods may use only the Secrets that it lists.
 pub(crate) fn enforces_mountable_secrets(account: &Value) -> bool {
-    matches!(account["metadata"]["annotations"][ENFORCE_ANNOTATION].text(), "1" | "t" | "T" | "true" | "True" | "TRUE")
+    names::go_bool(account["metadata"]["annotations"][ENFORCE_ANNOTATION].text()) == Some(true)
 }

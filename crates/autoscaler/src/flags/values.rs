@@ -1,6 +1,6 @@
 //! How the values of flags are written.
 
-use towtank_model::{Duration, Str, time};
+use towtank_model::{Duration, Str, names, time};
 
 use super::FlagError;
 
@@ -18,11 +18,7 @@ fn items(text: &str) -> impl Iterator<Item = &str> {
 
 impl FlagValue for bool {
     fn read(text: &str) -> Result<bool, FlagError> {
-        match text {
-            "1" | "t" | "T" | "true" | "True" | "TRUE" => Ok(true),
-            "0" | "f" | "F" | "false" | "False" | "FALSE" => Ok(false),
-            _ => Err(expected("true or false")),
-        }
+        names::go_bool(text).ok_or_else(|| expected("true or false"))
     }
 }
 

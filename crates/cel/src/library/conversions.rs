@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use towtank_model::names::go_bool;
+
 use super::Function;
 use super::operators::{signed, unsigned};
 use super::printing::plain;
@@ -14,11 +16,7 @@ pub const FUNCTIONS: &[Function] = &[
     function!("type", "(A) type", UNIT, [any] => Ok(Kind(any.type_name()))),
     function!("bool", "(X) bool | bool string", UNIT,
     [Bool(holds)] => Ok(Bool(*holds)),
-    [Text(text)] => match text.as_str() {
-        "1" | "t" | "T" | "true" | "True" | "TRUE" => Ok(Bool(true)),
-        "0" | "f" | "F" | "false" | "False" | "FALSE" => Ok(Bool(false)),
-        _ => Err(unreadable("bool")),
-    }),
+    [Text(text)] => go_bool(text).map(Bool).ok_or_else(|| unreadable("bool"))),
     function!("int", "(X) int | int uint double string duration timestamp", UNIT,
         [Int(number)] => Ok(Int(*number)),
         [Uint(number)] => signed((*number).try_into().ok()),

@@ -1,4 +1,4 @@
-//! kube-apiserver's audit flags, for `towtank up`.
+//! kube-apiserver's audit flags.
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
@@ -8,6 +8,7 @@ use std::time::Duration;
 use clap::ArgAction;
 use towtank_api::audit::Audit;
 use towtank_model::time;
+use towtank_server::Options;
 use towtank_server::audit::{Backends, Batching, Delivery, Log, Mode, Rotation, Webhook};
 
 /// What `--audit-log-maxsize=0` means to kube-apiserver.
@@ -109,8 +110,23 @@ fn interval(rate: &str) -> Result<Duration, &'static str> {
 }
 
 impl Arguments {
+    /// Serves with the audit log, which is flushed however the cluster ends.
+    pub async fn around(
+        &self,
+        mut options: Options,
+        serve: impl AsyncFnOnce(Options) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let backends;
+        (options.config.audit, backends) = self.start().await?.unzip();
+        let outcome = serve(options).await;
+        if let Some(backends) = backends {
+            backends.close().await;
+        }
+        outcome
+    }
+
     /// `None` unless there are both a policy and a backend.
-    pub async fn start(&self) -> anyhow::Result<Option<(Audit, Arc<Backends>)>> {
+    async fn start(&self) -> anyhow::Result<Option<(Audit, Arc<Backends>)>> {
         let policy = self.audit_policy_file.as_deref().map(towtank_scenario::read_audit_policy).transpose()?;
         let has_backend = self.audit_log_path.is_some() || self.audit_webhook_config_file.is_some();
         let missing = match (policy, has_backend) {

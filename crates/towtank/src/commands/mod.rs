@@ -1,6 +1,9 @@
+mod api_flags;
 mod audit;
 mod autoscaler_flags;
 mod client;
+pub mod envtest;
+mod feature_gates;
 mod feed;
 pub mod fit;
 mod follow;
@@ -9,5 +12,6 @@ mod live_copy;
 pub mod outage;
 pub mod run;
 mod security;
+mod serving;
 pub mod up;
 pub mod why;

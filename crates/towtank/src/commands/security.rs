@@ -64,7 +64,7 @@ impl Arguments {
     }
 }
 
-fn read_pem(path: &PathBuf) -> anyhow::Result<String> {
+pub fn read_pem(path: &PathBuf) -> anyhow::Result<String> {
     let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(text.trim_start_matches('\u{feff}').into())
 }

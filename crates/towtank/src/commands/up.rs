@@ -1,22 +1,15 @@
 //! `towtank up`
 
 use std::io::Write;
-use std::net::{IpAddr, SocketAddr};
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::anyhow;
-use tokio::signal::unix::{SignalKind, signal};
-use towtank_api::Config;
-use towtank_api::admission::Admission;
-use towtank_api::kinds::{NodePortRange, ServiceRanges};
 use towtank_engine::Selection;
 use towtank_scenario::Import;
 use towtank_server::{Options, Server, SimulatorOptions};
 
 use super::feed::{self, Feed};
-use super::{audit, autoscaler_flags, follow, security};
+use super::{api_flags, autoscaler_flags, follow, serving};
 use crate::kubeconfig::KubeconfigFile;
 
 #[derive(clap::Args)]
@@ -50,31 +43,8 @@ pub struct Arguments {
     /// Serve kube-scheduler-simulator's /api/v1 on this port of 127.0.0.1, without credentials; 0 takes a free one
     #[arg(long, value_name = "PORT")]
     simulator_port: Option<u16>,
-    /// The address to listen on
-    #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
-    bind_address: IpAddr,
-    /// The port to listen on; 0 takes a free one
-    #[arg(long, value_name = "PORT", default_value_t = 0)]
-    secure_port: u16,
-    /// Beside the default ones: OwnerReferencesPermissionEnforcement
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    enable_admission_plugins: Vec<String>,
-    /// As in kube-apiserver, such as ServiceAccount,TaintNodesByCondition
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    disable_admission_plugins: Vec<String>,
-    /// The range of Services' addresses, or one range of each IP family [default: 10.96.0.0/16]
-    #[arg(long, value_name = "CIDR[,CIDR]")]
-    service_cluster_ip_range: Option<ServiceRanges>,
-    /// The range of Services' node ports
-    #[arg(long, value_name = "FIRST-LAST", default_value_t)]
-    service_node_port_range: NodePortRange,
-    /// How many objects one delete-collection works on at once
-    #[arg(long, value_name = "N", default_value = "1")]
-    delete_collection_workers: NonZeroUsize,
     #[command(flatten)]
-    security: security::Arguments,
-    #[command(flatten)]
-    audit: audit::Arguments,
+    api: api_flags::Arguments,
     #[command(flatten)]
     autoscaler: autoscaler_flags::Arguments,
 }
@@ -122,50 +92,24 @@ impl Arguments {
         if let Some(settings) = scheduler {
             selection = selection.with_scheduler(settings);
         }
-        let config = Config {
-            admission: Admission::choose(&self.enable_admission_plugins, &self.disable_admission_plugins)
-                .map_err(|cause| anyhow!(cause))?,
-            service_ranges: self
-                .service_cluster_ip_range
-                .clone()
-                .unwrap_or_default()
-                .with_node_ports(self.service_node_port_range),
-            delete_collection_workers: self.delete_collection_workers,
-            ..Config::default()
-        };
-        Ok(Options {
-            address: SocketAddr::new(self.bind_address, self.secure_port),
-            config,
-            selection,
-            security: self.security.read()?,
-            ..Options::default()
-        })
+        self.api.options(selection)
     }
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let runtime = towtank_server::runtime()?;
-    let outcome = runtime.block_on(serve_audited(arguments));
-    // Freeing a large cluster object by object would only delay the exit.
-    std::mem::forget(runtime);
-    outcome.map(|()| ExitCode::SUCCESS)
-}
-
-/// The audit log is flushed however the cluster ends.
-async fn serve_audited(arguments: Arguments) -> anyhow::Result<()> {
-    let (mut import, feed, notices) = arguments.import().await?;
-    let mut options = arguments.options(import.as_mut())?;
-    let backends;
-    (options.config.audit, backends) = arguments.audit.start().await?.unzip();
-    let outcome = serve(arguments, options, import, feed, notices).await;
-    if let Some(backends) = backends {
-        backends.close().await;
-    }
-    outcome
+    serving::until_stopped(async {
+        let (mut import, feed, notices) = arguments.import().await?;
+        let options = arguments.options(import.as_mut())?;
+        arguments
+            .api
+            .audit
+            .around(options, async |options| serve(&arguments, options, import, feed, notices).await)
+            .await
+    })
 }
 
 async fn serve(
-    arguments: Arguments,
+    arguments: &Arguments,
     mut options: Options,
     mut import: Option<Import>,
     feed: Feed,
@@ -189,7 +133,7 @@ async fn serve(
     towtank_scenario::create_nodes(&groups, server.api()).await?;
     notices.iter().for_each(|notice| eprintln!("notice: {notice}"));
 
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let stop_signal = serving::stop_signal()?;
     let (kubeconfig, address) = (server.kubeconfig(), server.address());
     let feeding = feed.run(server.api().clone());
     let running = server.start().await;
@@ -201,12 +145,6 @@ async fn serve(
         "towtank is ready at https://{address}. Point kubectl at it with:\n\n  export KUBECONFIG='{quoted}'{routes}"
     );
 
-    let stop_signal = async {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    };
     tokio::select! {
         stopped = running.stop_when(stop_signal) => Ok(stopped?),
         // In a task of its own, so that a long run of changes does not keep signals waiting.
