@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use towtank_model::ownership::{self, Owns, Writer};
-use towtank_model::{ApiError, Map, Resource, Value, intern, value};
+use towtank_model::{ApiError, Map, Resource, Timestamp, Value, intern, value};
 use towtank_store::{Operation, Transaction};
 
 use super::RBAC_GROUP;
@@ -17,7 +17,7 @@ impl Api {
     pub async fn create_default_roles(&self) -> Result<(), ApiError> {
         let mut operations = Vec::new();
         let mut owners = FxHashMap::default();
-        for (resource, mut tree) in objects() {
+        for (resource, mut tree) in objects(self.now()) {
             let key = resource.key_of(&tree);
             if self.store().get(&key).is_some() {
                 continue;
@@ -36,7 +36,6 @@ impl Api {
             metadata.set("managedFields", &*managed);
             metadata
                 .set("uid", self.seed.with(resource.as_str()).with(&target.key.namespace).with(&target.key.name).uid());
-            metadata.set("creationTimestamp", self.now());
             tree.share();
             operations.push(Operation::Create { key: target.key, tree });
         }
@@ -45,24 +44,28 @@ impl Api {
     }
 }
 
-fn objects() -> Vec<(Resource, Value)> {
+fn objects(now: Timestamp) -> Vec<(Resource, Value)> {
+    let mut common = value!({
+        "creationTimestamp": now,
+        "labels": {"kubernetes.io/bootstrapping": "rbac-defaults"},
+        "annotations": {"rbac.authorization.kubernetes.io/autoupdate": "true"},
+    });
+    common.share();
+    let mut lists = FxHashMap::default();
     let mut objects: Vec<(Resource, Value)> = Vec::new();
     for line in TABLE.lines().filter(|line| !line.starts_with('#')) {
         match (line.strip_prefix("  "), objects.last_mut()) {
-            (Some(row), Some((_, role))) => role["rules"].items_mut().push(rule(row)),
-            _ => objects.extend(heading(line)),
+            (Some(row), Some((_, role))) => role["rules"].items_mut().push(rule(row, &mut lists)),
+            _ => objects.extend(heading(line, common.clone())),
         }
     }
     objects
 }
 
-fn heading(line: &str) -> Option<(Resource, Value)> {
+fn heading(line: &str, metadata: Value) -> Option<(Resource, Value)> {
     let mut words = line.split(' ');
     let (kind, place) = (words.next()?, words.next()?);
-    let mut metadata = named(place);
-    metadata.set("labels", value!({"kubernetes.io/bootstrapping": "rbac-defaults"}));
-    metadata.set("annotations", value!({"rbac.authorization.kubernetes.io/autoupdate": "true"}));
-    let mut tree = value!({"apiVersion": API_VERSION, "kind": kind, "metadata": metadata});
+    let mut tree = value!({"apiVersion": API_VERSION, "kind": kind, "metadata": named(place, metadata)});
     if kind.ends_with("Role") {
         tree.entries_mut().insert("rules", Value::Null);
     }
@@ -80,7 +83,7 @@ fn heading(line: &str) -> Option<(Resource, Value)> {
                 tree.set("roleRef", value!({"apiGroup": RBAC_GROUP, "kind": kind, "name": name}));
             }
             kind => {
-                let mut subject = named(name);
+                let mut subject = named(name, Value::Null);
                 subject.set("kind", kind);
                 subject.set("apiGroup", (kind != "ServiceAccount").then_some(RBAC_GROUP));
                 tree["subjects"].items_mut().push(subject);
@@ -90,18 +93,25 @@ fn heading(line: &str) -> Option<(Resource, Value)> {
     Some((Resource::new(&format!("{}s", kind.to_lowercase()), RBAC_GROUP), tree))
 }
 
-fn named(place: &str) -> Value {
-    match place.split_once('/') {
-        Some((namespace, name)) => value!({"namespace": namespace, "name": name}),
-        None => value!({"name": place}),
-    }
+fn named(place: &str, mut fields: Value) -> Value {
+    let (namespace, name) = place.split_once('/').unzip();
+    fields.set("namespace", namespace);
+    fields.set("name", name.unwrap_or(place));
+    fields
 }
 
-fn rule(row: &str) -> Value {
+/// Most lists recur, and `lists` keeps those that have been read.
+fn rule(row: &'static str, lists: &mut FxHashMap<&str, Value>) -> Value {
     let fields: &[&str] = match row.split(' ').count() {
         2 => &["verbs", "nonResourceURLs"],
         _ => &["verbs", "apiGroups", "resources", "resourceNames"],
     };
-    let list = |word: &str| word.split(',').map(|item| intern(if item == "-" { "" } else { item })).collect();
+    let mut list = |word| lists.entry(word).or_insert_with(|| read_list(word)).clone();
     fields.iter().zip(row.split(' ')).map(|(field, word)| (intern(field), list(word))).collect::<Map>().into()
+}
+
+fn read_list(word: &str) -> Value {
+    let mut list: Value = word.split(',').map(|item| if item == "-" { "" } else { item }).collect();
+    list.share();
+    list
 }
