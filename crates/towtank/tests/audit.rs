@@ -1,5 +1,7 @@
 //! The audit log's backends, in a process of their own.
 
+mod webhooks;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};

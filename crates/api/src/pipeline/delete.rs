@@ -151,7 +151,11 @@ impl Api {
         let attributes = self.attributes(target, &target.key, Action::Delete, &surroundings);
         self.config.admission.validate(&attributes, object.tree(), request)?;
         if let Some(configured) = self.configured_for(target) {
-            let subject = Subject::Delete { old: object.clone(), options: options.as_stated_in(request) };
+            let mut stated = options.as_stated_in(request);
+            if let Some(seconds) = served.rules.grace_seconds(object.tree(), options.grace_seconds) {
+                stated.set("gracePeriodSeconds", seconds);
+            }
+            let subject = Subject::Delete { old: object.clone(), options: stated };
             Box::pin(self.admit_deletion(configured, request, target, subject)).await?;
         }
 
