@@ -1,6 +1,6 @@
 //! From a request's body and the current object to the tree that the writer asks for.
 
-use towtank_model::ownership::{self, Owns, Writer};
+use towtank_model::ownership::{self, Owns, Versions, Writer};
 use towtank_model::{ApiError, Cause, Key, Object, Part, Reason, Revision, Timestamp, Value, patch};
 
 use crate::catalog::split_api_version;
@@ -35,6 +35,7 @@ pub(super) fn candidate(
     intent: &Intent,
     current: Option<&Object>,
     now: Timestamp,
+    versions: &dyn Versions,
 ) -> Result<Value, ApiError> {
     let (api_version, _, ty) = target.body_type();
     let ty = target.served.rules.merging_type().filter(|_| target.subresource != "scale").unwrap_or(ty);
@@ -42,7 +43,7 @@ pub(super) fn candidate(
     let writer =
         Writer { manager: &manager, api_version, subresource: target.subresource, now, ty, owns: owns(target) };
     let old = current.map(Object::tree);
-    let mut tree = asked_for(target, intent, current, &writer)?;
+    let mut tree = asked_for(target, intent, current, &writer, versions)?;
 
     let refusal = |cause: &str, tree: &Value| match intent {
         Intent::Patch(_) => invalid_patch(tree, cause),
@@ -58,11 +59,15 @@ pub(super) fn candidate(
     if old.is_none() {
         tree.edit("metadata", |metadata| metadata.entries_mut().retain(|key, _| !SYSTEM_FIELDS.contains(&key)));
     }
-    if target.subresource != "scale" {
+    // An apply that changes nothing must not raise the generation by the defaults of the version that it speaks.
+    let is_idle = |old| target.served.custom.is_some() && !target.served.rules.is_new_generation(&tree, old);
+    if target.subresource != "scale"
+        && !(matches!(intent, Intent::Patch(Patch::Apply { .. })) && old.is_some_and(is_idle))
+    {
         target.served.rules.set_defaults(&mut tree, old);
     }
     if !matches!(intent, Intent::Patch(Patch::Apply { .. })) {
-        ownership::record_update(old, &mut tree, &writer);
+        ownership::record_update_across(old, &mut tree, &writer, versions);
     }
     Ok(tree)
 }
@@ -75,7 +80,13 @@ fn owns(target: &Target) -> Owns {
     }
 }
 
-fn asked_for(target: &Target, intent: &Intent, current: Option<&Object>, writer: &Writer) -> Result<Value, ApiError> {
+fn asked_for(
+    target: &Target,
+    intent: &Intent,
+    current: Option<&Object>,
+    writer: &Writer,
+    versions: &dyn Versions,
+) -> Result<Value, ApiError> {
     let may_create = target.subresource.is_empty();
     match (intent, current) {
         (Intent::Create(tree), _) | (Intent::Replace { tree, .. }, Some(_)) => Ok(tree.clone()),
@@ -84,7 +95,7 @@ fn asked_for(target: &Target, intent: &Intent, current: Option<&Object>, writer:
         }
         (Intent::Patch(Patch::Apply { config, force }), _) if may_create || current.is_some() => {
             check_applied_type(target, config)?;
-            let mut tree = ownership::apply(current.map(Object::tree), config, writer, *force)?;
+            let mut tree = ownership::apply_across(current.map(Object::tree), config, writer, *force, versions)?;
             tree["metadata"].set("resourceVersion", &config["metadata"]["resourceVersion"]);
             Ok(tree)
         }

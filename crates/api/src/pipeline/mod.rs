@@ -2,6 +2,7 @@
 //!
 //! A write goes: `candidate` (patch, conform, default, record ownership), `prepare` (admit, fill in, validate), `commit`.
 
+mod across_versions;
 mod bind;
 mod candidate;
 mod commit;

@@ -105,7 +105,18 @@ impl Api {
         let surroundings = self.surroundings(request, seed);
         let mut tree = match (target.subresource, &current) {
             ("scale", Some(parent)) => scale::rescaled(request, target, intent, parent, surroundings.now)?,
-            _ => candidate(request, target, intent, current.as_ref(), surroundings.now)?,
+            (_, current) => match self.converter(&target.served) {
+                Some(converter) => {
+                    Box::pin(self.candidate_across_versions(
+                        converter,
+                        (request, target, intent),
+                        current.as_ref(),
+                        surroundings.now,
+                    ))
+                    .await?
+                }
+                None => candidate(request, target, intent, current.as_ref(), surroundings.now, &())?,
+            },
         };
         let is_new = current.is_none();
         let operation = match stored.zip(current) {

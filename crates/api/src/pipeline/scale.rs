@@ -82,7 +82,7 @@ pub(super) fn rescaled(
     let mut before = scale_of(&target.served, parent)?;
     ownership::project_onto_scale(parent.tree(), &path, &mut before);
     let before = Object::new(parent.key().clone(), parent.revision(), before);
-    let scale = candidate(request, target, intent, Some(&before), now)?;
+    let scale = candidate(request, target, intent, Some(&before), now, &())?;
 
     let replicas = scale["spec"]["replicas"].as_int().unwrap_or(0);
     if replicas < 0 {

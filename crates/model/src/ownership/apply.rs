@@ -1,7 +1,7 @@
 //! Server-side apply.
 
 use super::check::check;
-use super::compare::{compare, stated_fields};
+use super::compare::{Difference, compare, stated_fields};
 use super::conflict::refuse_conflicts;
 use super::entries::{APPLY, Entries, Entry, managed_fields};
 use super::merge::merge;
@@ -9,6 +9,7 @@ use super::prune::prune;
 use super::scope::{blank, without_identity};
 use super::shape::Shape;
 use super::update::credit;
+use super::versions::{Elsewhere, Versions};
 use super::{Writer, last_applied};
 use crate::patch::unclassified;
 use crate::{ApiError, Value};
@@ -18,25 +19,37 @@ use crate::{ApiError, Value};
 ///
 /// Changing a field that someone else owns is a conflict, unless `force` takes the field from them.
 pub fn apply(live: Option<&Value>, config: &Value, writer: &Writer, force: bool) -> Result<Value, ApiError> {
+    apply_across(live, config, writer, force, &())
+}
+
+/// The same for a kind whose versions differ.
+pub fn apply_across(
+    live: Option<&Value>,
+    config: &Value,
+    writer: &Writer,
+    force: bool,
+    versions: &dyn Versions,
+) -> Result<Value, ApiError> {
     check_config(config, writer)?;
     let (live, shape) = (live.unwrap_or_else(|| blank(writer.ty)), Shape::of(writer.ty));
-    let mut entries = current_entries(live, writer);
+    let mut entries = current_entries(live, writer, versions);
     let mut entry = Entry::new(writer, APPLY);
     let previous = entries.take(&entry);
     let stated = writer.within_reach(stated_fields(config, shape));
 
     let mut object = merge(live, config, shape);
     object.edit("metadata", |metadata| drop(metadata.remove("resourceVersion")));
-    if let Some(previous) = previous.as_ref().map(Entry::fields).filter(|old| !old.difference(&stated).is_empty()) {
-        object = prune(&object, &previous, &entries.all_fields().union(&stated), shape);
+    if let Some(previous) = previous.as_ref().filter(|old| !old.fields().difference(&stated).is_empty()) {
+        object = prune(&object, previous, (&entries, &stated), writer, versions);
     }
 
     let difference = compare(live, &object, shape);
+    let elsewhere = Elsewhere::compare(&entries, live, &object, versions);
     if !force && !difference.set.is_empty() {
         let contested = difference.set.difference(&last_applied::inherited_fields(live, writer));
-        refuse_conflicts(&entries, &writer.within_reach(contested))?;
+        refuse_conflicts(&entries, &elsewhere.beside(contested, |other| other.set.clone(), writer))?;
     }
-    entries.disown(&writer.within_reach(difference.touched()));
+    entries.disown(&elsewhere.beside(difference.touched(), Difference::touched, writer));
 
     // Coming to share a field, or giving up a share, moves no time.
     let time =
@@ -63,12 +76,12 @@ fn check_config(config: &Value, writer: &Writer) -> Result<(), ApiError> {
 }
 
 /// What an untracked object holds is put down to one earlier manager, so that the first applier meets conflicts too.
-fn current_entries(live: &Value, writer: &Writer) -> Entries {
+fn current_entries(live: &Value, writer: &Writer, versions: &dyn Versions) -> Entries {
     let mut entries = Entries::of(live);
     if entries.0.is_empty() {
-        credit(&mut entries, blank(writer.ty), live, &Writer { manager: "before-first-apply", ..*writer });
+        credit(&mut entries, blank(writer.ty), live, &Writer { manager: "before-first-apply", ..*writer }, versions);
     }
     entries.forget_unserved(writer);
-    entries.follow_schema(writer);
+    entries.follow_schema(writer, versions);
     entries
 }

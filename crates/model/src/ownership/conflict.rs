@@ -3,13 +3,14 @@
 use super::element;
 use super::entries::{Entries, Entry};
 use super::field_set::FieldSet;
+use super::versions::Spoken;
 use crate::{ApiError, Cause, Reason};
 
 /// Each path repeats its prefix, so under a huge key the list could outgrow memory. It is cut at a request's size.
 const MOST_PATH_BYTES: usize = 3 << 20;
 
 /// Fails if any of `others` owns one of the `contested` fields.
-pub fn refuse_conflicts(others: &Entries, contested: &FieldSet) -> Result<(), ApiError> {
+pub fn refuse_conflicts(others: &Entries, contested: &Spoken) -> Result<(), ApiError> {
     let mut owners: Vec<&Entry> = others.0.iter().collect();
     owners.sort_by_key(|owner| {
         let [manager, operation, version, subresource] = owner.identity();
@@ -19,7 +20,7 @@ pub fn refuse_conflicts(others: &Entries, contested: &FieldSet) -> Result<(), Ap
     let mut room = MOST_PATH_BYTES;
     for owner in owners {
         let mut paths = Vec::new();
-        list_paths(&owner.fields().intersection(contested), &mut String::new(), &mut paths, &mut room);
+        list_paths(&owner.fields().intersection(contested.by(owner)), &mut String::new(), &mut paths, &mut room);
         if !paths.is_empty() {
             let owner = describe(owner);
             lines.push(format!("conflicts with {owner}:\n- {}", paths.join("\n- ")));

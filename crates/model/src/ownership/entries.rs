@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::field_set::{Builder, FieldSet};
 use super::shape::Shape;
+use super::versions::{Spoken, Versions};
 use super::{Writer, element};
 use crate::schema::facts;
 use crate::{Str, Value, value};
@@ -43,6 +44,10 @@ impl Entry {
 
     pub fn text(&self, field: &str) -> &str {
         self.0[field].text()
+    }
+
+    pub fn version(&self) -> &str {
+        self.text("apiVersion")
     }
 
     pub fn is_update(&self) -> bool {
@@ -92,11 +97,11 @@ impl Entries {
     }
 
     /// The entries that a client sent, or `None` if any is malformed. Of two with one identity the later wins.
-    pub fn sent(list: &Value, writer: &Writer) -> Option<Entries> {
+    pub fn sent(list: &Value, writer: &Writer, versions: &dyn Versions) -> Option<Entries> {
         let entries: Vec<Entry> = list.items().iter().map(Entry::sent).collect::<Option<_>>()?;
         let distinct: BTreeMap<_, _> = entries.iter().map(|entry| (entry.identity(), entry)).collect();
         let mut entries = Entries(distinct.into_values().cloned().collect());
-        entries.follow_schema(writer);
+        entries.follow_schema(writer, versions);
         Some(entries)
     }
 
@@ -105,9 +110,10 @@ impl Entries {
     }
 
     /// Walks every entry in full, so a plain update does it only for entries that a client wrote.
-    pub fn follow_schema(&mut self, writer: &Writer) {
+    pub fn follow_schema(&mut self, writer: &Writer, versions: &dyn Versions) {
         for entry in &mut self.0 {
-            entry.set_fields(coarsened(entry.fields(), Shape::of(writer.ty)));
+            let ty = versions.type_of(entry.version()).unwrap_or(writer.ty);
+            entry.set_fields(coarsened(entry.fields(), Shape::of(ty)));
         }
     }
 
@@ -119,9 +125,9 @@ impl Entries {
     }
 
     /// Takes `fields` from everyone, and drops those who are left with none.
-    pub fn disown(&mut self, fields: &FieldSet) {
+    pub fn disown(&mut self, fields: &Spoken) {
         self.0.retain_mut(|entry| {
-            let left = entry.fields().difference(fields);
+            let left = entry.fields().difference(fields.by(entry));
             let stays = !left.is_empty();
             if stays {
                 entry.set_fields(left);

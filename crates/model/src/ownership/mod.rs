@@ -16,12 +16,14 @@ mod scale;
 mod scope;
 mod shape;
 mod update;
+mod versions;
 
-pub use apply::apply;
+pub use apply::{apply, apply_across};
 pub use entries::has_readable_entries;
 pub use scale::{project_from_scale, project_onto_scale};
 pub use scope::Owns;
-pub use update::{record_update, same_but_for_times, spell_out_reset};
+pub use update::{record_update, record_update_across, same_but_for_times, spell_out_reset};
+pub use versions::Versions;
 
 use crate::Timestamp;
 use crate::schema::{StructRef, Type};

@@ -1,20 +1,46 @@
 //! Removes what an applier used to state and nobody owns any more.
 
+use std::collections::BTreeMap;
+
+use super::Writer;
 use super::compare::stated_fields;
 use super::element;
+use super::entries::{Entries, Entry};
 use super::field_set::FieldSet;
 use super::shape::Shape;
+use super::versions::Versions;
 use crate::Value;
 
-/// `previous` is what the applier stated last time, and `owned` what every manager has now, the applier included.
+/// `previous` is what the applier stated last time, `others` what the other managers have, and `stated` its new fields.
 ///
 /// A struct or an item that nobody owns a part of goes whole, with the defaults in it.
-pub fn prune(merged: &Value, previous: &FieldSet, owned: &FieldSet, shape: Shape) -> Value {
-    let present = |value: &Value| with_structs(&stated_fields(value, shape), shape);
-    let (previous, everything) = (with_structs(previous, shape), present(merged));
-    let wanted = present(&remove(merged, &previous, shape)).union(&with_structs(owned, shape));
-    let surviving = present(&remove(merged, &everything.difference(&wanted), shape));
-    remove(merged, &everything.difference(&surviving).intersection(&previous), shape)
+pub fn prune(
+    merged: &Value,
+    previous: &Entry,
+    (others, stated): (&Entries, &FieldSet),
+    writer: &Writer,
+    versions: &dyn Versions,
+) -> Value {
+    let version_of =
+        |entry: &Entry| versions.type_of(entry.version()).map_or(writer.api_version, |_| entry.version()).to_owned();
+    let shape = |version: &str| Shape::of(versions.type_of(version).unwrap_or(writer.ty));
+    let present = |value: &Value, version: &str| {
+        with_structs(&stated_fields(&versions.convert(value, version), shape(version)), shape(version))
+    };
+    let without =
+        |unwanted: &FieldSet, version: &str| remove(&versions.convert(merged, version), unwanted, shape(version));
+    let mut owned = BTreeMap::from([(writer.api_version.to_owned(), vec![stated.clone()])]);
+    others.0.iter().for_each(|entry| owned.entry(version_of(entry)).or_default().push(entry.fields()));
+
+    let last = &version_of(previous);
+    let previous = with_structs(&previous.fields(), shape(last));
+    let mut pruned = without(&previous, last);
+    for (version, sets) in &owned {
+        let wanted = present(&pruned, version).union(&with_structs(&FieldSet::union_of(sets), shape(version)));
+        pruned = without(&present(merged, version).difference(&wanted), version);
+    }
+    let gone = present(merged, last).difference(&present(&pruned, last));
+    versions.convert(&without(&gone.intersection(&previous), last), writer.api_version)
 }
 
 /// Adds each declared field that leads to a member.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::entries::{Entries, Entry};
 use super::field_set::FieldSet;
+use super::versions::Spoken;
 use crate::Value;
 
 const SCALE_VERSION: &str = "autoscaling/v1";
@@ -32,7 +33,7 @@ pub fn project_from_scale(scale: &Value, replicas_path: &[&str], parent: &mut Va
             others.0.push(copy);
         }
     }
-    others.disown(&replicas);
+    others.disown(&Spoken::alike(replicas.clone()));
     entries.0.append(&mut others.0);
     for mut newcomer in unmatched.into_values().cloned() {
         // The real server loses the time here, which shows in the order of the entries.

@@ -1,34 +1,40 @@
 //! Ownership under a create, an update or a plain patch: whoever changes a field takes it, and nothing conflicts.
 
 use super::Writer;
-use super::compare::compare;
+use super::compare::{Difference, compare};
 use super::entries::{Entries, Entry, UPDATE, managed_fields};
 use super::scope::{blank, without_identity};
 use super::shape::Shape;
+use super::versions::{Elsewhere, Versions};
 use crate::{Value, value};
 
 /// Rewrites the `managedFields` of `new`, which is conformed and defaulted. The cost follows what differs from `old`.
 ///
 /// An object that has no entries is not tracked until someone applies it.
 pub fn record_update(old: Option<&Value>, new: &mut Value, writer: &Writer) {
-    let mut entries = starting_entries(old.unwrap_or(&Value::Null), new, writer);
+    record_update_across(old, new, writer, &());
+}
+
+/// The same for a kind whose versions differ.
+pub fn record_update_across(old: Option<&Value>, new: &mut Value, writer: &Writer, versions: &dyn Versions) {
+    let mut entries = starting_entries(old.unwrap_or(&Value::Null), new, writer, versions);
     if old.is_none() || !entries.0.is_empty() {
         entries.forget_unserved(writer);
-        credit(&mut entries, old.unwrap_or_else(|| blank(writer.ty)), new, writer);
+        credit(&mut entries, old.unwrap_or_else(|| blank(writer.ty)), new, writer, versions);
         entries.cap_updaters();
     }
     entries.write_to(new);
 }
 
 /// A client may rewrite the entries, or clear them with `[]` or `[{}]`. One that sends none, or broken ones, keeps the old.
-fn starting_entries(old: &Value, new: &Value, writer: &Writer) -> Entries {
+fn starting_entries(old: &Value, new: &Value, writer: &Writer, versions: &dyn Versions) -> Entries {
     let sent = managed_fields(new);
     if !writer.subresource.is_empty() || sent.is_null() || sent == managed_fields(old) {
         return Entries::of(old);
     }
     match sent.items() {
         [only] if only.is_zero() => Entries::default(),
-        _ => Entries::sent(sent, writer).unwrap_or_else(|| Entries::of(old)),
+        _ => Entries::sent(sent, writer, versions).unwrap_or_else(|| Entries::of(old)),
     }
 }
 
@@ -40,10 +46,11 @@ pub fn spell_out_reset(sent: &mut Value) {
 }
 
 /// Gives the writer what it set. Removing a field makes nobody its owner, and so moves no time.
-pub(super) fn credit(entries: &mut Entries, old: &Value, new: &Value, writer: &Writer) {
+pub(super) fn credit(entries: &mut Entries, old: &Value, new: &Value, writer: &Writer, versions: &dyn Versions) {
     let difference = compare(old, new, Shape::of(writer.ty));
     if !entries.0.is_empty() {
-        entries.disown(&writer.within_reach(difference.touched()));
+        let elsewhere = Elsewhere::compare(entries, old, new, versions);
+        entries.disown(&elsewhere.beside(difference.touched(), Difference::touched, writer));
     }
     let taken = without_identity(&writer.within_reach(difference.set));
     if !taken.is_empty() {

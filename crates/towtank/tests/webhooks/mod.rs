@@ -49,7 +49,8 @@ async fn serve<Answer: Future<Output = Value> + Send + 'static>(
     let leaf = leaf.signed_by(&key, &Issuer::new(settings, issuer_key)).unwrap();
     #[allow(deprecated, reason = "ring is the provider that the server is built with")]
     let tls = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![leaf.der().clone()], key.into());
-    let (acceptor, listener) = (TlsAcceptor::from(Arc::new(tls.unwrap())), TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let (acceptor, listener) =
+        (TlsAcceptor::from(Arc::new(tls.unwrap())), TcpListener::bind("127.0.0.1:0").await.unwrap());
     let url = format!("https://{}//review", listener.local_addr().unwrap());
     let service = hyper::service::service_fn(move |request: http::Request<Incoming>| {
         let answer = answer.clone();
@@ -164,7 +165,8 @@ async fn a_slow_webhook_holds_up_only_one_of_a_controllers_keys() {
     let webhook = serve(|_| {}, answer).await;
     register(&client, &webhook.url, &webhook.leaf, rules("CREATE", "pods"), 30).await;
     for (name, calls) in [("slow", 1), ("quick", 2)] {
-        let template = json!({"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": "c", "image": "i"}]}});
+        let template =
+            json!({"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": "c", "image": "i"}]}});
         let spec = json!({"replicas": 2, "selector": {"matchLabels": {"app": name}}, "template": template});
         let set = json!({"metadata": {"name": name}, "spec": spec});
         send(&client, "POST", "/apis/apps/v1/namespaces/default/replicasets", set).await;
@@ -222,7 +224,8 @@ async fn sixteen_workers_leave_one_whole_event_a_stage_with_every_annotation() {
         found.remove("apiserver.latency.k8s.io/total");
         let first = found.remove("policy/name").unwrap();
         assert!(names(round).any(|name| name == first));
-        let decision = [("decision", "allow"), ("reason", "")].map(|(key, text)| (format!("authorization.k8s.io/{key}"), text.into()));
+        let decision = [("decision", "allow"), ("reason", "")]
+            .map(|(key, text)| (format!("authorization.k8s.io/{key}"), text.into()));
         let seen = names(round).map(|name| (format!("hook.example.com/{name}"), "seen".into()));
         assert_eq!(found, seen.chain(decision).collect());
     }
