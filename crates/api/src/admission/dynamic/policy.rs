@@ -40,11 +40,13 @@ pub(super) struct Failure {
     pub message: String,
 }
 
+/// A key and its value. An error denies the request, whatever the binding's actions.
+type Annotation = Result<(Str, String), String>;
+
 #[derive(Default)]
 pub(super) struct Findings {
     pub failures: Vec<Failure>,
-    /// Keys and values. An error denies the request, whatever the binding's actions.
-    pub annotations: Vec<Result<(Str, String), String>>,
+    pub annotations: Vec<Annotation>,
 }
 
 impl Binding {
@@ -115,7 +117,7 @@ impl Policy {
         Ok(outcomes.into_iter().enumerate().filter_map(failure).collect())
     }
 
-    fn annotations(&self, inputs: Inputs) -> Result<Vec<Result<(Str, String), String>>, String> {
+    fn annotations(&self, inputs: Inputs) -> Result<Vec<Annotation>, String> {
         let programs = self.programs();
         let outcomes = programs.environment.evaluation(inputs, BUDGET).run_each(&programs.annotations)?;
         let annotation = |(settings, outcome): (&Value, Result<Datum, String>)| match outcome {
