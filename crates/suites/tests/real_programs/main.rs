@@ -9,6 +9,7 @@ mod editing;
 mod facts;
 mod helm;
 mod launcher;
+mod libraries;
 mod reading;
 mod rollouts;
 mod scheduler;
