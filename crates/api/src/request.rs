@@ -18,6 +18,8 @@ pub struct Request {
     pub seed: Seed,
     pub is_dry_run: bool,
     pub field_validation: FieldValidation,
+    /// What is unknown or given twice in a patch's own text. It is judged with the patched object.
+    pub(crate) patch_complaints: Vec<String>,
     /// Nobody reads a component's warnings, so they are not computed.
     pub wants_warnings: bool,
     pub warnings: Vec<String>,
@@ -56,6 +58,7 @@ impl Request {
             seed,
             is_dry_run: false,
             field_validation,
+            patch_complaints: Vec::new(),
             wants_warnings: true,
             warnings: Vec::new(),
             annotations: Annotations::default(),
@@ -78,6 +81,7 @@ impl Request {
     /// A part of this request that runs beside others, and gathers for itself until [`Request::absorb`].
     pub(crate) fn worker(&self, sweep: Sweep) -> Request {
         Request {
+            patch_complaints: Vec::new(),
             warnings: Vec::new(),
             annotations: Annotations::default(),
             user: self.user.clone(),
@@ -91,6 +95,18 @@ impl Request {
     pub(crate) fn absorb(&mut self, worker: Request) {
         self.warn(worker.warnings);
         self.annotations.absorb(worker.annotations);
+    }
+
+    /// Does with stray fields what `fieldValidation` says. The error is the cause of a refusal.
+    pub(crate) fn validate_fields(&mut self, complaints: Vec<String>) -> Result<(), String> {
+        match self.field_validation {
+            FieldValidation::Strict if !complaints.is_empty() => {
+                return Err(format!("strict decoding error: {}", complaints.join(", ")));
+            }
+            FieldValidation::Warn => self.warn(complaints),
+            _ => {}
+        }
+        Ok(())
     }
 
     pub(crate) fn warn(&mut self, warnings: impl IntoIterator<Item = String>) {

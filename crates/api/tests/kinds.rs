@@ -71,7 +71,7 @@ impl Player {
             request.header("content-type", content_type).header("accept", accept).body(()).unwrap().into_parts();
         let body = if body.is_null() { String::new() } else { body.to_string() };
         let caller = Caller { user: User::Admin, address: None, seed: Seed(self.created), other_paths: &() };
-        let (head, body) = finish(self.api.handle(&head, async { Ok(body.into()) }, &caller)).into_parts();
+        let (head, body) = finish(self.api.handle(&head, async { Ok(body.into()) }, &caller)).0.into_parts();
         let bytes = match body {
             Body::Whole(bytes) => bytes.to_vec(),
             Body::Chunks(chunks) => chunks.flatten().collect(),

@@ -88,9 +88,9 @@ impl Front {
         let user = self.api.authenticate(certified, &head.headers);
         let seed = self.seed.with_number(self.requests_seen.fetch_add(1, Ordering::Relaxed));
         let body = read_body(body, LARGEST_BODY_BYTES);
-        let reply =
+        let (reply, labels) =
             self.api.handle(&head, body, &Caller { user, address: Some(peer.ip()), seed, other_paths: &*self }).await;
-        self.metrics.count_request(&self.api.labels_of(&head), reply.status(), started.elapsed());
+        self.metrics.count_request(&labels, reply.status(), started.elapsed());
         tracing::debug!(logger = "server", method = %head.method, uri = %head.uri, status = reply.status().as_u16());
         Ok(reply.map(|body| reply_body::convert(body, &self.stop)))
     }

@@ -75,6 +75,7 @@ pub(crate) use rules::{Column, FollowUp, KindRules, Rules, Surroundings};
 pub use service::{NodePortRange, ServiceRanges};
 pub(crate) use service_account::enforces_mountable_secrets;
 pub(crate) use signing_request::requested_groups;
+pub(crate) use table::age;
 use towtank_model::Resource;
 
 /// A review or a Binding, which is answered and never stored.

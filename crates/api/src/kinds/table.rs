@@ -36,7 +36,7 @@ pub(super) fn name(tree: &Value) -> &Value {
     &tree["metadata"]["name"]
 }
 
-pub(super) fn age(tree: &Value, now: Timestamp) -> String {
+pub(crate) fn age(tree: &Value, now: Timestamp) -> String {
     since(&tree["metadata"]["creationTimestamp"], now)
 }
 

@@ -4,7 +4,8 @@ use towtank_model::ownership::{self, Owns, Versions, Writer};
 use towtank_model::{ApiError, Cause, Key, Object, Part, Reason, Revision, Timestamp, Value, patch};
 
 use crate::catalog::split_api_version;
-use crate::{FieldValidation, Request, Target};
+use crate::kinds::KindRules;
+use crate::{Request, Target};
 
 #[derive(Clone, Debug)]
 pub enum Patch {
@@ -50,26 +51,51 @@ pub(super) fn candidate(
         _ => undecodable(target, cause),
     };
     ownership::spell_out_reset(&mut tree);
-    let unknown =
-        target.conform(&mut tree, old.unwrap_or(&Value::Null)).map_err(|error| refusal(&error.message, &tree))?;
-    report_stray_fields(request, "unknown", &unknown).map_err(|cause| refusal(&cause, &tree))?;
+    let is_apply = matches!(intent, Intent::Patch(Patch::Apply { .. }));
+    let custom = match &target.served.rules {
+        KindRules::Custom(kind) if target.subresource != "scale" => Some(kind),
+        _ => None,
+    };
+    let unknown = match custom.filter(|_| is_apply) {
+        Some(kind) => kind.conform_applied(&mut tree, &target.served.ty),
+        None => target.conform(&mut tree, old.unwrap_or(&Value::Null)).map_err(|error| error.message),
+    };
+    let unknown = unknown.map_err(|cause| refusal(&cause, &tree))?;
+    let complaints = request.patch_complaints.iter().cloned().chain(stray_fields("unknown", &unknown)).collect();
+    request.validate_fields(complaints).map_err(|cause| refusal(&cause, &tree))?;
     check_identity(target, &mut tree, matches!(intent, Intent::Create(_)))?;
     check_preconditions(target, intent, &mut tree, current)?;
 
     if old.is_none() {
         tree.edit("metadata", |metadata| metadata.entries_mut().retain(|key, _| !SYSTEM_FIELDS.contains(&key)));
     }
-    // An apply that changes nothing must not raise the generation by the defaults of the version that it speaks.
-    let is_idle = |old| target.served.custom.is_some() && !target.served.rules.is_new_generation(&tree, old);
-    if target.subresource != "scale"
-        && !(matches!(intent, Intent::Patch(Patch::Apply { .. })) && old.is_some_and(is_idle))
-    {
+    // What a webhook converts is pruned to its version, and so always fits.
+    let unconverted =
+        custom.filter(|_| target.served.custom.as_ref().is_some_and(|custom| custom.conversion.is_none()));
+    let check_for_others =
+        |tree: &Value| unconverted.zip(old).map_or(Ok(()), |(kind, old)| kind.check_for_other_managers(tree, old));
+    if is_apply {
+        check_for_others(&tree).map_err(|cause| ApiError::new(Reason::Unknown, cause))?;
+    }
+    // An apply that changes nothing gets no defaults, which shows if this version has some that the stored one lacks.
+    let is_idle = is_apply && custom.and(old).is_some_and(|old| same_but_for_owners(&tree, old));
+    if target.subresource != "scale" && !is_idle {
         target.served.rules.set_defaults(&mut tree, old);
     }
-    if !matches!(intent, Intent::Patch(Patch::Apply { .. })) {
-        ownership::record_update_across(old, &mut tree, &writer, versions);
+    if !is_apply {
+        match check_for_others(&tree) {
+            Ok(()) => ownership::record_update_across(old, &mut tree, &writer, versions),
+            // Kubernetes logs the failure and forgets the owners.
+            Err(_) => drop(tree["metadata"].remove("managedFields")),
+        }
     }
     Ok(tree)
+}
+
+fn same_but_for_owners(tree: &Value, old: &Value) -> bool {
+    let mut tree = tree.clone();
+    tree["metadata"].set("managedFields", &old["metadata"]["managedFields"]);
+    tree == *old
 }
 
 fn owns(target: &Target) -> Owns {
@@ -99,13 +125,39 @@ fn asked_for(
             tree["metadata"].set("resourceVersion", &config["metadata"]["resourceVersion"]);
             Ok(tree)
         }
-        (Intent::Patch(Patch::Json(operations)), Some(current)) => patch::json_patch(&current.to_value(), operations),
-        (Intent::Patch(Patch::Merge(changes)), Some(current)) => Ok(patch::merge_patch(current.tree(), changes)),
+        (Intent::Patch(Patch::Json(operations)), Some(current)) => {
+            still_typed(target, patch::json_patch(&current.to_value(), operations)?)
+        }
+        (Intent::Patch(Patch::Merge(changes)), Some(current)) => {
+            still_typed(target, patch::merge_patch(current.tree(), changes))
+        }
         (Intent::Patch(Patch::Strategic(changes)), Some(current)) => {
             patch::strategic_patch(current.tree(), changes, writer.ty)
         }
         _ => Err(ApiError::not_found(&target.key)),
     }
+}
+
+/// Kubernetes decodes the result of these patches anew, and so needs to be told its type.
+fn still_typed(target: &Target, patched: Value) -> Result<Value, ApiError> {
+    if target.served.custom.is_some() && target.subresource != "scale" && patched["kind"].is_zero() {
+        return Err(invalid_patch(&patched, &format!("Object 'Kind' is missing in '{patched}'")));
+    }
+    if patched.as_map().is_some() && patched["apiVersion"].is_zero() {
+        return Err(nameless(&target.key.name));
+    }
+    let (api_version, kind, _) = target.body_type();
+    let is_other = |field: &str, own: &str| patched[field].as_str().is_some_and(|given| given != own);
+    if target.served.custom.is_none() && (is_other("kind", kind) || is_other("apiVersion", api_version)) {
+        return Err(invalid_patch(&patched, &format!("it is no longer a {kind} in version {api_version:?}")));
+    }
+    Ok(patched)
+}
+
+fn nameless(name: &str) -> ApiError {
+    ApiError::bad_request(format!(
+        "the name of the object ({name} based on URL) was undeterminable: name must be provided"
+    ))
 }
 
 fn check_applied_type(target: &Target, config: &Value) -> Result<(), ApiError> {
@@ -129,17 +181,9 @@ fn invalid_patch(patched: &Value, cause: &str) -> ApiError {
     ApiError::invalid("", "", "", &[Cause { reason: "FieldValueInvalid", message, field: "patch".into() }])
 }
 
-/// Applies `fieldValidation` to fields that are `unknown` or `duplicate`. The error is the cause of a refusal.
-pub(crate) fn report_stray_fields(request: &mut Request, fault: &str, paths: &[String]) -> Result<(), String> {
-    let complaints = paths.iter().map(|path| format!("{fault} field {path:?}"));
-    match request.field_validation {
-        FieldValidation::Strict if !paths.is_empty() => {
-            return Err(format!("strict decoding error: {}", complaints.collect::<Vec<_>>().join(", ")));
-        }
-        FieldValidation::Warn => request.warn(complaints),
-        _ => {}
-    }
-    Ok(())
+/// The complaints about fields that are `unknown` or `duplicate`.
+pub(crate) fn stray_fields(fault: &str, paths: &[String]) -> impl Iterator<Item = String> {
+    paths.iter().map(move |path| format!("{fault} field {path:?}"))
 }
 
 /// Makes the body's type, namespace and name those of the URL, where it leaves them out; refuses any that differ.
@@ -178,10 +222,12 @@ pub(crate) fn check_identity(target: &Target, tree: &mut Value, names_itself: bo
         ));
     }
     if !names_itself && given_name != name {
-        return Err(ApiError::bad_request(match given_name {
-            "" => format!("the name of the object ({name} based on URL) was undeterminable: name must be provided"),
-            _ => format!("the name of the object ({given_name}) does not match the name on the URL ({name})"),
-        }));
+        return Err(match given_name {
+            "" => nameless(name),
+            _ => ApiError::bad_request(format!(
+                "the name of the object ({given_name}) does not match the name on the URL ({name})"
+            )),
+        });
     }
     tree.set("apiVersion", api_version);
     tree.set("kind", kind);
@@ -200,17 +246,15 @@ fn check_preconditions(
 ) -> Result<(), ApiError> {
     let mut version = Value::Null;
     tree.edit("metadata", |metadata| version = metadata.remove("resourceVersion").unwrap_or_default());
-    let invalid_version = |message: String| {
-        let cause = Cause { reason: "FieldValueInvalid", message, field: "metadata.resourceVersion".into() };
-        ApiError::invalid(target.key.resource.group(), target.key.resource.plural(), &target.key.name, &[cause])
-    };
     let expected = match (intent, version.as_str()) {
         (Intent::Replace { revision: Some(revision), .. }, _) => *revision,
-        (_, Some(text)) => {
-            text.parse().map_err(|_| invalid_version(format!("Invalid value: {text:?}: must be a number")))?
-        }
+        (Intent::Create(_), Some(text)) => text.parse().unwrap_or(0),
+        (_, Some(text)) => text.parse().map_err(|_| {
+            ApiError::new(Reason::Unknown, format!("strconv.ParseUint: parsing {text:?}: invalid syntax"))
+        })?,
         (_, None) => 0,
     };
+    let needs_version = target.subresource != "scale" && !target.served.rules.allows_unconditional_update();
     let uid = tree["metadata"]["uid"].text();
     match (intent, current) {
         (Intent::Create(_), _) if expected != 0 => {
@@ -218,14 +262,21 @@ fn check_preconditions(
         }
         (Intent::Patch(_), None) if !uid.is_empty() => {
             let cause =
-                format!("uid mismatch: the provided object specified UID {uid}, and no existing object was found");
+                format!("uid mismatch: the provided object specified uid {uid}, and no existing object was found");
             Err(ApiError::conflict(&target.key, &cause))
         }
         (Intent::Replace { .. }, Some(current)) if !uid.is_empty() && uid != current.uid() => {
             Err(super::commit::another_uid(current, uid))
         }
-        (Intent::Replace { .. }, Some(_)) if expected == 0 && !target.served.rules.allows_unconditional_update() => {
-            Err(invalid_version("Invalid value: 0: must be specified for an update".into()))
+        (Intent::Replace { .. }, Some(_)) if expected == 0 && needs_version => {
+            let message = "Invalid value: 0: must be specified for an update".into();
+            let cause = Cause { reason: "FieldValueInvalid", message, field: "metadata.resourceVersion".into() };
+            Err(ApiError::invalid(
+                target.key.resource.group(),
+                target.key.resource.plural(),
+                &target.key.name,
+                &[cause],
+            ))
         }
         (_, Some(current)) if expected != 0 && expected != current.revision() => {
             Err(super::commit::modified(&target.key))

@@ -2,7 +2,7 @@
 //! A new one gets its names. A deleted one first deletes its resources, and goes when the last of them has.
 
 use towtank_model::views::Condition;
-use towtank_model::{ApiError, Key, Object, Reason, Resource, Value};
+use towtank_model::{ApiError, Key, Object, Resource, Value};
 use towtank_store::{CommitError, Operation};
 
 use super::candidate::Intent;
@@ -19,10 +19,10 @@ fn defined_resource(definition: &Object) -> Resource {
 }
 
 impl Api {
-    pub(super) fn refuse_if_definition_is_leaving(&self, served: &Served) -> Result<(), ApiError> {
+    pub(super) fn refuse_if_definition_is_leaving(&self, served: &Served, tree: &Value) -> Result<(), ApiError> {
         if served.custom.as_ref().is_some_and(|custom| custom.definition.meta().is_deleting()) {
             let message = "create not allowed while custom resource definition is terminating";
-            return Err(ApiError::new(Reason::MethodNotAllowed, message).about(&served.resource.key("", "")));
+            return Err(ApiError::forbidden(&served.resource, tree["metadata"]["name"].text(), message));
         }
         Ok(())
     }

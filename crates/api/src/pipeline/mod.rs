@@ -20,7 +20,7 @@ mod save;
 mod scale;
 
 pub use candidate::Patch;
-pub(crate) use candidate::{SYSTEM_FIELDS, check_identity, report_stray_fields, undecodable};
+pub(crate) use candidate::{SYSTEM_FIELDS, check_identity, stray_fields, undecodable};
 pub use delete::{DeleteOptions, Deleted};
 pub(crate) use prepare::{drop_repeated_owners, raise_generation};
 pub(crate) use read::read_error;

@@ -21,7 +21,7 @@ impl Api {
         surroundings: &Surroundings<'_>,
     ) -> Result<Key, ApiError> {
         let (served, resource) = (&target.served, &target.key.resource);
-        self.refuse_if_definition_is_leaving(served)?;
+        self.refuse_if_definition_is_leaving(served, tree)?;
         self.mutate(
             request,
             target,

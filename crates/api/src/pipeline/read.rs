@@ -38,10 +38,19 @@ pub struct Page {
     pub metadata: Value,
 }
 
+/// The other kinds can be selected by name and namespace, even if they have no namespace.
+fn lists_its_fields(served: &Served) -> bool {
+    const KINDS: &str =
+        "CertificateSigningRequest Event Job Namespace Node Pod ReplicationController ResourceSlice Secret Service";
+    served.custom.is_some() || KINDS.split(' ').any(|kind| served.kind == kind)
+}
+
 fn field<'a>(served: &Served, tree: &'a Value, name: &str) -> Option<Cow<'a, str>> {
     match name {
         "metadata.name" => Some(tree["metadata"]["name"].text().into()),
-        "metadata.namespace" => Some(tree["metadata"]["namespace"].text().into()),
+        "metadata.namespace" if served.is_namespaced || !lists_its_fields(served) => {
+            Some(tree["metadata"]["namespace"].text().into())
+        }
         _ => served.rules.selectable_field(tree, name),
     }
 }
@@ -51,10 +60,24 @@ fn unstored(target: &Target) -> Option<impl Iterator<Item = Object>> {
     Some(trees.into_iter().map(|tree| Object::new(target.key.resource.key_of(&tree), 0, tree)))
 }
 
+/// Each kind has its own words for it.
+fn unknown_field(served: &Served, name: &str) -> String {
+    match served.resource.as_str() {
+        "jobs.batch" => format!("field label {name:?} not supported for Job"),
+        "resourceslices.resource.k8s.io" => {
+            format!("field label not supported for {}, Kind=ResourceSlice: {name}", served.api_version)
+        }
+        _ if lists_its_fields(served) => {
+            format!("field label not supported: {name}")
+        }
+        _ => format!(r#"{name:?} is not a known field selector: only "metadata.name", "metadata.namespace""#),
+    }
+}
+
 impl Selection {
     pub(crate) fn check(&self, served: &Served) -> Result<(), ApiError> {
         match self.fields.0.iter().find(|term| field(served, &Value::Null, &term.field).is_none()) {
-            Some(term) => Err(ApiError::bad_request(format!("field label not supported: {}", term.field))),
+            Some(term) => Err(ApiError::bad_request(unknown_field(served, &term.field))),
             None => Ok(()),
         }
     }
@@ -79,13 +102,17 @@ impl Selection {
         after: Option<Key>,
     ) -> Box<dyn Iterator<Item = &'a Object> + 'a> {
         let is_selected = |object: &&Object| self.matches(&target.served, object);
-        let namespace = &target.key.namespace;
-        match self.fields.required("metadata.name") {
-            Some(name) if after.is_none() && target.served.is_namespaced != namespace.is_empty() => {
-                Box::new(snapshot.get(&target.key.resource.key(namespace, name)).into_iter().filter(is_selected))
-            }
-            _ => Box::new(snapshot.list_after(namespace, after).filter(is_selected)),
+        match self.only_key(target) {
+            Some(key) if after.is_none() => Box::new(snapshot.get(&key).into_iter().filter(is_selected)),
+            _ => Box::new(snapshot.list_after(&target.key.namespace, after).filter(is_selected)),
         }
+    }
+
+    /// The one object that could be selected, if there is just one.
+    fn only_key(&self, target: &Target) -> Option<Key> {
+        let Key { resource, namespace, .. } = &target.key;
+        let name = self.fields.required("metadata.name")?;
+        (target.served.is_namespaced != namespace.is_empty()).then(|| resource.key(namespace, name))
     }
 }
 
@@ -171,10 +198,16 @@ fn page<'a>(
     let objects: Vec<Object> = selected.by_ref().take(limit).cloned().collect();
     let mut metadata = value!({"resourceVersion": snapshot.revision.to_string()});
     metadata.set("continue", target.served.custom.as_ref().map(|_| ""));
-    if let (Some(last), Some(_)) = (objects.last(), selected.next()) {
+    // Kubernetes stops at a full page, without looking whether anything after it is selected.
+    let is_cut = |last: &&Object| {
+        objects.len() == limit
+            && selection.only_key(target).is_none()
+            && snapshot.list_after(&target.key.namespace, Some(last.key().clone())).next().is_some()
+    };
+    if let Some(last) = objects.last().filter(is_cut) {
         metadata.set("continue", write_token(snapshot.revision, last.key()));
         if selection.labels.is_empty() && selection.fields.0.is_empty() {
-            metadata.set("remainingItemCount", 1 + selected.count());
+            metadata.set("remainingItemCount", selected.count());
         }
     }
     Page { objects, metadata }
@@ -189,9 +222,7 @@ pub(crate) fn read_error(error: ReadError) -> ApiError {
                 message: "Too large resource version".into(),
                 field: String::new(),
             };
-            let mut refusal = ApiError::new(Reason::Timeout, format!("Timeout: {error}")).with_causes(&[cause]);
-            refusal.details.set("retryAfterSeconds", 1);
-            refusal
+            ApiError::new(Reason::Timeout, format!("Timeout: {error}")).with_causes(&[cause])
         }
     }
 }

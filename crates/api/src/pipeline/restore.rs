@@ -3,7 +3,7 @@
 use towtank_model::{ApiError, Key, Object, Value, names};
 use towtank_store::{CommitError, Operation};
 
-use super::candidate::{check_identity, report_stray_fields, undecodable};
+use super::candidate::{check_identity, stray_fields, undecodable};
 use super::commit::commit_error;
 use crate::{Api, Request, Target};
 
@@ -62,7 +62,9 @@ impl Api {
         let served = &target.served;
         let unknown =
             target.conform(&mut tree, &Value::Null).map_err(|error| undecodable(target, &error.to_string()))?;
-        report_stray_fields(request, "unknown", &unknown).map_err(|cause| undecodable(target, &cause))?;
+        request
+            .validate_fields(stray_fields("unknown", &unknown).collect())
+            .map_err(|cause| undecodable(target, &cause))?;
         check_identity(target, &mut tree, false)?;
         if target.key.name.is_empty() || !names::path_segment(&target.key.name).is_empty() {
             return Err(ApiError::bad_request(format!("{:?} cannot be an object's name", target.key.name)));

@@ -5,7 +5,11 @@ use towtank_model::{ApiError, Cause, Object, Resource, Timestamp, Value, ownersh
 
 use super::candidate::{Intent, candidate};
 use crate::catalog::Served;
+use crate::kinds::{Column, age};
 use crate::{Request, Target};
+
+/// What a patch finds in the Scale of a custom resource that has no replicas.
+const UNSET: i64 = i32::MIN as i64;
 
 /// Where a kind keeps one of the Scale's fields. A CRD says so itself.
 fn path<'a>(served: &'a Served, setting: &str, built_in: &'a str) -> Vec<&'a str> {
@@ -56,6 +60,26 @@ pub(super) fn require_replicas(target: &Target, tree: &Value) -> Result<(), ApiE
 }
 
 impl Target {
+    pub(crate) fn column_definitions(&self) -> Value {
+        if self.subresource != "scale" {
+            return self.served.rules.column_definitions();
+        }
+        let (name, age) = match self.served.custom {
+            Some(_) => (Column::NAME, Column { ty: "date", ..Column::AGE }),
+            None => (Column::text("Name"), Column::AGE),
+        };
+        [name, Column::integer("Desired"), Column::integer("Available"), age].iter().map(Column::definition).collect()
+    }
+
+    /// A Table's row for what [`Target::shown`] gave.
+    pub(crate) fn row(&self, tree: &Value, now: Timestamp) -> Value {
+        if self.subresource != "scale" {
+            return self.served.rules.row(tree, now);
+        }
+        let [desired, available] = ["spec", "status"].map(|part| tree[part]["replicas"].as_int().unwrap_or(0));
+        value!({"cells": [&tree["metadata"]["name"], desired, available, age(tree, now)]})
+    }
+
     /// The object as the target's subresource returns it.
     pub(super) fn shown(&self, object: Object) -> Result<Object, ApiError> {
         if self.subresource != "scale" {
@@ -80,12 +104,18 @@ pub(super) fn rescaled(
 ) -> Result<Value, ApiError> {
     let path = replicas_path(&target.served);
     let mut before = scale_of(&target.served, parent)?;
+    if target.served.custom.is_some() && at(parent.tree(), &path).is_null() {
+        before["spec"].set("replicas", UNSET);
+    }
     ownership::project_onto_scale(parent.tree(), &path, &mut before);
     let before = Object::new(parent.key().clone(), parent.revision(), before);
     let scale = candidate(request, target, intent, Some(&before), now, &())?;
 
     let replicas = scale["spec"]["replicas"].as_int().unwrap_or(0);
-    if replicas < 0 {
+    if replicas == UNSET && target.served.custom.is_some() {
+        return Err(ApiError::bad_request(format!("the spec replicas field \".{}\" cannot be empty", path.join("."))));
+    }
+    if replicas < 0 && target.served.custom.is_none() {
         let message = format!("Invalid value: {replicas}: must be greater than or equal to 0");
         let cause = Cause { reason: "FieldValueInvalid", message, field: "spec.replicas".into() };
         return Err(ApiError::invalid("autoscaling", "Scale", parent.name(), &[cause]));

@@ -15,7 +15,18 @@ const CAPACITY_BYTES: usize = 8 << 20;
 
 /// Cloning gives another handle on the same cache.
 #[derive(Clone, Default)]
-pub(crate) struct EncodedCache(Arc<Mutex<Entries>>);
+pub(crate) struct EncodedCache(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    entries: Mutex<Entries>,
+    /// Each open watch holds a clone.
+    readers: Reader,
+}
+
+/// While nobody holds one, the cache takes nothing in.
+#[derive(Clone, Default)]
+pub(super) struct Reader(Arc<()>);
 
 #[derive(Default)]
 struct Entries {
@@ -26,15 +37,22 @@ struct Entries {
 }
 
 impl EncodedCache {
+    pub(super) fn reader(&self) -> Reader {
+        self.0.readers.clone()
+    }
+
     pub(super) fn get(&self, object: &Object, encoding: Encoding) -> Option<Bytes> {
-        let entries = self.0.lock();
+        let entries = self.0.entries.lock();
         let (tree, bytes) = entries.by_revision.get(&(object.revision(), encoding))?;
         tree.is_same(object.tree()).then(|| bytes.clone())
     }
 
     pub(super) fn put(&self, object: &Object, encoding: Encoding, bytes: &[u8]) {
+        if Arc::strong_count(&self.0.readers.0) == 1 {
+            return;
+        }
         let (key, bytes) = ((object.revision(), encoding), Bytes::copy_from_slice(bytes));
-        let mut entries = self.0.lock();
+        let mut entries = self.0.entries.lock();
         if entries.by_revision.contains_key(&key) {
             return;
         }
@@ -45,5 +63,22 @@ impl EncodedCache {
             let Some(oldest) = entries.oldest_first.pop_front() else { break };
             entries.bytes -= entries.by_revision.remove(&oldest).map_or(0, |(_, bytes)| bytes.len());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use towtank_model::{Resource, value};
+
+    use super::*;
+
+    #[test]
+    fn nothing_is_kept_unless_something_watches() {
+        let (cache, object) = (EncodedCache::default(), Object::new(Resource::PODS.key("a", "b"), 7, value!({"k": 1})));
+        drop(cache.reader());
+        cache.put(&object, Encoding::Json, b"unwatched");
+        let _reader = cache.reader();
+        cache.put(&object, Encoding::Json, b"watched");
+        assert_eq!(cache.get(&object, Encoding::Json).unwrap(), "watched");
     }
 }

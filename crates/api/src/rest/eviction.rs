@@ -4,7 +4,7 @@ use towtank_model::schema::conform;
 use towtank_model::{ApiError, Cause, Value};
 
 use super::options::read_delete_options;
-use crate::pipeline::{check_identity, report_stray_fields, undecodable};
+use crate::pipeline::{check_identity, stray_fields, undecodable};
 use crate::{Api, Request, Target};
 
 impl Api {
@@ -20,7 +20,9 @@ impl Api {
         }
         let unknown = conform(&mut eviction, target.body_type().2, &Value::Null)
             .map_err(|error| undecodable(target, &error.message))?;
-        report_stray_fields(request, "unknown", &unknown).map_err(|cause| undecodable(target, &cause))?;
+        request
+            .validate_fields(stray_fields("unknown", &unknown).collect())
+            .map_err(|cause| undecodable(target, &cause))?;
         if eviction["metadata"]["name"] != target.key.name.as_str() {
             return Err(ApiError::bad_request("name in URL does not match name in Eviction object"));
         }

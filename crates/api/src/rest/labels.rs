@@ -2,9 +2,8 @@
 
 use http::request::Parts;
 
-use super::options::Query;
 use super::route::{Route, Verb};
-use crate::{Api, Target};
+use crate::Target;
 
 /// Only what is served gets labels of its own, so that clients cannot make the set of them grow.
 pub struct RequestLabels {
@@ -13,18 +12,13 @@ pub struct RequestLabels {
     pub target: Option<Target>,
 }
 
-impl Api {
-    pub fn labels_of(&self, head: &Parts) -> RequestLabels {
-        let route = Route::read(head, &Query::read(head.uri.query().unwrap_or_default()));
-        let verb = match route.as_ref().map(|route| route.verb) {
-            Some(Verb::List) => "LIST",
-            Some(Verb::Watch) => "WATCH",
-            Some(Verb::Patch) if super::media::content_type(head) == "application/apply-patch+yaml" => "APPLY",
-            _ => ["GET", "POST", "PUT", "PATCH", "DELETE"]
-                .into_iter()
-                .find(|known| head.method == *known)
-                .unwrap_or("other"),
-        };
-        RequestLabels { verb, target: route.and_then(|route| route.target(&self.catalog()).ok()) }
+pub(super) fn verb(head: &Parts, route: Option<&Route>) -> &'static str {
+    match route.map(|route| route.verb) {
+        Some(Verb::List) => "LIST",
+        Some(Verb::Watch) => "WATCH",
+        Some(Verb::Patch) if super::media::content_type(head) == "application/apply-patch+yaml" => "APPLY",
+        _ => {
+            ["GET", "POST", "PUT", "PATCH", "DELETE"].into_iter().find(|known| head.method == *known).unwrap_or("other")
+        }
     }
 }

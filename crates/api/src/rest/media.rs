@@ -2,7 +2,7 @@
 
 use http::header::{ACCEPT, CONTENT_TYPE, HeaderName};
 use http::request::Parts;
-use towtank_model::{ApiError, Reason};
+use towtank_model::{ApiError, Reason, value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Encoding {
@@ -102,11 +102,29 @@ fn read_wish(wish: &str) -> Option<(Encoding, Shape)> {
 pub(super) fn negotiate(head: &Parts, has_protobuf: bool) -> Result<(Encoding, Shape), ApiError> {
     let is_possible = |choice: &(Encoding, Shape)| has_protobuf || *choice != (Encoding::Protobuf, Shape::Object);
     accepted(head).find(is_possible).ok_or_else(|| {
-        ApiError::new(
-            Reason::NotAcceptable,
-            format!("only the following media types are accepted: {}", Encoding::offered(has_protobuf)),
-        )
+        let offered = Encoding::offered(has_protobuf);
+        if !has_protobuf || wishes(head).into_iter().any(|wish| read_wish(without_parameters(wish)).is_some()) {
+            return unacceptable(offered);
+        }
+        // The router of built-in kinds refuses this one, in its own words.
+        let message = format!("406: Not Acceptable\n\nAvailable representations: {offered}");
+        ApiError { details: value!({}), ..ApiError::new(Reason::NotAcceptable, message) }
     })
+}
+
+pub(super) fn unacceptable(offered: &str) -> ApiError {
+    ApiError::new(Reason::NotAcceptable, format!("only the following media types are accepted: {offered}"))
+}
+
+/// For a client whose wish for metadata is granted: it must have asked for a list if, and only if, it gets one.
+pub(super) fn check_metadata_wish(head: &Parts, is_list: bool) -> Result<(), ApiError> {
+    let is_granted = |wish: &&str| matches!(read_wish(wish), Some((_, Shape::Metadata(_))));
+    let wanted = wishes(head).into_iter().find(is_granted).and_then(|wish| parameter(wish, "as")).unwrap_or_default();
+    if wanted.ends_with("List") == is_list {
+        return Ok(());
+    }
+    let found = if is_list { "a list" } else { "not a list" };
+    Err(ApiError::new(Reason::NotAcceptable, format!("you requested {wanted}, but the requested object is {found}")))
 }
 
 pub(super) fn encoding_for_status(head: &Parts) -> Encoding {

@@ -32,7 +32,7 @@ pub use watch::Watch;
 
 pub use crate::access::User;
 use crate::audit::{Level, Trail};
-use crate::{Api, Pending, Request, discovery, openapi};
+use crate::{Api, Pending, Request, Target, discovery, openapi};
 use options::Query;
 use route::Route;
 
@@ -72,18 +72,21 @@ struct Exchange<'a> {
     head: &'a Parts,
     query: &'a Query<'a>,
     route: Option<&'a Route<'a>>,
+    /// What is served there.
+    target: Option<&'a Result<Target, ApiError>>,
     caller: &'a Caller<'a>,
 }
 
 impl Api {
     /// `body` is not awaited unless the request is allowed. A panic becomes a 500.
-    pub async fn handle(&self, head: &Parts, body: impl ArrivingBody, caller: &Caller<'_>) -> Reply {
+    pub async fn handle(&self, head: &Parts, body: impl ArrivingBody, caller: &Caller<'_>) -> (Reply, RequestLabels) {
         let query = Query::read(head.uri.query().unwrap_or_default());
         let route = Route::read(head, &query);
+        let target = route.as_ref().map(|route| route.target(&self.catalog()));
         let id = audit::audit_id(head, caller.seed);
         let mut trail = self.trail_of(head, &query, route.as_ref(), caller, &id);
         let mut request = options::new_request(head, caller.seed);
-        let exchange = Exchange { head, query: &query, route: route.as_ref(), caller };
+        let exchange = Exchange { head, query: &query, route: route.as_ref(), target: target.as_ref(), caller };
         let outcome =
             AssertUnwindSafe(self.answer(exchange, body, &mut request, trail.as_deref_mut())).catch_unwind().await;
         if let Some(trail) = &mut trail {
@@ -102,8 +105,11 @@ impl Api {
         if let Some(trail) = trail {
             audit::conclude(trail, route.as_ref(), &caller.user, &mut reply).await;
         }
+        if head.method == http::Method::HEAD {
+            *reply.body_mut() = Body::Whole(Bytes::new());
+        }
         reply.headers_mut().insert(audit::AUDIT_ID, id);
-        reply
+        (reply, RequestLabels { verb: labels::verb(head, route.as_ref()), target: target.and_then(Result::ok) })
     }
 
     async fn answer(
@@ -114,16 +120,16 @@ impl Api {
         mut trail: Option<&mut Trail>,
     ) -> Result<Reply, ApiError> {
         request.user = self.let_in(&exchange, trail.as_deref_mut()).await?;
-        let Exchange { head, query, route, caller } = exchange;
+        let Exchange { head, query, route, target, caller } = exchange;
         let body = body.await?;
-        let Some(route) = route else {
+        let Some((route, target)) = route.zip(target) else {
             return Ok(self
                 .respond_outside_resources(&request.user, head, &body, caller)
                 .await
-                .unwrap_or_else(reply::page_not_found));
+                .unwrap_or_else(|| verbs::not_served(head)));
         };
         let logs_reply = trail.as_ref().is_some_and(|trail| trail.level() == Level::RequestResponse);
-        Ok(self.respond(&verbs::Call { head, query, route, body: &body, logs_reply }, request, trail).await)
+        Ok(self.respond(&verbs::Call { head, query, route, body: &body, logs_reply }, target, request, trail).await)
     }
 
     async fn respond_outside_resources(

@@ -3,36 +3,64 @@
 use std::borrow::Cow;
 
 use http::request::Parts;
-use towtank_model::selector::SelectorError;
-use towtank_model::{ApiError, Cause, Propagation, Revision, Seed, Value, value};
+use towtank_model::selector::{FieldSelector, SelectorError};
+use towtank_model::{ApiError, Cause, Propagation, Revision, Seed, Value, time, value};
 
 use crate::audit::Writer;
 use crate::{DeleteOptions, FieldValidation, ListOptions, Request, Selection};
 
 const LONGEST_MANAGER: usize = 128;
+const MATCH: &str = "resourceVersionMatch";
+const MATCH_WITH_CONTINUE: &str = "resourceVersionMatch is forbidden when continue is provided";
 
 pub(super) struct Query<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
 
-/// The 422 for a bad option. `kind` is such as `ListOptions`.
-pub(super) fn invalid_option(kind: &str, field: &str, reason: &'static str, message: String) -> ApiError {
-    ApiError::invalid("meta.k8s.io", kind, "", &[Cause { reason, message, field: field.into() }])
-}
+/// What is wrong with a request's options. The refusal names all of it.
+#[derive(Default)]
+struct Faults(Vec<Cause>);
 
-pub(super) fn forbidden_option(kind: &str, field: &str, why: &str) -> ApiError {
-    invalid_option(kind, field, "FieldValueForbidden", format!("Forbidden: {why}"))
-}
-
-fn unsupported_option(kind: &str, field: &str, given: impl Into<Value>, supported: &[&str]) -> ApiError {
-    let supported: Vec<String> = supported.iter().map(|choice| format!("{choice:?}")).collect();
-    let message = format!("Unsupported value: {}: supported values: {}", given.into(), supported.join(", "));
-    invalid_option(kind, field, "FieldValueNotSupported", message)
-}
-
-fn is_dry_run(kind: &str, stages: &Value) -> Result<bool, ApiError> {
-    if stages.items().iter().any(|stage| *stage != "All") {
-        return Err(unsupported_option(kind, "dryRun", stages, &["All"]));
+impl Faults {
+    fn add(&mut self, field: &str, reason: &'static str, message: String) {
+        self.0.push(Cause { reason, message, field: field.into() });
     }
-    Ok(!stages.is_zero())
+
+    fn forbid(&mut self, is_broken: bool, field: &str, why: &str) {
+        if is_broken {
+            self.add(field, "FieldValueForbidden", format!("Forbidden: {why}"));
+        }
+    }
+
+    fn unsupported(&mut self, field: &str, given: impl Into<Value>, supported: &[&str]) {
+        let supported: Vec<String> = supported.iter().map(|choice| format!("{choice:?}")).collect();
+        let message = format!("Unsupported value: {}: supported values: {}", given.into(), supported.join(", "));
+        self.add(field, "FieldValueNotSupported", message);
+    }
+
+    fn is_dry_run(&mut self, stages: &Value) -> bool {
+        if stages.items().iter().any(|stage| *stage != "All") {
+            self.unsupported("dryRun", stages, &["All"]);
+        }
+        !stages.is_zero()
+    }
+
+    fn check_manager(&mut self, manager: &str) {
+        if manager.len() > LONGEST_MANAGER {
+            self.add(
+                "fieldManager",
+                "FieldValueTooLong",
+                format!("Too long: may not be more than {LONGEST_MANAGER} bytes"),
+            );
+        }
+        if let Some((place, letter)) = manager.char_indices().find(|(_, letter)| letter.is_control()) {
+            let cause = format!("invalid character U+{:04X} (at position {place})", u32::from(letter));
+            self.add("fieldManager", "FieldValueInvalid", format!("Invalid value: {manager:?}: {cause}"));
+        }
+    }
+
+    /// `kind` is such as `ListOptions`.
+    fn refuse(self, kind: &str) -> Result<(), ApiError> {
+        if self.0.is_empty() { Ok(()) } else { Err(ApiError::invalid("meta.k8s.io", kind, "", &self.0)) }
+    }
 }
 
 impl<'a> Query<'a> {
@@ -75,81 +103,106 @@ impl<'a> Query<'a> {
         }
     }
 
+    /// The driver keeps the time, so this only refuses what cannot be read.
+    pub fn check_timeout(&self) -> Result<(), ApiError> {
+        let unreadable =
+            |error| ApiError::bad_request(format!("invalid timeout specified in the request URL - {error}"));
+        self.all("timeout")
+            .take(1)
+            .filter(|text| !text.is_empty())
+            .try_for_each(|text| time::parse_duration(text).map(drop).map_err(unreadable))
+    }
+
     pub fn selection(&self) -> Result<Selection, ApiError> {
         let unreadable = |error: SelectorError| ApiError::bad_request(error.0);
-        Ok(Selection {
-            labels: self.text("labelSelector").parse().map_err(unreadable)?,
-            fields: self.text("fieldSelector").parse().map_err(unreadable)?,
-        })
+        let labels = self.text("labelSelector").parse().map_err(unreadable)?;
+        let mut fields: FieldSelector = self.text("fieldSelector").parse().map_err(unreadable)?;
+        fields.0.retain(|term| !term.field.is_empty() || !term.value.is_empty());
+        Ok(Selection { labels, fields })
     }
 
     pub fn list_options(&self) -> Result<ListOptions, ApiError> {
-        let (revision, continue_token) = (self.revision()?, self.text("continue").to_owned());
+        self.number("timeoutSeconds")?;
         let limit = self.number("limit")?.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(0);
-        let forbidden = |why| Err(forbidden_option("ListOptions", "resourceVersionMatch", why));
-        let is_exact = match self.text("resourceVersionMatch") {
-            "" => limit > 0,
-            _ if self.text("resourceVersion").is_empty() => {
-                return forbidden("resourceVersionMatch is forbidden unless resourceVersion is provided");
+        let (selection, continue_token) = (self.selection()?, self.text("continue").to_owned());
+        let (version, version_match) = (self.text("resourceVersion"), self.text(MATCH));
+        let mut faults = Faults::default();
+        if !version_match.is_empty() {
+            faults.forbid(
+                version.is_empty(),
+                MATCH,
+                "resourceVersionMatch is forbidden unless resourceVersion is provided",
+            );
+            faults.forbid(!continue_token.is_empty(), MATCH, MATCH_WITH_CONTINUE);
+            if !matches!(version_match, "Exact" | "NotOlderThan") {
+                faults.unsupported(MATCH, version_match, &["Exact", "NotOlderThan", ""]);
             }
-            _ if !continue_token.is_empty() => {
-                return forbidden("resourceVersionMatch is forbidden when continue is provided");
-            }
-            "Exact" if revision == 0 => {
-                return forbidden("resourceVersionMatch \"exact\" is forbidden for resourceVersion \"0\"");
-            }
-            "Exact" => true,
-            "NotOlderThan" => false,
-            other => {
-                return Err(unsupported_option(
-                    "ListOptions",
-                    "resourceVersionMatch",
-                    other,
-                    &["Exact", "NotOlderThan", ""],
-                ));
-            }
-        };
-        if self.optional_flag("sendInitialEvents").is_some() {
-            return Err(forbidden_option(
-                "ListOptions",
-                "sendInitialEvents",
-                "sendInitialEvents is forbidden for list",
-            ));
+            let why = r#"resourceVersionMatch "exact" is forbidden for resourceVersion "0""#;
+            faults.forbid(version_match == "Exact" && version == "0", MATCH, why);
         }
+        let asks_for_events = self.optional_flag("sendInitialEvents").is_some();
+        faults.forbid(asks_for_events, "sendInitialEvents", "sendInitialEvents is forbidden for list");
+        faults.refuse("ListOptions")?;
+        let revision = self.revision()?;
         if revision != 0 && !continue_token.is_empty() {
             return Err(ApiError::bad_request("specifying resource version is not allowed when using continue"));
         }
-        Ok(ListOptions { selection: self.selection()?, revision, is_exact, limit, continue_token })
+        let is_exact = version_match == "Exact" || version_match.is_empty() && limit > 0;
+        Ok(ListOptions { selection, revision, is_exact, limit, continue_token })
     }
 
-    /// Fills in the options of a create, an update or a patch. `kind` is such as `CreateOptions`.
-    pub fn read_write_options(&self, kind: &str, request: &mut Request) -> Result<(), ApiError> {
-        match self.text("fieldManager") {
-            "" => {}
-            manager if manager.len() > LONGEST_MANAGER => {
-                let message = format!("Too long: may not be more than {LONGEST_MANAGER} bytes");
-                return Err(invalid_option(kind, "fieldManager", "FieldValueTooLong", message));
+    /// A watch's `sendInitialEvents`, if the other options go with it.
+    pub fn sends_initial_events(&self) -> Result<Option<bool>, ApiError> {
+        let (sends, version_match) = (self.optional_flag("sendInitialEvents"), self.text(MATCH));
+        let mut faults = Faults::default();
+        let why = "sendInitialEvents requires setting resourceVersionMatch to NotOlderThan";
+        faults.forbid(sends.is_some() && version_match != "NotOlderThan", MATCH, why);
+        if !version_match.is_empty() {
+            let why = "resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided";
+            faults.forbid(sends.is_none(), MATCH, why);
+            if version_match != "NotOlderThan" {
+                faults.unsupported(MATCH, version_match, &["NotOlderThan"]);
             }
-            manager if manager.contains(char::is_control) => {
-                let message = format!("Invalid value: {manager:?}: invalid character");
-                return Err(invalid_option(kind, "fieldManager", "FieldValueInvalid", message));
-            }
-            manager => request.manager = towtank_model::intern(manager),
+            faults.forbid(!self.text("continue").is_empty(), MATCH, MATCH_WITH_CONTINUE);
         }
-        request.is_dry_run = is_dry_run(kind, &self.all("dryRun").collect())?;
-        request.field_validation = match self.text("fieldValidation") {
-            "" | "Warn" => FieldValidation::Warn,
-            "Strict" => FieldValidation::Strict,
-            "Ignore" => FieldValidation::Ignore,
-            other => return Err(unsupported_option(kind, "fieldValidation", other, &["", "Ignore", "Strict", "Warn"])),
-        };
+        faults.refuse("ListOptions").map(|()| sends)
+    }
+
+    /// Fills in the options of a create or an update. `kind` is such as `CreateOptions`.
+    pub fn read_write_options(&self, kind: &str, request: &mut Request) -> Result<(), ApiError> {
+        self.read_common_options(Faults::default(), request).refuse(kind)
+    }
+
+    pub fn read_patch_options(&self, is_apply: bool, request: &mut Request) -> Result<(), ApiError> {
+        let mut faults = Faults::default();
+        if is_apply && self.text("fieldManager").is_empty() {
+            faults.add("fieldManager", "FieldValueRequired", "Required value: is required for apply patch".into());
+        }
+        let is_forced = self.optional_flag("force").is_some();
+        faults.forbid(is_forced && !is_apply, "force", "may not be specified for non-apply patch");
+        self.read_common_options(faults, request).refuse("PatchOptions")
+    }
+
+    fn read_common_options(&self, mut faults: Faults, request: &mut Request) -> Faults {
+        let manager = self.text("fieldManager");
+        if !manager.is_empty() {
+            faults.check_manager(manager);
+            request.manager = towtank_model::intern(manager);
+        }
+        request.is_dry_run = faults.is_dry_run(&self.all("dryRun").collect());
+        match self.text("fieldValidation") {
+            "" | "Warn" => request.field_validation = FieldValidation::Warn,
+            "Strict" => request.field_validation = FieldValidation::Strict,
+            "Ignore" => request.field_validation = FieldValidation::Ignore,
+            other => faults.unsupported("fieldValidation", other, &["", "Ignore", "Strict", "Warn"]),
+        }
         for option in ["fieldManager", "fieldValidation"].into_iter().filter(|option| !self.text(option).is_empty()) {
             request.options.set(option, self.text(option));
         }
         if request.is_dry_run {
             request.options.set("dryRun", vec!["All"]);
         }
-        Ok(())
+        faults
     }
 
     /// What a deletion without a body says, in the form of a body.
@@ -172,28 +225,25 @@ pub(super) fn new_request(head: &Parts, seed: Seed) -> Request {
 }
 
 pub(super) fn read_delete_options(body: &Value, request: &mut Request) -> Result<DeleteOptions, ApiError> {
-    const KIND: &str = "DeleteOptions";
-    request.is_dry_run = is_dry_run(KIND, &body["dryRun"])?;
     request.options = body.clone();
-    let propagation = match (body["propagationPolicy"].as_str(), body["orphanDependents"].as_bool()) {
-        (Some(policy), Some(_)) => {
-            let message =
-                format!("Invalid value: {policy:?}: orphanDependents and deletionPropagation cannot be both set");
-            return Err(invalid_option(KIND, "propagationPolicy", "FieldValueInvalid", message));
-        }
-        (Some("Orphan"), _) | (_, Some(true)) => Some(Propagation::Orphan),
-        (Some("Background"), _) | (_, Some(false)) => Some(Propagation::Background),
+    let mut faults = Faults::default();
+    let (policy, orphans) = (body["propagationPolicy"].as_str(), body["orphanDependents"].as_bool());
+    if let (Some(policy), Some(_)) = (policy, orphans) {
+        let message = format!("Invalid value: {policy:?}: orphanDependents and deletionPropagation cannot be both set");
+        faults.add("propagationPolicy", "FieldValueInvalid", message);
+    }
+    let propagation = match (policy, orphans) {
+        (Some("Orphan"), _) | (None, Some(true)) => Some(Propagation::Orphan),
+        (Some("Background"), _) | (None, Some(false)) => Some(Propagation::Background),
         (Some("Foreground"), _) => Some(Propagation::Foreground),
         (Some(other), _) => {
-            return Err(unsupported_option(
-                KIND,
-                "propagationPolicy",
-                other,
-                &["Foreground", "Background", "Orphan", "nil"],
-            ));
+            faults.unsupported("propagationPolicy", other, &["Foreground", "Background", "Orphan", "nil"]);
+            None
         }
         (None, None) => None,
     };
+    request.is_dry_run = faults.is_dry_run(&body["dryRun"]);
+    faults.refuse("DeleteOptions")?;
     let preconditions = &body["preconditions"];
     Ok(DeleteOptions {
         grace_seconds: body["gracePeriodSeconds"].as_int(),

@@ -9,6 +9,7 @@ use super::EncodedCache;
 use super::audit::Content;
 use super::media::{self, Encoding, Shape};
 use super::reply::{self, Body, Reply, encode_value};
+use super::route::Verb;
 use super::verbs::Call;
 use crate::{Api, Page, Target};
 
@@ -35,15 +36,19 @@ pub(super) struct Renderer {
 impl Renderer {
     pub fn negotiate(api: &Api, call: &Call, target: &Target) -> Result<Renderer, ApiError> {
         let (encoding, shape) = media::negotiate(call.head, target.has_protobuf())?;
+        if let (Shape::Metadata(_), verb @ (Verb::Get | Verb::List)) = (shape, call.route.verb) {
+            media::check_metadata_wish(call.head, verb == Verb::List)?;
+        }
         let embedded = match call.query.text("includeObject") {
             "None" => Embedded::Nothing,
             "Object" => Embedded::Object,
-            "" | "Metadata" => Embedded::Metadata,
-            other => {
+            other if matches!(shape, Shape::Table(_)) && !matches!(other, "" | "Metadata") => {
                 return Err(ApiError::bad_request(format!(
-                    "includeObject must be 'Metadata', 'Object' or 'None', not {other:?}"
+                    "Unable to convert to Table as requested: includeObject: Invalid value: {other:?}: must be \
+                     'Metadata', 'Object', 'None', or empty"
                 )));
             }
+            _ => Embedded::Metadata,
         };
         Ok(Renderer {
             target: target.clone(),
@@ -118,7 +123,7 @@ impl Renderer {
     pub fn list_reply(self, page: Page, now: Timestamp) -> Reply {
         let media_type = self.encoding.media_type();
         let served = self.target.served.clone();
-        let (mut list, items_key, ty) = match self.shape {
+        let (list, items_key, ty) = match self.shape {
             Shape::Object => {
                 let list =
                     value!({"apiVersion": &served.api_version, "kind": &served.list_kind, "metadata": page.metadata});
@@ -130,7 +135,7 @@ impl Renderer {
             }
             Shape::Table(version) => (self.table(version, page.metadata, true), "rows", Type::Any),
         };
-        let document = self.is_logged.then(|| self.logged_list(&list, items_key, &page.objects, now));
+        let document = self.is_logged.then(|| self.whole_list(&list, items_key, &page.objects, now));
         let mut bytes = Vec::new();
         match (self.encoding, self.shape) {
             (Encoding::Json, _) => {
@@ -147,10 +152,7 @@ impl Renderer {
                 }
                 protobuf::seal(&served.api_version, &served.list_kind, &message, &mut bytes);
             }
-            _ => {
-                list.set(items_key, page.objects.iter().map(|object| self.item(object, now)).collect::<Value>());
-                encode_value(self.encoding, &list, &ty, &mut bytes);
-            }
+            _ => encode_value(self.encoding, &self.whole_list(&list, items_key, &page.objects, now), &ty, &mut bytes),
         }
         with_document(reply::with_body(200, media_type, Body::Whole(bytes.into())), document)
     }
@@ -233,7 +235,7 @@ impl Renderer {
     }
 
     fn table(&self, version: &str, metadata: Value, with_columns: bool) -> Value {
-        let columns = with_columns.then(|| self.target.served.rules.column_definitions());
+        let columns = with_columns.then(|| self.target.column_definitions());
         value!({"apiVersion": version, "kind": "Table", "metadata": metadata, "columnDefinitions": columns})
     }
 
@@ -244,7 +246,7 @@ impl Renderer {
     }
 
     /// As in JSON, where the items of a built-in list go without their type.
-    fn logged_list(&self, list: &Value, items_key: &str, objects: &[Object], now: Timestamp) -> Value {
+    fn whole_list(&self, list: &Value, items_key: &str, objects: &[Object], now: Timestamp) -> Value {
         let mut items: Value = objects.iter().map(|object| self.item(object, now)).collect();
         if matches!(self.shape, Shape::Object) && self.target.served.custom.is_none() {
             items.edit_items(|item| drop((item.remove("apiVersion"), item.remove("kind"))));
@@ -255,7 +257,7 @@ impl Renderer {
     }
 
     fn row(&self, version: &str, object: &Object, now: Timestamp) -> Value {
-        let mut row = self.target.served.rules.row(object.tree(), now);
+        let mut row = self.target.row(object.tree(), now);
         row["object"] = match self.embedded {
             Embedded::Nothing => Value::Null,
             Embedded::Metadata => metadata_of(version, object),

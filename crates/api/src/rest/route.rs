@@ -51,6 +51,7 @@ pub(super) struct Route<'a> {
     pub name: Cow<'a, str>,
     pub subresource: Cow<'a, str>,
     has_more: bool,
+    is_head: bool,
 }
 
 impl<'a> Route<'a> {
@@ -84,8 +85,9 @@ impl<'a> Route<'a> {
             _ => Verb::Unknown,
         };
         let (resource, name, subresource) = (segment(0), segment(1), segment(2));
-        let has_more = segments.len() > 3 && subresource != "proxy" || segments.contains(&"");
-        Some(Route { verb, api_version, namespace: decode(namespace), resource, name, subresource, has_more })
+        let has_more = segments.len() > 3 && subresource != "proxy" || segments.contains(&"") || name.contains('/');
+        let is_head = head.method == Method::HEAD;
+        Some(Route { verb, api_version, namespace: decode(namespace), resource, name, subresource, has_more, is_head })
     }
 
     pub fn group(&self) -> &str {
@@ -111,20 +113,31 @@ impl<'a> Route<'a> {
         let mut resources = catalog.resources(self.api_version).iter();
         let served = resources.find(|served| served.resource.plural() == self.resource).ok_or_else(unknown_resource)?;
         let is_namespace = self.api_version == "v1" && self.resource == "namespaces";
+        let is_custom = served.custom.is_some();
+        let missing = || match is_custom {
+            true => ApiError::not_found(&served.resource.key(&self.namespace, &self.name)),
+            false => unknown_resource(),
+        };
         let spans_namespaces = served.is_namespaced && self.namespace.is_empty();
         if self.has_more
             || !served.is_namespaced && !is_namespace && !self.namespace.is_empty()
             || spans_namespaces && !self.name.is_empty()
+            || spans_namespaces && is_custom && !matches!(self.verb, Verb::List | Verb::Watch)
         {
             return Err(unknown_resource());
         }
         let (subresource, verbs) = match &*self.subresource {
             "" => ("", &served.verbs),
-            name => served.subresource(name).map(|found| (found.name, &found.verbs)).ok_or_else(unknown_resource)?,
+            name => served.subresource(name).map(|found| (found.name, &found.verbs)).ok_or_else(missing)?,
         };
         let fits_path = match self.verb {
+            _ if self.is_head && !is_custom => false,
             Verb::List | Verb::Watch => true,
             _ if spans_namespaces => false,
+            Verb::Create if is_custom => true,
+            Verb::Update | Verb::Patch if is_custom && self.name.is_empty() => {
+                return Err(ApiError::bad_request("name must be provided"));
+            }
             Verb::Create => self.name.is_empty() == subresource.is_empty(),
             Verb::Update | Verb::Patch => !self.name.is_empty(),
             _ => true,

@@ -6,7 +6,7 @@ use towtank_model::{ApiError, Cause, Duration, Object, Reason, Resource, Value, 
 
 use crate::admission::Action;
 use crate::kinds::Defaults;
-use crate::pipeline::{SYSTEM_FIELDS, check_identity, drop_repeated_owners, report_stray_fields, undecodable};
+use crate::pipeline::{SYSTEM_FIELDS, check_identity, drop_repeated_owners, stray_fields, undecodable};
 use crate::tokens;
 use crate::{Api, Request, Target};
 
@@ -23,7 +23,9 @@ impl Api {
     ) -> Result<Value, ApiError> {
         let (api_version, _, ty) = target.body_type();
         let unknown = conform(&mut tree, ty, &Value::Null).map_err(|error| undecodable(target, &error.message))?;
-        report_stray_fields(request, "unknown", &unknown).map_err(|cause| undecodable(target, &cause))?;
+        request
+            .validate_fields(stray_fields("unknown", &unknown).collect())
+            .map_err(|cause| undecodable(target, &cause))?;
         check_identity(target, &mut tree, true)?;
         if target.subresource == "token" {
             tree["spec"].fill("expirationSeconds", 3600);

@@ -2,7 +2,7 @@
 
 use http::request::Parts;
 use towtank_model::schema::{conform, facts};
-use towtank_model::{ApiError, Object, Resource, Value, value};
+use towtank_model::{ApiError, Object, Reason, Resource, Value, value};
 
 use super::options::{self, Query};
 use super::render::Renderer;
@@ -24,21 +24,24 @@ pub(super) struct Call<'a> {
 }
 
 impl Api {
-    pub(super) async fn respond(&self, call: &Call<'_>, request: &mut Request, trail: Option<&mut Trail>) -> Reply {
-        let catalog = self.catalog();
-        let group = call.route.group();
-        let is_built_in = || facts().group_versions.iter().any(|known| split_api_version(known.api_version).0 == group);
-        if catalog.resources(call.route.api_version).is_empty() && !is_built_in() {
-            return reply::page_not_found();
-        }
-        let outcome = match call.route.target(&catalog) {
+    pub(super) async fn respond(
+        &self,
+        call: &Call<'_>,
+        target: &Result<Target, ApiError>,
+        request: &mut Request,
+        trail: Option<&mut Trail>,
+    ) -> Reply {
+        let outcome = match target {
             Ok(target) => {
                 if let Some(trail) = trail {
-                    call.note_body(&target, trail);
+                    call.note_body(target, trail);
                 }
-                self.dispatch(call, request, &target).await.map_err(|error| target.served.in_own_name(error))
+                self.dispatch(call, request, target).await.map_err(|error| target.served.in_own_name(error))
             }
-            Err(refusal) => Err(refusal),
+            Err(refusal) if refusal.reason == Reason::NotFound && refusal.details.entries().is_empty() => {
+                return not_served(call.head);
+            }
+            Err(refusal) => Err(refusal.clone()),
         };
         let mut reply = outcome.unwrap_or_else(|refusal| super::refuse(call.head, &refusal));
         reply::add_warnings(&mut reply, &request.warnings);
@@ -48,10 +51,20 @@ impl Api {
     async fn dispatch(&self, call: &Call<'_>, request: &mut Request, target: &Target) -> Result<Reply, ApiError> {
         request.warnings.extend(target.served.rules.deprecation().map(String::from));
         let is_binding = target.body_type().1 == "Binding" && target.served.custom.is_none();
+        if !call.route.is_long_running() {
+            call.query.check_timeout()?;
+        } else if !target.subresource.is_empty() {
+            self.get(target).await?;
+        }
         check_supported(target)?;
         let renderer = Renderer::negotiate(self, call, target)?;
         let saved = match call.route.verb {
-            Verb::Get => Saved { object: self.get(target).await?, is_new: false },
+            Verb::Get => {
+                if let revision @ 1.. = call.query.revision()? {
+                    self.snapshot(target, revision, false).await?;
+                }
+                Saved { object: self.get(target).await?, is_new: false }
+            }
             Verb::List => {
                 return Ok(renderer.list_reply(self.list(target, &call.query.list_options()?).await?, self.now()));
             }
@@ -85,8 +98,12 @@ impl Api {
                 self.update(request, target, tree).await?
             }
             Verb::Patch => {
-                call.query.read_write_options("PatchOptions", request)?;
-                let patch = call.patch(request, target)?;
+                // Only an apply is read before its object is looked for.
+                let is_missing = || !call.is_apply() && self.store().get(&target.key).is_none();
+                let patch = call.patch(request, target).map_err(|error| match error.reason {
+                    Reason::BadRequest if is_missing() => ApiError::not_found(&target.key),
+                    _ => error,
+                })?;
                 self.patch(request, target, patch).await?
             }
             Verb::Delete => {
@@ -124,6 +141,17 @@ impl Api {
         let mut details = value!({"name": object.name(), "kind": object.resource().plural(), "uid": object.uid()});
         details.set("group", Some(renderer.target.served.resource.group()).filter(|group| !group.is_empty()));
         reply::status(renderer.encoding, 200, &success("details", details))
+    }
+}
+
+/// A path in a built-in group gets a `Status`, and any other plain text.
+pub(super) fn not_served(head: &Parts) -> Reply {
+    let is_built_in =
+        |group| facts().group_versions.iter().any(|known| split_api_version(known.api_version).0 == group);
+    match head.uri.path().split('/').skip(1).take(2).collect::<Vec<_>>()[..] {
+        ["apis", group] if !is_built_in(group) => reply::page_not_found(),
+        ["api" | "apis", _] => super::refuse(head, &crate::api::unknown_resource()),
+        _ => reply::page_not_found(),
     }
 }
 

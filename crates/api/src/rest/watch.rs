@@ -6,11 +6,11 @@ use std::task::{Context, Poll, Waker};
 use bytes::Bytes;
 use towtank_model::codec::protobuf;
 use towtank_model::selector::FieldTerm;
-use towtank_model::{ApiError, Duration, Object, Reason, Revision, value};
+use towtank_model::{ApiError, Duration, Object, Reason, Resource, Revision, value};
 use towtank_store::{Change, Cursor};
 
-use super::media::Encoding;
-use super::options::forbidden_option;
+use super::cache::Reader;
+use super::media::{self, Encoding};
 use super::render::{CHUNK_BYTES, Renderer};
 use super::reply::{self, Body, Reply};
 use super::verbs::Call;
@@ -27,6 +27,9 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_mins(45);
 pub struct Watch {
     stage: Stage,
     cursor: Cursor,
+    /// For a custom kind, it follows the definitions.
+    definitions: Option<Cursor>,
+    _reader: Reader,
     selection: Selection,
     renderer: Renderer,
     effects: Arc<dyn Effects>,
@@ -58,21 +61,27 @@ impl Api {
             Encoding::Json => "application/json",
             Encoding::Protobuf => "application/vnd.kubernetes.protobuf;stream=watch",
             Encoding::Yaml => {
-                return Err(ApiError::new(Reason::NotAcceptable, "a watch is served as JSON or protobuf, not as YAML"));
+                return Err(media::unacceptable(
+                    "application/json;stream=watch, application/vnd.kubernetes.protobuf;stream=watch",
+                ));
             }
         };
         let mut selection = query.selection()?;
         selection.check(&target.served)?;
         if !target.key.name.is_empty() {
+            if !selection.fields.0.is_empty() && selection.fields.required("metadata.name") != Some(&target.key.name) {
+                return Err(ApiError::bad_request("fieldSelector metadata.name doesn't match requested name"));
+            }
             selection.fields.0.push(FieldTerm {
                 field: "metadata.name".into(),
                 value: target.key.name.to_string(),
                 wants_equal: true,
             });
         }
-        let sends_initial = query.optional_flag("sendInitialEvents");
-        check_version_match(sends_initial, query.text("resourceVersionMatch"))?;
-        let (mut revision, allows_bookmarks) = (query.revision()?, query.flag("allowWatchBookmarks"));
+        let sends_initial = query.sends_initial_events()?;
+        let allows_bookmarks = query.flag("allowWatchBookmarks");
+        // Kubernetes has no status for this one.
+        let mut revision = query.revision().map_err(|error| ApiError { reason: Reason::Unknown, ..error })?;
 
         let mut stage = Stage::Following;
         if revision == 0 || sends_initial == Some(true) {
@@ -97,6 +106,10 @@ impl Api {
         let watch = Watch {
             stage,
             cursor: Cursor::new(self.store().clone(), target.key.resource.clone(), revision),
+            definitions: (target.served.custom.as_ref()).map(|_| {
+                Cursor::new(self.store().clone(), Resource::CUSTOM_RESOURCE_DEFINITIONS, self.store().revision())
+            }),
+            _reader: self.encoded.reader(),
             converter: self.converter(&target.served),
             selection,
             renderer,
@@ -113,15 +126,6 @@ impl Api {
     }
 }
 
-fn check_version_match(sends_initial: Option<bool>, version_match: &str) -> Result<(), ApiError> {
-    let why = match (sends_initial, version_match) {
-        (None, "") | (Some(_), "NotOlderThan") => return Ok(()),
-        (None, _) => "resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided",
-        (Some(_), _) => "sendInitialEvents requires setting resourceVersionMatch to NotOlderThan",
-    };
-    Err(forbidden_option("ListOptions", "resourceVersionMatch", why))
-}
-
 impl Watch {
     /// How long after its start the driver should end it.
     pub fn timeout(&self) -> Duration {
@@ -131,6 +135,8 @@ impl Watch {
     /// The next events, or `None` at the end. While there are none, `waker` waits for the next change.
     pub fn poll_events(&mut self, waker: &Waker) -> Poll<Option<Bytes>> {
         let mut chunk = Vec::new();
+        // Asked first, so that what was written before the definition changed is still sent.
+        let is_outdated = self.is_outdated(waker);
         while chunk.len() < CHUNK_BYTES {
             match &mut self.stage {
                 Stage::Initial { objects, marks_end } => match objects.next() {
@@ -143,6 +149,7 @@ impl Watch {
                     }
                 },
                 Stage::Following => match self.cursor.read(BATCH, waker) {
+                    Ok(changes) if changes.is_empty() && is_outdated => self.stage = Stage::Ended,
                     Ok(changes) if changes.is_empty() => break,
                     Ok(mut changes) => match self.converter.clone() {
                         Some(converter) => {
@@ -166,6 +173,22 @@ impl Watch {
             }
         }
         if chunk.is_empty() { Poll::Pending } else { Poll::Ready(Some(chunk.into())) }
+    }
+
+    /// Whether the kind's definition has gone or has a new spec. The client must then start again, to get the new schema.
+    fn is_outdated(&mut self, waker: &Waker) -> bool {
+        let (Some(cursor), Some(custom)) = (&mut self.definitions, &self.renderer.target.served.custom) else {
+            return false;
+        };
+        let has_fallen_behind = loop {
+            match cursor.read(BATCH, waker) {
+                Ok(changes) if !changes.is_empty() => {}
+                outcome => break outcome.is_err(),
+            }
+        };
+        let known = &custom.definition;
+        let is_same = |now: Object| now.uid() == known.uid() && now.tree()["spec"] == known.tree()["spec"];
+        has_fallen_behind || !self.effects.store().get(known.key()).is_some_and(is_same)
     }
 
     /// Tells the client how far it has read, if it allows that.

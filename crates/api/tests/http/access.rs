@@ -81,7 +81,7 @@ impl Cluster {
         let (user, seed) =
             (self.api.authenticate(User::Anonymous, &head.headers), self.requests_sent.fetch_add(1, Ordering::Relaxed));
         let caller = Caller { user, address: None, seed: Seed(seed), other_paths: &() };
-        let reply = finish(self.api.handle(&head, async { Ok(body.trim().to_owned().into()) }, &caller));
+        let (reply, _) = finish(self.api.handle(&head, async { Ok(body.trim().to_owned().into()) }, &caller));
         (reply.status().as_u16(), json::decode(&bytes(reply)).map(|read| read.value).unwrap_or_default())
     }
 

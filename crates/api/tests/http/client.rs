@@ -74,6 +74,7 @@ impl Client {
                 &Caller { user: self.user.clone(), address: None, seed, other_paths: &() },
             )
             .await
+            .0
     }
 
     pub fn send(&self, line: &str) -> Reply {

@@ -87,7 +87,7 @@ fn a_deleted_crd_waits_for_its_last_resource() {
         client
             .send(&format!(r#"POST {tanks} {{"apiVersion":"example.com/v1","kind":"Tank","metadata":{{"name":"b"}}}}"#))
             .status(),
-        405
+        403
     );
     client
         .succeed(&format!(r#"PATCH {tanks}/a type:application/merge-patch+json {{"metadata":{{"finalizers":null}}}}"#));

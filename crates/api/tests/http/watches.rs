@@ -154,3 +154,30 @@ fn the_newer_event_api_watches_and_lists_what_the_older_one_writes() {
         [["ADDED", "events.k8s.io/v1", "one"], ["DELETED", "events.k8s.io/v1", "one"]]
     );
 }
+
+#[test]
+fn a_watch_ends_when_its_definition_changes_or_goes() {
+    const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    const TANKS: &str = "/apis/a.test/v1/tanks";
+    let client = Client::new();
+    let version = r#"{"name":"v1","served":true,"storage":true,"schema":{"openAPIV3Schema":{"type":"object"}}}"#;
+    let spec = format!(
+        r#""group":"a.test","scope":"Cluster","names":{{"plural":"tanks","kind":"Tank"}},"versions":[{version}]"#
+    );
+    client.succeed(&format!(r#"POST {DEFINITIONS} {{"metadata":{{"name":"tanks.a.test"}},"spec":{{{spec}}}}}"#));
+    client.succeed(&format!(r#"POST {TANKS} {{"apiVersion":"a.test/v1","kind":"Tank","metadata":{{"name":"a"}}}}"#));
+    let patch = |body: &str| format!("PATCH {DEFINITIONS}/tanks.a.test type:application/merge-patch+json {body}");
+    for (request, last_events, ends) in [
+        (patch(r#"{"metadata":{"labels":{"k":"v"}}}"#), vec![], false),
+        (patch(r#"{"spec":{"names":{"shortNames":["t"]}}}"#), vec![], true),
+        (format!("DELETE {DEFINITIONS}/tanks.a.test"), vec!["DELETED a"], true),
+    ] {
+        let Body::Watch(mut watch) = client.send(&format!("GET {TANKS}?watch=1")).into_body() else {
+            panic!("refused")
+        };
+        assert_eq!(summary(&mut watch), ["ADDED a"]);
+        client.succeed(&request);
+        assert_eq!(summary(&mut watch), last_events);
+        assert_eq!(watch.poll_events(Waker::noop()) == Poll::Ready(None), ends, "{request}");
+    }
+}

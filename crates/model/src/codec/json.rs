@@ -31,7 +31,7 @@ pub fn decode_prefix(text: &str) -> Result<(Decoded, usize), SyntaxError> {
     input.disable_recursion_limit();
     let mut duplicates = Vec::new();
     let value = Reader { path: &FieldPath::Root, depth: 0, duplicates: &mut duplicates }.deserialize(&mut input)?;
-    Ok((Decoded { value, duplicates }, input.into_iter::<de::IgnoredAny>().byte_offset()))
+    Ok((Decoded { value, duplicates, duplicate_lines: Vec::new() }, input.into_iter::<de::IgnoredAny>().byte_offset()))
 }
 
 /// Appends the JSON of a [`Value`], an [`Object`] or anything made of them.

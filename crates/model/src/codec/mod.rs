@@ -4,7 +4,7 @@ pub mod json;
 pub mod protobuf;
 pub mod yaml;
 
-use crate::Value;
+use crate::{Str, Value};
 
 /// A decoded document.
 #[derive(Debug)]
@@ -12,6 +12,8 @@ pub struct Decoded {
     pub value: Value,
     /// Paths, such as `spec.replicas`, of keys that were given twice. The later value is the one kept.
     pub duplicates: Vec<String>,
+    /// For YAML, the same keys without their paths, each after the line of its last value.
+    pub duplicate_lines: Vec<(usize, Str)>,
 }
 
 /// Why some text is not JSON or YAML. Lines and columns count from 1.

@@ -19,6 +19,7 @@ mod update;
 mod versions;
 
 pub use apply::{apply, apply_across};
+pub use check::check;
 pub use entries::has_readable_entries;
 pub use scale::{project_from_scale, project_onto_scale};
 pub use scope::Owns;

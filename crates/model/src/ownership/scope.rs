@@ -12,7 +12,7 @@ use crate::schema::{StructRef, Type, conform, facts};
 pub enum Owns {
     Everything,
     AllButStatus,
-    /// And, for a built-in kind, the metadata that its `status` subresource lets through.
+    /// And the metadata, unless the kind says that its `status` subresource resets it.
     OnlyStatus,
 }
 
@@ -37,8 +37,7 @@ fn reset_by_status(built_in_kind: Option<&str>) -> &'static [&'static [&'static 
         Some("Deployment") => &[&["f:spec"], &["f:metadata", "f:labels"]],
         Some("Pod") => &[&["f:spec"], &["f:metadata", "f:deletionTimestamp"], &["f:metadata", "f:ownerReferences"]],
         Some("CertificateSigningRequest") => &[&["f:spec"], &["f:status", "f:conditions"]],
-        None
-        | Some(
+        Some(
             "APIService"
             | "CustomResourceDefinition"
             | "FlowSchema"
@@ -46,7 +45,7 @@ fn reset_by_status(built_in_kind: Option<&str>) -> &'static [&'static [&'static 
             | "ValidatingAdmissionPolicy"
             | "VolumeAttachment",
         ) => &[&["f:spec"], &["f:metadata"]],
-        Some(_) => &[&["f:spec"]],
+        _ => &[&["f:spec"]],
     }
 }
 

@@ -7,8 +7,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use towtank_model::schema::Type;
-use towtank_model::{ApiError, Part, Str, Timestamp, Value};
+use towtank_model::schema::{Type, conform};
+use towtank_model::{ApiError, Part, Str, Timestamp, Value, ownership};
 
 use super::check::Field;
 use super::{Rules, Surroundings};
@@ -55,6 +55,24 @@ impl CustomKind {
     fn schema_of(&self, api_version: &str) -> Option<&Schema> {
         let found = self.schemas.iter().find(|(name, _)| name == split_api_version(api_version).1);
         found.map(|(_, schema)| schema)
+    }
+
+    /// As for any other write, except that a null in a typed field stays, for validation to refuse.
+    pub(crate) fn conform_applied(&self, tree: &mut Value, ty: &Type) -> Result<Vec<String>, String> {
+        let mut unknown = conform(tree, ty, &Value::Null).map_err(|error| error.message)?;
+        unknown.extend(self.schema().prune_applied(tree)?);
+        Ok(unknown)
+    }
+
+    /// Kubernetes reads an object in each manager's version to find what that one owns, and drops no field on the way.
+    pub(crate) fn check_for_other_managers(&self, tree: &Value, old: &Value) -> Result<(), String> {
+        let spoken = old["metadata"]["managedFields"].items().iter().map(|entry| entry["apiVersion"].text());
+        let others: BTreeSet<&str> = spoken.filter(|version| tree["apiVersion"] != *version).collect();
+        for ty in others.into_iter().filter_map(|version| self.schema_of(version)).map(Schema::merging_type) {
+            ownership::check(old, &ty).map_err(|cause| format!("failed to convert old object: {cause}"))?;
+            ownership::check(tree, &ty).map_err(|cause| format!("failed to convert new object: {cause}"))?;
+        }
+        Ok(())
     }
 
     /// What follows the schema's own checks, on the whole object whichever part is written.

@@ -1,6 +1,6 @@
 //! A definition's status: the names that it got, and its conditions.
 
-use towtank_model::views::Condition;
+use towtank_model::views::{Condition, Meta};
 use towtank_model::{Resource, Value, value};
 
 use crate::kinds::Surroundings;
@@ -34,7 +34,13 @@ pub(crate) fn settled(definition: &Value, surroundings: &Surroundings) -> Value 
         Some(_) => Some(condition("Established", false, "NotAccepted", "not all names are accepted")),
     };
     let accepted = condition("NamesAccepted", clash.is_none(), reason, &message);
-    for condition in [Some(accepted), established, super::approval::standing(definition)].into_iter().flatten() {
+    let meta = Meta(&definition["metadata"]);
+    let terminating = (meta.is_deleting() && meta.has_finalizer(super::CLEANUP_FINALIZER)).then(|| {
+        condition("Terminating", true, "InstanceDeletionInProgress", "CustomResource deletion is in progress")
+    });
+    for condition in
+        [Some(accepted), established, super::approval::standing(definition), terminating].into_iter().flatten()
+    {
         Condition::set(&mut tree, condition, now);
     }
     tree

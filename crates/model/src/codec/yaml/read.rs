@@ -21,6 +21,7 @@ pub fn first_document(text: &str) -> Result<Decoded, SyntaxError> {
         parser: parser(text.strip_prefix('\u{feff}').unwrap_or(text)),
         anchors: Vec::new(),
         duplicates: Vec::new(),
+        duplicate_lines: Vec::new(),
         total: Size::default(),
         aliased: Size::default(),
         deepest: 0,
@@ -35,7 +36,7 @@ pub fn first_document(text: &str) -> Result<Decoded, SyntaxError> {
     }
     match reader.next()? {
         (Event::DocumentStart(false, _), at) => Err(error(at, "did not find expected <document start>")),
-        _ => Ok(Decoded { value, duplicates: reader.duplicates }),
+        _ => Ok(Decoded { value, duplicates: reader.duplicates, duplicate_lines: reader.duplicate_lines }),
     }
 }
 
@@ -58,6 +59,7 @@ struct Reader<'a> {
     /// By the parser's number for the anchor; `None` until its value has ended.
     anchors: Vec<Option<Anchor>>,
     duplicates: Vec<String>,
+    duplicate_lines: Vec<(usize, crate::Str)>,
     total: Size,
     aliased: Size,
     /// The greatest depth reached inside the value that is being read.
@@ -110,7 +112,7 @@ impl<'a> Reader<'a> {
 
     fn map(&mut self, at: Marker, path: &FieldPath, depth: usize) -> Result<Value, SyntaxError> {
         self.reach(depth, at)?;
-        let (mut entries, mut has_merge) = (Vec::new(), false);
+        let (mut entries, mut lines, mut has_merge) = (Vec::new(), Vec::new(), false);
         loop {
             let (key, is_merge) = match self.next()? {
                 (Event::MappingEnd, _) => break,
@@ -125,6 +127,7 @@ impl<'a> Reader<'a> {
                 has_merge = true;
                 merge(&value, &mut entries).map_err(|cause| error(at, cause))?;
             } else {
+                lines.push((at.line(), key.clone()));
                 entries.push((key, value));
             }
         }
@@ -132,7 +135,13 @@ impl<'a> Reader<'a> {
         if has_merge {
             return Ok(Value::Map(entries.into_iter().collect()));
         }
-        Ok(Value::Map(Map::from_entries(entries, |key| path.field(key).note_in(&mut self.duplicates))))
+        Ok(Value::Map(Map::from_entries(entries, |key| {
+            path.field(key).note_in(&mut self.duplicates);
+            // Paths are noted up to a limit, which bounds these searches too.
+            if self.duplicate_lines.len() < self.duplicates.len() {
+                self.duplicate_lines.extend(lines.iter().rfind(|(_, given)| given == key).cloned());
+            }
+        })))
     }
 
     fn alias(&mut self, anchor: usize, at: Marker, depth: usize) -> Result<Value, SyntaxError> {
