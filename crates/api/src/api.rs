@@ -63,10 +63,16 @@ pub struct Api {
 }
 
 impl Api {
-    /// Creates what kube-apiserver creates at its start, unless the store already has it.
     pub async fn start(effects: Arc<dyn Effects>, config: Config, seed: Seed) -> Result<Api, ApiError> {
+        let api = Api::new(effects, config, seed);
+        api.create_initial_objects().await?;
+        Ok(api)
+    }
+
+    /// It is not fit for requests until [`Api::create_initial_objects`] has ended.
+    pub fn new(effects: Arc<dyn Effects>, config: Config, seed: Seed) -> Api {
         let catalog = Mutex::new(Arc::new(Catalog::built_in().narrowed(&config.runtime)));
-        let api = Api {
+        Api {
             effects,
             config,
             encoded: EncodedCache::default(),
@@ -75,14 +81,19 @@ impl Api {
             direct_writes: AtomicU64::new(0),
             configured: Mutex::default(),
             catalog,
-        };
-        for (resource, tree) in kinds::initial_objects(&api.config.service_ranges, api.config.secure_port, api.now()) {
-            let target = api.target(resource.key_of(&tree))?;
-            if api.store().get(&target.key).is_none() {
-                api.create(&mut Request::by_component("kube-apiserver", seed), &target, tree).await?;
+        }
+    }
+
+    /// Creates what kube-apiserver creates at its start, unless the store already has it.
+    pub async fn create_initial_objects(&self) -> Result<(), ApiError> {
+        for (resource, tree) in kinds::initial_objects(&self.config.service_ranges, self.config.secure_port, self.now())
+        {
+            let target = self.target(resource.key_of(&tree))?;
+            if self.store().get(&target.key).is_none() {
+                self.create(&mut Request::by_component("kube-apiserver", self.seed), &target, tree).await?;
             }
         }
-        Ok(api)
+        Ok(())
     }
 
     pub fn store(&self) -> &Arc<Store> {

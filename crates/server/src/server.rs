@@ -132,9 +132,15 @@ impl Server {
         let credentials = Credentials::new(&options.security, address.ip())?;
         let config =
             options.security.configure(Config { secure_port: address.port(), ..options.config }, &credentials.token)?;
-        let api = Api::start(Arc::new(effects), config, seed).await?;
-        if options.security.authorization.contains(&Mode::Rbac) {
-            api.create_default_roles().await?;
+        let api = Arc::new(Api::new(Arc::new(effects), config, seed));
+        // The roles take about as long as all the rest, so they get a thread of their own.
+        let roles = options.security.authorization.contains(&Mode::Rbac).then(|| {
+            let api = api.clone();
+            tokio::spawn(async move { api.create_default_roles().await })
+        });
+        api.create_initial_objects().await?;
+        if let Some(roles) = roles {
+            roles.await??;
         }
         let selection = options.selection.with_root_certificate(&credentials.authority_pem);
         Ok(Server {
@@ -142,7 +148,7 @@ impl Server {
             address,
             credentials,
             metrics: Metrics::new()?,
-            api: Arc::new(api),
+            api,
             selection,
             seed,
             clock: options.clock,

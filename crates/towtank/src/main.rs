@@ -50,6 +50,8 @@ enum Command {
 fn main() -> ExitCode {
     // The main thread's stack is too small for the deepest object that a file may hold.
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run_by_name);
+    // It takes a millisecond to read, which this thread has to spare.
+    towtank_model::schema::facts();
     let outcome = thread
         .map_err(anyhow::Error::from)
         .and_then(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));

@@ -143,18 +143,30 @@ impl Renderer {
                 return with_document(reply::with_body(200, media_type, body), document);
             }
             (Encoding::Protobuf, Shape::Object) => {
-                let (mut message, mut item) = (Vec::new(), Vec::new());
-                protobuf::encode_message(&list, 0, &ty, &mut message);
-                for object in &page.objects {
-                    item.clear();
-                    self.untyped(&self.presented(object), false, &mut item);
-                    protobuf::append_list_item(&item, &mut message);
-                }
-                protobuf::seal(&served.api_version, &served.list_kind, &message, &mut bytes);
+                let body = self.protobuf_list(&list, &ty, &page.objects);
+                return with_document(reply::with_body(200, media_type, body), document);
             }
             _ => encode_value(self.encoding, &self.whole_list(&list, items_key, &page.objects, now), &ty, &mut bytes),
         }
         with_document(reply::with_body(200, media_type, Body::Whole(bytes.into())), document)
+    }
+
+    /// The length comes first, so all is encoded before any is sent. In chunks, none of it is copied as it grows.
+    fn protobuf_list(&self, list: &Value, ty: &Type, objects: &[Object]) -> Body {
+        let (mut chunks, mut chunk, mut item) = (Vec::new(), Vec::new(), Vec::new());
+        protobuf::encode_message(list, 0, ty, &mut chunk);
+        for object in objects {
+            item.clear();
+            self.untyped(&self.presented(object), false, &mut item);
+            if chunk.len() + item.len() > CHUNK_BYTES {
+                chunks.push(std::mem::replace(&mut chunk, Vec::with_capacity(CHUNK_BYTES)));
+            }
+            protobuf::append_list_item(&item, &mut chunk);
+        }
+        chunks.push(chunk);
+        let (served, mut opening) = (&self.target.served, Vec::new());
+        protobuf::begin_seal(&served.api_version, &served.list_kind, chunks.iter().map(Vec::len).sum(), &mut opening);
+        Body::Chunks(Box::new([opening].into_iter().chain(chunks).map(Bytes::from)))
     }
 
     fn json_list(self, list: &Value, items_key: &str, objects: Vec<Object>, now: Timestamp) -> Body {

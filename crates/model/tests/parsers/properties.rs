@@ -48,7 +48,7 @@ pub fn quantity(input: &[u8]) -> bool {
         assert_eq!(stored.parse(), Ok(quantity), "{text} was stored as {stored}");
     }
     assert_eq!(quantity.millis().signum(), quantity.units().signum());
-    assert!((quantity - quantity).is_zero());
+    assert_eq!(quantity - Quantity::default(), quantity);
     true
 }
 

@@ -67,12 +67,18 @@ pub fn open(body: &[u8]) -> Result<Envelope<'_>, ProtobufError> {
 /// Appends a whole body: the magic, and the message in its envelope.
 pub fn seal(api_version: &str, kind: &str, message: &[u8], into: &mut Vec<u8>) {
     into.reserve(message.len() + api_version.len() + kind.len() + 24);
+    begin_seal(api_version, kind, message.len(), into);
+    into.extend_from_slice(message);
+}
+
+/// Appends all of a body that comes before a message of this length.
+pub fn begin_seal(api_version: &str, kind: &str, length: usize, into: &mut Vec<u8>) {
     into.extend_from_slice(MAGIC);
     wire::put_message(1, into, |into| {
         wire::put_bytes(1, api_version, into);
         wire::put_bytes(2, kind, into);
     });
-    wire::put_bytes(2, message, into);
+    wire::put_length(2, length, into);
 }
 
 /// Adds an item's bare message to a list's.

@@ -32,9 +32,14 @@ pub fn put_double(number: u32, value: f64, into: &mut Vec<u8>) {
 
 /// Appends a string, bytes, or a message that is already encoded.
 pub fn put_bytes(number: u32, value: impl AsRef<[u8]>, into: &mut Vec<u8>) {
-    put_tag(number, DELIMITED, into);
-    put_varint(value.as_ref().len() as u64, into);
+    put_length(number, value.as_ref().len(), into);
     into.extend_from_slice(value.as_ref());
+}
+
+/// Appends what comes before so many bytes.
+pub fn put_length(number: u32, length: usize, into: &mut Vec<u8>) {
+    put_tag(number, DELIMITED, into);
+    put_varint(length as u64, into);
 }
 
 /// Appends the message that `fill` writes. Most lengths fit one byte; a longer one makes room afterwards.
