@@ -1,7 +1,7 @@
 //! From a request's body and the current object to the tree that the writer asks for.
 
 use towtank_model::ownership::{self, Owns, Versions, Writer};
-use towtank_model::{ApiError, Cause, Key, Object, Part, Reason, Revision, Timestamp, Value, patch};
+use towtank_model::{ApiError, Cause, Key, Object, Part, Revision, Timestamp, Value, patch};
 
 use crate::catalog::split_api_version;
 use crate::kinds::KindRules;
@@ -257,9 +257,6 @@ fn check_preconditions(
     let needs_version = target.subresource != "scale" && !target.served.rules.allows_unconditional_update();
     let uid = tree["metadata"]["uid"].text();
     match (intent, current) {
-        (Intent::Create(_), _) if expected != 0 => {
-            Err(ApiError::new(Reason::Unknown, "resourceVersion should not be set on objects to be created"))
-        }
         (Intent::Patch(_), None) if !uid.is_empty() => {
             let cause =
                 format!("uid mismatch: the provided object specified uid {uid}, and no existing object was found");

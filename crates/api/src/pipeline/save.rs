@@ -127,6 +127,11 @@ impl Api {
                     self.require(&request.user, "create", &asked)?;
                 }
                 let key = self.prepare_create(request, target, &mut tree, &surroundings).await?;
+                // It is the storage that refuses this, so validation comes first and a dry run never gets there.
+                if intent.creates_with_version() && !request.is_dry_run {
+                    let message = "resourceVersion should not be set on objects to be created";
+                    return Err(ApiError::new(towtank_model::Reason::Unknown, message));
+                }
                 Operation::Create { key, tree }
             }
             Some((stored, current)) => {
@@ -183,6 +188,11 @@ impl Intent {
             }
             Intent::Patch(patch) => Asked::Patch(patch.clone().into_body()),
         }
+    }
+
+    fn creates_with_version(&self) -> bool {
+        let Intent::Create(tree) = self else { return false };
+        tree["metadata"]["resourceVersion"].text().parse().is_ok_and(|version: u64| version != 0)
     }
 
     fn is_worth_repeating(&self, lost: &CommitError) -> bool {
