@@ -17,6 +17,7 @@ use kube::config::{
     AuthInfo, Cluster, Context, KubeConfigOptions, Kubeconfig, NamedAuthInfo, NamedCluster, NamedContext,
 };
 use parking_lot::Mutex;
+use tokio::time::Instant;
 use towtank_api::{Effects, Pending};
 use towtank_model::outbound::{Endpoint, Response};
 use towtank_model::{Object, Timestamp};
@@ -144,11 +145,14 @@ fn kubeconfig_for(Endpoint { url, tls, .. }: Endpoint) -> Kubeconfig {
 pub(crate) struct Networked<Inner> {
     inner: Inner,
     clients: Mutex<HashMap<Endpoint, Client>>,
+    /// See [`crate::Options::watchers_head_start`].
+    head_start: Duration,
+    last_commit: Mutex<Option<Instant>>,
 }
 
 impl<Inner> Networked<Inner> {
-    pub fn new(inner: Inner) -> Self {
-        Networked { inner, clients: Mutex::default() }
+    pub fn new(inner: Inner, head_start: Duration) -> Self {
+        Networked { inner, clients: Mutex::default(), head_start, last_commit: Mutex::default() }
     }
 
     /// The first use of an endpoint reads its certificates.
@@ -175,6 +179,9 @@ impl<Inner: Effects> Effects for Networked<Inner> {
     }
 
     fn commit(&self, transaction: Transaction) -> Pending<'_, Result<Vec<Object>, CommitError>> {
+        if !self.head_start.is_zero() {
+            *self.last_commit.lock() = Some(Instant::now());
+        }
         self.inner.commit(transaction)
     }
 
@@ -184,8 +191,33 @@ impl<Inner: Effects> Effects for Networked<Inner> {
 
     fn post<'a>(&'a self, endpoint: &'a Endpoint, json: Vec<u8>) -> Pending<'a, Result<Response, String>> {
         Box::pin(async move {
+            let last_commit = *self.last_commit.lock();
+            if let Some(last_commit) = last_commit.filter(|at| at.elapsed() < self.head_start) {
+                tokio::time::sleep_until(last_commit + self.head_start).await;
+            }
             let response = self.client(endpoint).await?.post(json, endpoint.timeout.unsigned_abs()).await;
             response.map_err(|cause| format!("Post {:?}: {cause}", endpoint.url))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use towtank_api::{Api, Config, InMemory};
+    use towtank_model::Seed;
+    use towtank_store::HistoryLimit;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_call_leaves_watchers_their_head_start_after_a_write() {
+        let head_start = Duration::from_millis(200);
+        let store = Arc::new(Store::new(HistoryLimit::default()));
+        let effects = Arc::new(Networked::new(InMemory { store, clock: Timestamp::now }, head_start));
+        let api = Api::start(effects.clone(), Config::default(), Seed(1)).await.unwrap();
+        let written = effects.last_commit.lock().unwrap();
+        let endpoint = Endpoint { url: "not a URL".into(), tls: Default::default(), timeout: Default::default() };
+        assert!(api.post(&endpoint, Vec::new()).await.is_err());
+        assert!(written.elapsed() >= head_start);
     }
 }

@@ -39,12 +39,14 @@ pub struct Options {
     /// Replaces what `config` says of credentials and rights.
     pub security: Security,
     pub clock: Clock,
+    /// How long after a write a webhook's call is held back, so that the webhook's own cache can hear of the write.
+    pub watchers_head_start: Duration,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        let (config, selection, security, clock) = Default::default();
-        Options { address: (Ipv4Addr::LOCALHOST, 0).into(), config, selection, security, clock }
+        let (config, selection, security, clock, watchers_head_start) = Default::default();
+        Options { address: (Ipv4Addr::LOCALHOST, 0).into(), config, selection, security, clock, watchers_head_start }
     }
 }
 
@@ -122,7 +124,7 @@ impl Server {
         let seed = Seed(u64::from_le_bytes(random_bytes()?));
         let clock = options.clock.clone();
         let effects = InMemory { store: Arc::new(Store::new(HistoryLimit::default())), clock: move || clock.now() };
-        let effects = Networked::new(effects);
+        let effects = Networked::new(effects, options.watchers_head_start);
         for endpoint in options.selection.endpoints() {
             effects
                 .client(endpoint)

@@ -4,6 +4,7 @@ use std::env::{self, VarError};
 use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, bail};
 use clap::{Parser, ValueEnum};
@@ -21,6 +22,10 @@ pub const NAME: &str = "kube-apiserver";
 /// From a range for documentation. Endpoints cannot hold a loopback address, so kube-apiserver names one of the
 /// machine's others, where it does not listen either.
 const STAND_IN_ADDRESS: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1));
+
+/// Suites create an object, and at once another whose webhook looks for the first in its cache. They pass only because
+/// kube-apiserver is slow enough.
+const WATCHERS_HEAD_START: Duration = Duration::from_millis(10);
 
 /// towtank's stand-in for kube-apiserver under envtest.
 #[derive(Parser)]
@@ -109,7 +114,7 @@ pub fn run() -> anyhow::Result<ExitCode> {
 
 impl Arguments {
     fn options(&self) -> anyhow::Result<Options> {
-        let mut options = self.api.options(selection()?)?;
+        let mut options = Options { watchers_head_start: WATCHERS_HEAD_START, ..self.api.options(selection()?)? };
         if options.security.serving.is_none() {
             let read = |name| read_pem(&self.cert_dir.join(name));
             options.security.serving = Some((read("apiserver.crt")?, read("apiserver.key")?));

@@ -31,8 +31,9 @@ pub fn run(Arguments { folder }: Arguments) -> anyhow::Result<ExitCode> {
 
     let programs = [etcd::NAME, kube_apiserver::NAME].map(|name| folder.join(name));
     let is_ours = |path: &Path| {
-        let is_towtank =
-            |target: PathBuf| target.file_name().is_some_and(|name| name == "towtank") || target == towtank;
+        let is_towtank = |target: PathBuf| {
+            target.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"towtank")) || target == towtank
+        };
         path.read_link().is_ok_and(is_towtank)
     };
     if let Some(other) = programs.iter().find(|path| path.exists() && !is_ours(path)) {
