@@ -1,7 +1,7 @@
 //! From a request's body and the current object to the tree that the writer asks for.
 
 use towtank_model::ownership::{self, Owns, Versions, Writer};
-use towtank_model::{ApiError, Cause, Key, Object, Part, Revision, Timestamp, Value, patch};
+use towtank_model::{ApiError, Cause, Key, Object, Part, Reason, Revision, Timestamp, Value, patch};
 
 use crate::catalog::split_api_version;
 use crate::kinds::KindRules;
