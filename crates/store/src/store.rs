@@ -13,14 +13,16 @@ use crate::{Change, CommitError, HistoryLimit, Operation, Snapshot, Transaction}
 /// The lock is held only to swap pointers: no selector, codec or rule runs under it.
 pub struct Store {
     pub(crate) state: Mutex<State>,
-    history_limit: HistoryLimit,
+    pub(crate) history_limit: HistoryLimit,
 }
 
 #[derive(Default)]
 pub(crate) struct State {
     pub revision: Revision,
     pub tables: FxHashMap<Resource, Table>,
-    claims: FxHashSet<Str>,
+    pub claims: FxHashSet<Str>,
+    /// No history reaches back past this revision, at which the contents were loaded.
+    pub loaded: Revision,
     pub feeds: BTreeMap<u64, Backlog>,
     pub followers_made: u64,
 }
@@ -72,6 +74,10 @@ impl Store {
         self.state.lock().get(key).cloned()
     }
 
+    pub fn count(&self, resource: &Resource) -> usize {
+        self.state.lock().tables.get(resource).map_or(0, |table| table.objects.len())
+    }
+
     pub fn is_claimed(&self, claim: &str) -> bool {
         self.state.lock().claims.contains(claim)
     }
@@ -100,6 +106,11 @@ impl Store {
         Ok(snapshot)
     }
 
+    /// Why the transaction would fail now.
+    pub fn check(&self, transaction: &Transaction) -> Result<(), CommitError> {
+        self.state.lock().check(transaction)
+    }
+
     /// Checks every condition, then makes every change, each at a revision of its own. Returns the objects in the
     /// order of the operations.
     pub fn commit(&self, transaction: Transaction) -> Result<Vec<Object>, CommitError> {
@@ -110,7 +121,12 @@ impl Store {
         }
         state.claims.extend(transaction.claims);
         let mut wakers = Vec::new();
-        let apply = |operation| state.apply(operation, self.history_limit, &mut wakers);
+        let apply = |operation: Operation| {
+            let change = operation.at(state.revision + 1);
+            let object = change.object().clone();
+            state.apply(change, self.history_limit, &mut wakers);
+            object
+        };
         let objects = transaction.operations.into_iter().map(apply).collect();
         drop(state);
         wakers.into_iter().for_each(Waker::wake);
@@ -119,7 +135,7 @@ impl Store {
 }
 
 impl State {
-    fn get(&self, key: &Key) -> Option<&Object> {
+    pub fn get(&self, key: &Key) -> Option<&Object> {
         self.tables.get(&key.resource)?.objects.get(key)
     }
 
@@ -133,48 +149,26 @@ impl State {
         resource: &Resource,
         revision: Revision,
     ) -> Result<impl Iterator<Item = &Change>, ReadError> {
-        match self.tables.get(resource) {
-            Some(table) if revision < table.compacted => {
-                Err(ReadError::Compacted { asked: revision, oldest: table.compacted })
-            }
-            table => Ok(table.into_iter().flat_map(move |table| table.changes_after(revision))),
+        let table = self.tables.get(resource);
+        let oldest = table.map_or(0, |table| table.compacted).max(self.loaded);
+        if revision < oldest {
+            return Err(ReadError::Compacted { asked: revision, oldest });
         }
+        Ok(table.into_iter().flat_map(move |table| table.changes_after(revision)))
     }
 
     fn check(&self, transaction: &Transaction) -> Result<(), CommitError> {
-        for operation in &transaction.operations {
-            let stored = self.get(operation.key()).map(Object::revision);
-            match operation {
-                Operation::Create { key, .. } if stored.is_some() => return Err(CommitError::Exists(key.clone())),
-                Operation::Update { current, .. } | Operation::Delete { current, .. }
-                    if stored != Some(current.revision()) =>
-                {
-                    return Err(CommitError::Stale(current.key().clone()));
-                }
-                _ => {}
-            }
-        }
-        let is_held = |claim: &&Str| self.claims.contains(*claim) && !transaction.releases.contains(claim);
-        transaction.claims.iter().find(is_held).map_or(Ok(()), |claim| Err(CommitError::Claimed(claim.clone())))
+        transaction.check(|key| self.get(key).map(Object::revision), |claim| self.claims.contains(claim))
     }
 
-    fn apply(&mut self, operation: Operation, limit: HistoryLimit, wakers: &mut Vec<Waker>) -> Object {
-        self.revision += 1;
-        let key = operation.key().clone();
-        let stored = |tree| Object::new(key, self.revision, tree);
-        let change = match operation {
-            Operation::Create { tree, .. } => Change::Added(stored(tree)),
-            Operation::Update { current, tree } => Change::Modified { before: current, after: stored(tree) },
-            Operation::Delete { current, last } => Change::Deleted { before: current, last: stored(last) },
-        };
+    pub fn apply(&mut self, change: Change, limit: HistoryLimit, wakers: &mut Vec<Waker>) {
+        self.revision = self.revision.max(change.revision());
         for backlog in self.feeds.values_mut().filter(|backlog| backlog.wants(change.object())) {
             backlog.changes.push_back(change.clone());
             wakers.extend(backlog.waker.take());
         }
-        let object = change.object().clone();
-        let table = self.tables.entry(object.resource().clone()).or_default();
+        let table = self.tables.entry(change.key().resource.clone()).or_default();
         table.apply(change, limit);
         wakers.extend(std::mem::take(&mut table.waiting).into_values());
-        object
     }
 }

@@ -1,6 +1,8 @@
 //! The unit of a commit. It holds conditions and trees but no new revisions, so any backend can carry it out.
 
-use towtank_model::{Key, Object, Str, Value};
+use towtank_model::{Key, Object, Revision, Str, Value};
+
+use crate::Change;
 
 #[derive(Debug, Default)]
 pub struct Transaction {
@@ -35,7 +37,50 @@ pub enum CommitError {
     Unavailable(String),
 }
 
+impl Transaction {
+    pub(crate) fn check(
+        &self,
+        revision_of: impl Fn(&Key) -> Option<Revision>,
+        is_claimed: impl Fn(&str) -> bool,
+    ) -> Result<(), CommitError> {
+        for operation in &self.operations {
+            let stored = revision_of(operation.key());
+            match operation {
+                Operation::Create { key, .. } if stored.is_some() => return Err(CommitError::Exists(key.clone())),
+                Operation::Update { current, .. } | Operation::Delete { current, .. }
+                    if stored != Some(current.revision()) =>
+                {
+                    return Err(CommitError::Stale(current.key().clone()));
+                }
+                _ => {}
+            }
+        }
+        let held = self.new_claims().find(|claim| is_claimed(claim));
+        held.map_or(Ok(()), |claim| Err(CommitError::Claimed(claim.clone())))
+    }
+
+    /// A claim that is also released stays with its holder.
+    pub fn new_claims(&self) -> impl Iterator<Item = &Str> {
+        self.claims.iter().filter(|claim| !self.releases.contains(claim))
+    }
+
+    pub fn ended_claims(&self) -> impl Iterator<Item = &Str> {
+        self.releases.iter().filter(|claim| !self.claims.contains(claim))
+    }
+}
+
 impl Operation {
+    /// What it does, once it has been given a revision.
+    pub fn at(self, revision: Revision) -> Change {
+        let key = self.key().clone();
+        let stored = |tree| Object::new(key, revision, tree);
+        match self {
+            Operation::Create { tree, .. } => Change::Added(stored(tree)),
+            Operation::Update { current, tree } => Change::Modified { before: current, after: stored(tree) },
+            Operation::Delete { current, last } => Change::Deleted { before: current, last: stored(last) },
+        }
+    }
+
     pub fn key(&self) -> &Key {
         match self {
             Operation::Create { key, .. } => key,

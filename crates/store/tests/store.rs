@@ -6,7 +6,8 @@ use std::task::{Wake, Waker};
 
 use towtank_model::{Object, Resource, Value, value};
 use towtank_store::{
-    Change, CommitError, Cursor, Feed, HistoryLimit, Mirror, Operation, ReadError, Snapshot, Store, Transaction,
+    Change, CommitError, Contents, Cursor, Feed, Group, HistoryLimit, Mirror, Operation, ReadError, Snapshot, Store,
+    Transaction,
 };
 
 const PODS: Resource = Resource::PODS;
@@ -153,4 +154,41 @@ fn the_mirror_keeps_its_indexes_in_step() {
     assert_eq!((names(mirror.pods_on("n1")), names(mirror.list(&PODS, "shop"))), (vec!["a"], vec!["a"]));
     assert!(mirror.with_uid("a").is_some() && mirror.with_uid("b").is_none());
     assert_eq!(mirror.resources().collect::<Vec<_>>(), [&Resource::NODES, &PODS]);
+}
+
+#[test]
+fn a_group_is_checked_against_itself_and_is_unseen_until_published() {
+    let store = store_keeping(10);
+    let claiming = |name| Transaction { claims: vec!["port".into()], ..creation(name).into() };
+    let mut group = Group::new(&store);
+    let first = group.accept(claiming("a")).unwrap().remove(0);
+    assert_eq!(group.accept(claiming("b")).unwrap_err(), CommitError::Claimed("port".into()));
+    assert_eq!(group.accept(creation("a").into()).unwrap_err(), CommitError::Exists(first.key().clone()));
+    let renewal = || Operation::Update { current: first.clone(), tree: value!({}) }.into();
+    group.accept(renewal()).unwrap();
+    assert_eq!(group.accept(renewal()).unwrap_err(), CommitError::Stale(first.key().clone()));
+    assert_eq!((contents(&store.snapshot(&PODS)), store.is_claimed("port")), (vec![], false));
+
+    store.publish(group.into_record());
+    assert_eq!((contents(&store.snapshot(&PODS)), store.is_claimed("port")), (vec![("a".into(), 3)], true));
+}
+
+#[test]
+fn loading_gives_feeds_the_difference_and_ends_watches() {
+    let store = store_keeping(10);
+    let [same, changed, replaced, _] =
+        ["same", "changed", "replaced", "gone"].map(|name| commit(&store, creation(name)));
+    let (mut feed, mut cursor) = (Feed::new(store.clone()), Cursor::new(store.clone(), PODS, store.revision()));
+    feed.read(Waker::noop());
+    let objects = vec![
+        same,
+        Object::new(changed.key().clone(), 30, changed.tree().clone()),
+        Object::new(replaced.key().clone(), 20, value!({"metadata": {"uid": "another"}})),
+    ];
+    store.load(Contents { objects, claims: vec!["port".into()], revision: 40 });
+
+    let expected = ["DELETED replaced", "DELETED gone", "ADDED replaced", "MODIFIED changed"];
+    assert_eq!(events(feed.read(Waker::noop())), expected);
+    assert_eq!(cursor.read(10, Waker::noop()).unwrap_err(), ReadError::Compacted { asked: 5, oldest: 40 });
+    assert!(store.snapshot_at(&Resource::NODES, 39).is_err() && store.is_claimed("port"));
 }

@@ -27,10 +27,19 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, SyntaxError> {
 
 /// Reads the document that `text` starts with, and says how many bytes it took.
 pub fn decode_prefix(text: &str) -> Result<(Decoded, usize), SyntaxError> {
+    decode_within(text, MAX_DEPTH)
+}
+
+/// Reads what a store has written. An object's `managedFields` can nest a little deeper than a request may.
+pub fn decode_stored(text: &str) -> Result<Value, SyntaxError> {
+    Ok(decode_within(text, 2 * MAX_DEPTH)?.0.value)
+}
+
+fn decode_within(text: &str, levels: usize) -> Result<(Decoded, usize), SyntaxError> {
     let mut input = serde_json::Deserializer::from_str(text);
     input.disable_recursion_limit();
     let mut duplicates = Vec::new();
-    let value = Reader { path: &FieldPath::Root, depth: 0, duplicates: &mut duplicates }.deserialize(&mut input)?;
+    let value = Reader { path: &FieldPath::Root, levels, duplicates: &mut duplicates }.deserialize(&mut input)?;
     Ok((Decoded { value, duplicates, duplicate_lines: Vec::new() }, input.into_iter::<de::IgnoredAny>().byte_offset()))
 }
 
@@ -49,13 +58,14 @@ impl From<serde_json::Error> for SyntaxError {
 
 struct Reader<'a> {
     path: &'a FieldPath<'a>,
-    depth: usize,
+    /// How many more may open.
+    levels: usize,
     duplicates: &'a mut Vec<String>,
 }
 
 impl Reader<'_> {
-    fn inner_depth<E: de::Error>(&self) -> Result<usize, E> {
-        if self.depth < MAX_DEPTH { Ok(self.depth + 1) } else { Err(E::custom("exceeded max depth")) }
+    fn inner_levels<E: de::Error>(&self) -> Result<usize, E> {
+        self.levels.checked_sub(1).ok_or_else(|| E::custom("exceeded max depth"))
     }
 }
 
@@ -99,11 +109,11 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
-        let depth = self.inner_depth()?;
+        let levels = self.inner_levels()?;
         let mut items = Vec::new();
         loop {
             let path = &self.path.index(items.len());
-            match input.next_element_seed(Reader { path, depth, duplicates: self.duplicates })? {
+            match input.next_element_seed(Reader { path, levels, duplicates: self.duplicates })? {
                 Some(item) => items.push(item),
                 None => return Ok(Value::List(items.into())),
             }
@@ -111,11 +121,11 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
-        let depth = self.inner_depth()?;
+        let levels = self.inner_levels()?;
         let mut entries = Vec::new();
         while let Some(key) = input.next_key_seed(KeyReader)? {
             let path = &self.path.field(&key);
-            let value = input.next_value_seed(Reader { path, depth, duplicates: self.duplicates })?;
+            let value = input.next_value_seed(Reader { path, levels, duplicates: self.duplicates })?;
             entries.push((key, value));
         }
         Ok(Value::Map(Map::from_entries(entries, |key| self.path.field(key).note_in(self.duplicates))))
