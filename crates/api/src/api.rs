@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU64;
 
 use parking_lot::Mutex;
 use towtank_model::outbound::{Endpoint, Response};
-use towtank_model::{ApiError, Reason, Resource, Seed, Timestamp};
+use towtank_model::{ApiError, Key, Reason, Resource, Seed, Timestamp, Value};
 use towtank_store::Store;
 
 use crate::access::{Authentication, Bindings, Mode};
@@ -32,6 +32,8 @@ pub struct Config {
     pub token_key: Option<Arc<TokenKey>>,
     /// How many objects one delete-collection works on at once.
     pub delete_collection_workers: NonZeroUsize,
+    /// Of one resource, so that a runaway writer meets a refusal before memory runs out.
+    pub most_objects: usize,
 }
 
 impl Default for Config {
@@ -46,6 +48,7 @@ impl Default for Config {
             audit: None,
             token_key: None,
             delete_collection_workers: NonZeroUsize::MIN,
+            most_objects: 1_000_000,
         }
     }
 }
@@ -84,16 +87,37 @@ impl Api {
         }
     }
 
+    /// The same API, for a writer whose commits are treated differently.
+    pub fn with_effects(&self, effects: Arc<dyn Effects>, seed: Seed) -> Api {
+        Api::new(effects, self.config.clone(), seed)
+    }
+
     /// Creates what kube-apiserver creates at its start, unless the store already has it.
     pub async fn create_initial_objects(&self) -> Result<(), ApiError> {
         for (resource, tree) in kinds::initial_objects(&self.config.service_ranges, self.config.secure_port, self.now())
         {
-            let target = self.target(resource.key_of(&tree))?;
-            if self.store().get(&target.key).is_none() {
-                self.create(&mut Request::by_component("kube-apiserver", self.seed), &target, tree).await?;
-            }
+            let key = resource.key_of(&tree);
+            self.create_if_missing(&mut Request::by_component("kube-apiserver", self.seed), key, tree).await?;
         }
         Ok(())
+    }
+
+    /// For what every replica makes at its start, so that it may lose to another.
+    pub async fn create_if_missing(&self, request: &mut Request, key: Key, tree: Value) -> Result<(), ApiError> {
+        let target = self.target(key)?;
+        let is_missing = || self.store().get(&target.key).is_none();
+        if is_missing()
+            && let Err(refusal) = self.create(request, &target, tree).await
+            && is_missing()
+        {
+            return Err(refusal);
+        }
+        Ok(())
+    }
+
+    /// See [`Effects::barrier`]. A driver calls it before each request.
+    pub async fn catch_up(&self) -> Result<(), ApiError> {
+        self.effects.barrier().await.map_err(ApiError::internal)
     }
 
     pub fn store(&self) -> &Arc<Store> {
@@ -123,9 +147,9 @@ impl Api {
     }
 
     /// A key's object in the preferred version of its resource.
-    pub fn target(&self, key: towtank_model::Key) -> Result<Target, ApiError> {
+    pub fn target(&self, key: Key) -> Result<Target, ApiError> {
         let served = self.catalog().preferred(&key.resource).cloned().ok_or_else(unknown_resource)?;
-        let key = towtank_model::Key { resource: served.stored_as().clone(), ..key };
+        let key = Key { resource: served.stored_as().clone(), ..key };
         Ok(Target { served, key, subresource: "" })
     }
 

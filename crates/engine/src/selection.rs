@@ -42,6 +42,10 @@ fn check(what: &'static str, name: &str, known: impl Iterator<Item = String>) ->
 }
 
 impl Selection {
+    pub fn none() -> Selection {
+        Selection { components: Some(Vec::new()), ..Selection::default() }
+    }
+
     /// The servers outside the cluster that its components will call.
     pub fn endpoints(&self) -> impl Iterator<Item = &Endpoint> {
         self.scheduler.iter().flat_map(|settings| &settings.extenders).flat_map(|extender| extender.endpoints())

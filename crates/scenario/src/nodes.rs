@@ -50,13 +50,13 @@ pub(crate) async fn create_seeded(groups: &[NodeGroup], api: &Api, seed: Seed) -
         members.for_each(|node| *by_zone.entry(node.meta().labels().text(ZONE_LABEL).unwrap_or("")).or_default() += 1);
         let missing = group.size.saturating_sub(by_zone.values().sum());
         let keys = (1..).map(|number: usize| Resource::NODES.key("", &group.node_name(number)));
-        for key in keys.filter(|key| api.store().get(key).is_none()).take(missing) {
+        for key in keys.filter(|key| existing.get(key).is_none()).take(missing) {
             let zone = group.next_zone(|zone| by_zone.get(zone).copied().unwrap_or(0));
             *by_zone.entry(zone.map_or("", |zone| zone)).or_default() += 1;
             let node = group.new_node(&key.name, zone, index, api.now(), seed);
             let mut request = Request::by_component("kubelet", seed.with("node").with(&key.name));
             let refused = |error| Problem::new(format!("node group {:?}: {error}", group.name));
-            api.create(&mut request, &api.target(key).map_err(refused)?, node).await.map_err(refused)?;
+            api.create_if_missing(&mut request, key, node).await.map_err(refused)?;
             index += 1;
         }
     }

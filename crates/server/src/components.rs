@@ -1,13 +1,16 @@
 //! The task that owns the engine.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Wake, Waker};
 use std::time::Duration;
 
 use tokio::sync::{Notify, mpsc, oneshot};
-use towtank_api::Pending;
-use towtank_engine::{Engine, Progress};
-use towtank_model::Timestamp;
+use towtank_api::{Api, Pending};
+use towtank_engine::{Engine, Progress, Selection};
+use towtank_model::{ApiError, Seed, Timestamp};
+
+use crate::election;
 
 type Question = Box<dyn FnOnce(&Engine) + Send>;
 
@@ -15,8 +18,28 @@ enum Message {
     Ask(Question),
     /// Answered once nothing is due, with the time at which something will be.
     Settle(oneshot::Sender<Option<Timestamp>>),
-    /// What happens while no engine runs, and ends in the next one.
-    Restart(Pending<'static, Engine>),
+    /// What happens while no engine runs, and ends in what the next one is to run.
+    Restart(Pending<'static, Selection>),
+    /// With the API that the components write through, or none if another replica runs them.
+    Elected(Option<Arc<Api>>),
+}
+
+/// What an engine is made from.
+struct Cast {
+    api: Arc<Api>,
+    elected: Option<Arc<Api>>,
+    selection: Selection,
+    seed: Seed,
+}
+
+impl Cast {
+    /// There is one even with no components, as Events expire.
+    fn engine(&self) -> Engine {
+        match &self.elected {
+            Some(api) => Engine::new(api.clone(), &self.selection, self.seed),
+            None => Engine::new(self.api.clone(), &Selection::none(), self.seed),
+        }
+    }
 }
 
 /// The components' first round makes what clients count on, such as the `default` ServiceAccount. After a large load
@@ -27,7 +50,11 @@ const LONGEST_FIRST_ROUND: Duration = Duration::from_secs(2);
 const LONGEST_SLEEP: Duration = Duration::from_secs(600);
 
 #[derive(Clone)]
-pub(crate) struct Components(mpsc::Sender<Message>);
+pub(crate) struct Components {
+    messages: mpsc::Sender<Message>,
+    api: Arc<Api>,
+    stands_by: Arc<AtomicBool>,
+}
 
 struct Alarm(Notify);
 
@@ -39,15 +66,36 @@ impl Wake for Alarm {
 
 impl Components {
     /// Returns the handle, and the task to spawn.
-    pub fn new(engine: Engine) -> (Components, impl Future<Output = ()>) {
+    pub fn new(
+        api: Arc<Api>,
+        selection: Selection,
+        seed: Seed,
+        stands_by: bool,
+    ) -> (Components, impl Future<Output = ()>) {
         let (messages, inbox) = mpsc::channel(64);
-        (Components(messages), drive(engine, inbox))
+        let cast = Cast { api: api.clone(), elected: (!stands_by).then(|| api.clone()), selection, seed };
+        (Components { messages, api, stands_by: Arc::new(stands_by.into()) }, drive(cast, inbox))
+    }
+
+    pub async fn lead(&self, api: Arc<Api>) {
+        drop(self.messages.send(Message::Elected(Some(api))).await);
+        self.stands_by.store(false, Ordering::SeqCst);
+    }
+
+    pub async fn stand_by(&self) {
+        self.stands_by.store(true, Ordering::SeqCst);
+        drop(self.messages.send(Message::Elected(None)).await);
+    }
+
+    /// Refuses, and names the replica to ask, while another runs them.
+    pub fn require_here(&self) -> Result<(), ApiError> {
+        if self.stands_by.load(Ordering::SeqCst) { Err(election::standing_by(&self.api)) } else { Ok(()) }
     }
 
     /// Ends when nothing is due for any write acknowledged before the call. Returns when something next will be.
     pub async fn settled(&self) -> Option<Timestamp> {
         let (answer, answered) = oneshot::channel();
-        self.0.send(Message::Settle(answer)).await.ok()?;
+        self.messages.send(Message::Settle(answer)).await.ok()?;
         answered.await.ok()?
     }
 
@@ -55,19 +103,19 @@ impl Components {
         let _ = tokio::time::timeout(LONGEST_FIRST_ROUND, self.settled()).await;
     }
 
-    /// Ends the engine, does `meanwhile` and goes on with the engine that it makes. Restarts take turns, and one that
+    /// Ends the engine, does `meanwhile` and goes on with the components that it selects. Restarts take turns, and one that
     /// has begun ends even if its caller has left. `None` once the cluster has stopped.
     pub async fn restart<T: Send + 'static>(
         &self,
-        meanwhile: impl Future<Output = (Engine, T)> + Send + 'static,
+        meanwhile: impl Future<Output = (Selection, T)> + Send + 'static,
     ) -> Option<T> {
         let (answer, answered) = oneshot::channel();
         let next = async move {
-            let (engine, outcome) = meanwhile.await;
+            let (selection, outcome) = meanwhile.await;
             drop(answer.send(outcome));
-            engine
+            selection
         };
-        self.0.send(Message::Restart(Box::pin(next))).await.ok()?;
+        self.messages.send(Message::Restart(Box::pin(next))).await.ok()?;
         let outcome = answered.await.ok();
         self.first_round().await;
         outcome
@@ -77,12 +125,13 @@ impl Components {
     /// engine has stopped.
     pub async fn ask<T: Send + 'static>(&self, question: impl FnOnce(&Engine) -> T + Send + 'static) -> Option<T> {
         let (answer, answered) = oneshot::channel();
-        self.0.send(Message::Ask(Box::new(move |engine| drop(answer.send(question(engine)))))).await.ok()?;
+        self.messages.send(Message::Ask(Box::new(move |engine| drop(answer.send(question(engine)))))).await.ok()?;
         answered.await.ok()
     }
 }
 
-async fn drive(mut engine: Engine, mut inbox: mpsc::Receiver<Message>) {
+async fn drive(mut cast: Cast, mut inbox: mpsc::Receiver<Message>) {
+    let mut engine = cast.engine();
     let alarm = Arc::new(Alarm(Notify::new()));
     let waker = Waker::from(alarm.clone());
     let (mut received, mut asked, mut settling) = (None, Vec::new(), Vec::new());
@@ -93,7 +142,13 @@ async fn drive(mut engine: Engine, mut inbox: mpsc::Receiver<Message>) {
                 Message::Settle(answer) => settling.push(answer),
                 Message::Restart(next) => {
                     drop(engine);
-                    engine = next.await;
+                    cast.selection = next.await;
+                    engine = cast.engine();
+                }
+                Message::Elected(api) => {
+                    drop(engine);
+                    cast.elected = api;
+                    engine = cast.engine();
                 }
             }
         }

@@ -1,6 +1,5 @@
 //! One client's connection: TLS, then HTTP/1.1 or HTTP/2.
 
-use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
@@ -14,14 +13,16 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
 use tokio::net::TcpStream;
+use tokio::task::JoinError;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use towtank_api::Api;
-use towtank_api::rest::{Caller, LARGEST_BODY_BYTES, User};
+use towtank_api::rest::{self, Body, Caller, LARGEST_BODY_BYTES, User};
 use towtank_model::{ApiError, Reason, Seed};
 
 use crate::client_certificates::Certified;
 use crate::credentials::Credentials;
+use crate::limits::Seats;
 use crate::metrics::Metrics;
 use crate::reply_body::{self, ReplyBody};
 use crate::server::Stop;
@@ -44,6 +45,8 @@ pub(crate) struct Front {
     pub why: Why,
     pub seed: Seed,
     pub requests_seen: AtomicU64,
+    pub seats: Seats,
+    pub commits_take_time: bool,
     pub stop: Stop,
 }
 
@@ -82,17 +85,49 @@ impl Front {
         request: http::Request<Incoming>,
         peer: SocketAddr,
         certified: User,
-    ) -> Result<http::Response<ReplyBody>, Infallible> {
+    ) -> Result<http::Response<ReplyBody>, JoinError> {
+        // Some writes take several commits, and must not stop between them because their client has left.
+        if self.commits_take_time && !request.method().is_safe() {
+            return tokio::spawn(Box::pin(self.answer(request, peer, certified))).await;
+        }
+        Ok(self.answer(request, peer, certified).await)
+    }
+
+    async fn answer(
+        self: Arc<Self>,
+        request: http::Request<Incoming>,
+        peer: SocketAddr,
+        certified: User,
+    ) -> http::Response<ReplyBody> {
         let started = Instant::now();
         let (head, body) = request.into_parts();
+        let path = head.uri.path();
+        // First of all, as another replica may just have changed who the user is, or what they may do.
+        if !path.starts_with("/livez")
+            && let Err(refusal) = self.api.catch_up().await
+        {
+            return rest::refuse(&head, &refusal).map(|body| reply_body::convert(body, &self.stop, None));
+        }
         let user = self.api.authenticate(certified, &head.headers);
         let seed = self.seed.with_number(self.requests_seen.fetch_add(1, Ordering::Relaxed));
-        let body = read_body(body, LARGEST_BODY_BYTES);
-        let (reply, labels) =
+        let mut _seat = None;
+        // Awaited only once the request is allowed, so strangers take no seats.
+        let body = async {
+            if !rest::is_health_check(path) {
+                _seat = Some(self.seats.for_request().await?);
+            }
+            read_body(body, LARGEST_BODY_BYTES).await
+        };
+        let (mut reply, labels) =
             self.api.handle(&head, body, &Caller { user, address: Some(peer.ip()), seed, other_paths: &*self }).await;
+        let is_long_read = head.method.is_safe() && !matches!(reply.body(), Body::Whole(_));
+        let stream_seat = is_long_read.then(|| self.seats.for_stream()).transpose().unwrap_or_else(|refusal| {
+            reply = rest::refuse(&head, &refusal);
+            None
+        });
         self.metrics.count_request(&labels, reply.status(), started.elapsed());
         tracing::debug!(logger = "server", method = %head.method, uri = %head.uri, status = reply.status().as_u16());
-        Ok(reply.map(|body| reply_body::convert(body, &self.stop)))
+        reply.map(|body| reply_body::convert(body, &self.stop, stream_seat))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The server's side of TLS, and the admin's token, which is made afresh at each start.
+//! The server's side of TLS, and the admin's token. The authority and the token last as long as the cluster.
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
@@ -15,6 +15,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use towtank_model::{Value, value};
 
 use crate::client_certificates::ClientAuthorities;
+use crate::storage::Backend;
 use crate::{Security, ServerError};
 
 pub(crate) struct Credentials {
@@ -33,6 +34,14 @@ struct Serving {
 
 pub(crate) fn random_bytes<T: ring::rand::RandomlyConstructable>() -> Result<T, ServerError> {
     Ok(ring::rand::generate(&SystemRandom::new()).map_err(|_| ServerError::Randomness)?.expose())
+}
+
+pub(crate) fn new_token() -> Result<String, ServerError> {
+    Ok(BASE64_URL_SAFE_NO_PAD.encode(random_bytes::<[u8; 32]>()?))
+}
+
+pub(crate) fn new_key_pem() -> Result<String, ServerError> {
+    Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?.serialize_pem())
 }
 
 pub(crate) fn provider() -> Arc<CryptoProvider> {
@@ -55,13 +64,13 @@ impl Serving {
         })
     }
 
-    fn generate(address: IpAddr) -> Result<Serving, ServerError> {
+    async fn generate(address: IpAddr, backend: &Backend) -> Result<Serving, ServerError> {
         let mut authority = CertificateParams::default();
         authority.distinguished_name.push(DnType::CommonName, "towtank-ca");
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         authority.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::DigitalSignature];
-        let authority_key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
-        let authority_pem = authority.self_signed(&authority_key)?.pem();
+        let authority_key = KeyPair::from_pem(&backend.keep("authority-key", new_key_pem).await?)?;
+        let authority_pem = backend.keep("authority", || Ok(authority.self_signed(&authority_key)?.pem())).await?;
 
         let mut names = ["localhost", "127.0.0.1", "::1"].map(String::from).to_vec();
         if !names.contains(&address.to_string()) {
@@ -79,9 +88,12 @@ impl Serving {
 }
 
 impl Credentials {
-    pub fn new(security: &Security, address: IpAddr) -> Result<Credentials, ServerError> {
-        let Serving { authority_pem, chain, key } =
-            security.serving.as_ref().map_or_else(|| Serving::generate(address), Serving::read)?;
+    pub async fn new(security: &Security, address: IpAddr, backend: &Backend) -> Result<Credentials, ServerError> {
+        let Serving { authority_pem, chain, key } = match &security.serving {
+            Some(given) => Serving::read(given)?,
+            None => Serving::generate(address, backend).await?,
+        };
+        let token = backend.keep("admin-token", new_token).await?;
         let provider = provider();
         let read = |pem: &String| ClientAuthorities::read(pem, provider.clone()).map(Arc::new);
         let client_authorities = security.client_authority_pem.as_ref().map(read).transpose();
@@ -95,7 +107,6 @@ impl Credentials {
         let mut tls = builder.with_single_cert(chain, key).map_err(ServerError::unusable("the serving certificate"))?;
         tls.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
 
-        let token = BASE64_URL_SAFE_NO_PAD.encode(random_bytes::<[u8; 32]>()?);
         Ok(Credentials { authority_pem, token, tls: Arc::new(tls), client_authorities })
     }
 

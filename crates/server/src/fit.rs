@@ -55,6 +55,7 @@ impl Why {
         let sample = Sample::of(&object, namespace, &self.api).await?;
         let stopped = || ApiError::bad_request("no component runs in this cluster");
         let components = self.components.as_ref().ok_or_else(stopped)?;
+        components.require_here()?;
         components.ask(move |engine| engine.capacity(&sample)).await.ok_or_else(stopped)?.map_err(ApiError::bad_request)
     }
 }

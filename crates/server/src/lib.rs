@@ -1,4 +1,4 @@
-//! The live driver: HTTPS, credentials and the wall clock.
+//! The live driver: HTTPS, credentials, storage and the wall clock.
 //!
 //! Invariants: it decides nothing about objects; requests run on the runtime's threads, whose stacks must have
 //! [`towtank_model::STACK_BYTES`]; one task owns the engine, and others reach it by message.
@@ -11,19 +11,29 @@ mod components;
 mod connection;
 mod controls;
 mod credentials;
+mod election;
+mod error;
 mod fit;
+mod limits;
+mod listening;
 mod metrics;
 mod outbound;
 mod reply_body;
 mod security;
 mod server;
 mod simulator;
+mod storage;
+mod unread;
 mod why;
 
 pub use clock::Clock;
 pub use controls::Controls;
+pub use error::ServerError;
 pub use fit::fit_path;
+pub use limits::Limits;
 pub use security::{Security, ServiceAccountTokens};
-pub use server::{Options, Running, Server, ServerError, runtime};
+pub use server::{Options, Running, Server, runtime};
 pub use simulator::SimulatorOptions;
+pub use storage::Storage;
+pub use towtank_durable::{EtcdOptions, Fsync};
 pub use why::why_path;

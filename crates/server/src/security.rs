@@ -8,8 +8,10 @@ use towtank_api::{Config, PublicKey, TokenKey};
 use towtank_model::Str;
 
 use crate::ServerError;
+use crate::credentials::new_key_pem;
+use crate::storage::Backend;
 
-/// By default, keys and certificates are made afresh at each start, and only the admin has credentials.
+/// By default, keys and certificates are made at a cluster's first start, and only the admin has credentials.
 #[derive(Clone)]
 pub struct Security {
     /// A certificate chain and its key, both in PEM.
@@ -49,9 +51,14 @@ impl Default for Security {
 }
 
 impl Security {
-    pub(crate) fn configure(&self, config: Config, admin_token: &str) -> Result<Config, ServerError> {
+    pub(crate) async fn configure(
+        &self,
+        config: Config,
+        admin_token: &str,
+        backend: &Backend,
+    ) -> Result<Config, ServerError> {
         let accounts = &self.service_account;
-        let key = accounts.signing_key()?;
+        let key = accounts.signing_key(backend).await?;
         let mut public_keys = vec![key.public()];
         for pem in &accounts.public_keys_pem {
             let keys = PublicKey::all_in_pem(pem).map_err(ServerError::unusable("a ServiceAccount key file"))?;
@@ -81,10 +88,10 @@ impl Security {
 }
 
 impl ServiceAccountTokens {
-    fn signing_key(&self) -> Result<TokenKey, ServerError> {
+    async fn signing_key(&self, backend: &Backend) -> Result<TokenKey, ServerError> {
         let pem = match &self.signing_key_pem {
             Some(pem) => pem,
-            None => &rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?.serialize_pem(),
+            None => &backend.keep("service-account-key", new_key_pem).await?,
         };
         TokenKey::from_pem(pem).map_err(ServerError::unusable("the ServiceAccount signing key"))
     }

@@ -5,31 +5,31 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use towtank_api::access::Mode;
-use towtank_api::{Api, Config, InMemory};
-use towtank_engine::{Engine, Selection};
-use towtank_model::{ApiError, STACK_BYTES, Seed, Value};
-use towtank_store::{HistoryLimit, Store};
+use towtank_api::{Api, Config};
+use towtank_engine::Selection;
+use towtank_model::{STACK_BYTES, Seed, Value};
 
 use crate::components::Components;
 use crate::connection::Front;
 use crate::credentials::{Credentials, random_bytes};
+use crate::election::{Candidate, Standing};
+use crate::limits::Seats;
+use crate::listening::{accept, listen, listen_as_before};
 use crate::metrics::Metrics;
 use crate::outbound::Networked;
 use crate::simulator::{Routes, Simulator, SimulatorOptions};
+use crate::storage::{Backend, Stored};
 use crate::why::Why;
-use crate::{Clock, Controls, Security};
+use crate::{Clock, Controls, Limits, Security, ServerError, Storage};
 
 /// How long requests in flight may take to end once the server stops.
 const STOP_GRACE: Duration = Duration::from_millis(500);
-
-/// The pause after a failed `accept`, such as when file descriptors run out.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 pub struct Options {
     /// Port 0 takes a free one.
@@ -38,6 +38,8 @@ pub struct Options {
     pub selection: Selection,
     /// Replaces what `config` says of credentials and rights.
     pub security: Security,
+    pub storage: Storage,
+    pub limits: Limits,
     pub clock: Clock,
     /// How long after a write a webhook's call is held back, so that the webhook's own cache can hear of the write.
     pub watchers_head_start: Duration,
@@ -45,36 +47,9 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        let (config, selection, security, clock, watchers_head_start) = Default::default();
-        Options { address: (Ipv4Addr::LOCALHOST, 0).into(), config, selection, security, clock, watchers_head_start }
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum ServerError {
-    #[error("cannot listen on {address}: {cause}")]
-    Listen { address: SocketAddr, cause: io::Error },
-    #[error("cannot set up calls to {url}: {cause}")]
-    Endpoint { url: String, cause: String },
-    #[error("cannot use {what}: {cause}")]
-    Unusable { what: String, cause: String },
-    #[error("the system gave no random bytes")]
-    Randomness,
-    #[error("cannot set up the metrics: {0}")]
-    Metrics(#[from] prometheus::Error),
-    #[error("cannot make a certificate: {0}")]
-    Certificate(#[from] rcgen::Error),
-    #[error("cannot set up TLS: {0}")]
-    Tls(#[from] rustls::Error),
-    #[error("cannot create the cluster's first objects: {0}")]
-    InitialObjects(#[from] ApiError),
-    #[error("a part of the cluster has stopped: {0}")]
-    Crashed(#[from] tokio::task::JoinError),
-}
-
-impl ServerError {
-    pub(crate) fn unusable<Cause: ToString>(what: &str) -> impl FnOnce(Cause) -> ServerError {
-        move |cause| ServerError::Unusable { what: what.into(), cause: cause.to_string() }
+        let address = (Ipv4Addr::LOCALHOST, 0).into();
+        let (config, selection, security, storage, limits, clock, watchers_head_start) = Default::default();
+        Options { address, config, selection, security, storage, limits, clock, watchers_head_start }
     }
 }
 
@@ -90,6 +65,8 @@ pub struct Server {
     address: SocketAddr,
     credentials: Credentials,
     metrics: Metrics,
+    backend: Backend,
+    limits: Limits,
     api: Arc<Api>,
     selection: Selection,
     seed: Seed,
@@ -102,6 +79,7 @@ pub struct Running {
     tasks: JoinSet<()>,
     stop: watch::Sender<()>,
     controls: Controls,
+    backend: Backend,
 }
 
 /// Held by whatever should end gently. The server has stopped when the last one is dropped.
@@ -117,13 +95,13 @@ impl Stop {
 
 impl Server {
     pub async fn bind(options: Options) -> Result<Server, ServerError> {
-        let (listener, mut address) = listen(options.address).await?;
+        let backend = Backend::open(options.storage).await?;
+        let (listener, mut address) = listen_as_before(options.address, &backend, "port").await?;
         if address.ip().is_unspecified() {
             address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
         }
         let seed = Seed(u64::from_le_bytes(random_bytes()?));
-        let clock = options.clock.clone();
-        let effects = InMemory { store: Arc::new(Store::new(HistoryLimit::default())), clock: move || clock.now() };
+        let effects = Stored { backend: backend.clone(), clock: options.clock.clone(), term: None };
         let effects = Networked::new(effects, options.watchers_head_start);
         for endpoint in options.selection.endpoints() {
             effects
@@ -131,9 +109,9 @@ impl Server {
                 .await
                 .map_err(|cause| ServerError::Endpoint { url: endpoint.url.clone(), cause })?;
         }
-        let credentials = Credentials::new(&options.security, address.ip())?;
-        let config =
-            options.security.configure(Config { secure_port: address.port(), ..options.config }, &credentials.token)?;
+        let credentials = Credentials::new(&options.security, address.ip(), &backend).await?;
+        let config = Config { secure_port: address.port(), ..options.config };
+        let config = options.security.configure(config, &credentials.token, &backend).await?;
         let api = Arc::new(Api::new(Arc::new(effects), config, seed));
         // The roles take about as long as all the rest, so they get a thread of their own.
         let roles = options.security.authorization.contains(&Mode::Rbac).then(|| {
@@ -144,12 +122,15 @@ impl Server {
         if let Some(roles) = roles {
             roles.await??;
         }
+        api.resume_definitions().await?;
         let selection = options.selection.with_root_certificate(&credentials.authority_pem);
         Ok(Server {
             listener,
             address,
             credentials,
             metrics: Metrics::new()?,
+            backend,
+            limits: options.limits,
             api,
             selection,
             seed,
@@ -178,56 +159,81 @@ impl Server {
         self.credentials.kubeconfig(self.address)
     }
 
-    /// Starts the components and then answers clients.
-    pub async fn start(self) -> Running {
-        let mut tasks = JoinSet::new();
-        // Even with no components, as Events expire.
-        let (components, task) = Components::new(Engine::new(self.api.clone(), &self.selection, self.seed));
+    /// Whether the cluster outlives this process.
+    pub fn is_durable(&self) -> bool {
+        self.backend.is_durable()
+    }
+
+    /// Does `work` unless an earlier start of this cluster did, and says whether it was done now. Replicas that start
+    /// at the same moment may each do it.
+    pub async fn once<E: From<ServerError>>(
+        &self,
+        name: &str,
+        work: impl Future<Output = Result<(), E>>,
+    ) -> Result<bool, E> {
+        let note = format!("done/{name}");
+        let is_new = self.backend.note(&note).await?.is_none();
+        if is_new {
+            work.await?;
+            self.backend.keep(&note, || Ok(self.api.now().to_string())).await?;
+        }
+        Ok(is_new)
+    }
+
+    /// Only among replicas, and only if there is something to run.
+    fn candidate(&self) -> Option<impl FnOnce(Components) -> Candidate + use<>> {
+        let Backend::Etcd(etcd, duration) = self.backend.clone() else { return None };
+        let (api, backend, clock, seed) = (self.api.clone(), self.backend.clone(), self.clock.clone(), self.seed);
+        let clients_api = api.clone();
+        let api_for = Box::new(move |term| {
+            let effects = Stored { backend: backend.clone(), clock: clock.clone(), term: Some(term) };
+            clients_api.with_effects(Arc::new(Networked::new(effects, Duration::ZERO)), seed.with(&format!("{term:?}")))
+        });
+        let identity = format!("{}_{}", self.address, seed.with("identity").uid());
+        let candidate = move |components| Candidate { api, etcd, components, api_for, identity, duration, seed };
+        (!self.selection.is_empty()).then_some(candidate)
+    }
+
+    /// Saves what was loaded, starts the components and then answers clients.
+    pub async fn start(self) -> Result<Running, ServerError> {
+        self.backend.begin().await?;
+        let (mut tasks, (stop, stop_asked)) = (JoinSet::new(), watch::channel(()));
+        let candidate = self.candidate();
+        let (components, task) =
+            Components::new(self.api.clone(), self.selection.clone(), self.seed, candidate.is_some());
         let simulator = self.simulator.map(|(listener, SimulatorOptions { port, follows })| {
             (listener, port, Simulator::new(self.api.clone(), components.clone(), &self.selection, self.seed, follows))
         });
         tasks.spawn(task);
+        if let Some(candidate) = candidate {
+            let (candidate, mut standing) = (candidate(components.clone()), Standing::default());
+            candidate.round(&mut standing).await;
+            tasks.spawn(candidate.run(standing, Stop(stop_asked.clone())));
+        }
         components.first_round().await;
         let controls = Controls { api: self.api.clone(), clock: self.clock.clone(), components: components.clone() };
         let components = (!self.selection.is_empty()).then_some(components);
 
-        let (stop, stop_asked) = watch::channel(());
-        let Server { api, credentials, metrics, seed, listener, .. } = self;
+        let Server { api, credentials, metrics, seed, listener, backend, limits, .. } = self;
         let why = Why { api: api.clone(), components };
-        let front = Front { api, credentials, metrics, why, seed, requests_seen: 0.into(), stop: Stop(stop_asked) };
+        let front = Front {
+            api,
+            credentials,
+            metrics,
+            why,
+            seed,
+            requests_seen: 0.into(),
+            seats: Seats::new(limits),
+            commits_take_time: backend.is_durable(),
+            stop: Stop(stop_asked),
+        };
         if let Some((listener, port, simulator)) = simulator {
             let routes = Arc::new(Routes { simulator: Arc::new(simulator), port, stop: front.stop.clone() });
             tasks.spawn(accept(listener, front.stop.clone(), move |socket| routes.clone().serve(socket)));
         }
         let front = Arc::new(front);
         tasks.spawn(accept(listener, front.stop.clone(), move |socket| front.clone().serve(socket)));
-        Running { tasks, stop, controls }
-    }
-}
-
-async fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr), ServerError> {
-    let cannot_listen = |cause| ServerError::Listen { address, cause };
-    let listener = TcpListener::bind(address).await.map_err(cannot_listen)?;
-    let bound = listener.local_addr().map_err(cannot_listen)?;
-    Ok((listener, bound))
-}
-
-async fn accept<F: Future<Output = ()> + Send + 'static>(
-    listener: TcpListener,
-    mut stop: Stop,
-    serve: impl Fn(TcpStream) -> F,
-) {
-    loop {
-        tokio::select! {
-            () = stop.asked() => return,
-            accepted = listener.accept() => match accepted {
-                Ok((socket, _)) => drop(tokio::spawn(serve(socket))),
-                Err(error) => {
-                    tracing::warn!(logger = "server", "cannot accept a connection: {error}");
-                    tokio::time::sleep(ACCEPT_PAUSE).await;
-                }
-            },
-        }
+        Ok(Running { tasks, stop, controls, backend })
     }
 }
 
@@ -241,10 +247,12 @@ impl Running {
     pub async fn stop_when(mut self, signal: impl Future<Output = ()>) -> Result<(), ServerError> {
         tokio::select! {
             () = signal => {}
+            failure = self.backend.failure() => return Err(failure),
             Some(Err(crash)) = self.tasks.join_next() => return Err(crash.into()),
         }
         self.stop.send_replace(());
         let _ = timeout(STOP_GRACE, self.stop.closed()).await;
-        Ok(())
+        self.tasks.abort_all();
+        self.backend.close().await
     }
 }

@@ -91,6 +91,7 @@ impl Why {
         self.require_sources(user, &key.resource, &key.namespace)?;
         let unanswered = nobody_knows(&key);
         let Some(components) = &self.components else { return Err(unanswered) };
+        components.require_here()?;
         components.ask(move |engine| explain(engine, &key)).await.unwrap_or(Err(unanswered))
     }
 }

@@ -87,7 +87,7 @@ impl ClusterBuilder {
         let groups = towtank_scenario::settle_node_groups(groups, false, None, &mut Vec::new())?;
         towtank_scenario::create_nodes(&groups, server.api()).await?;
         let kubeconfig = serde_json::from_value(serde_json::to_value(server.kubeconfig())?)?;
-        Ok((server.start().await, kubeconfig))
+        Ok((server.start().await?, kubeconfig))
     }
 }
 

@@ -155,18 +155,22 @@ fn installing_links_kubectl_can_be_repeated_and_spares_real_programs() {
 }
 
 #[tokio::test]
-async fn the_programs_serve_envtests_users_stop_on_sigterm_and_refuse_a_kept_folder() {
+async fn the_programs_serve_envtests_users_stop_on_sigterm_and_restart_on_a_kept_folder() {
     let assets = Assets::new();
     let etcd = assets.etcd();
     let server = assets.api_server(&etcd, "").unwrap();
     let endpoints = "/api/v1/namespaces/default/endpoints/kubernetes";
     assert_eq!(assets.get(&server, "admin", endpoints).await.unwrap()["subsets"][0]["ports"][0]["port"], server.port);
     assert_eq!(assets.get(&server, "guest", endpoints).await, Err(403));
+    let namespace = assets.get(&server, "admin", "/api/v1/namespaces/default").await.unwrap();
+    let refusal = assets.api_server(&etcd, "").map_or_else(|words| words, |mut server| server.last_words());
+    assert!(refusal.contains("is in use by another towtank"), "{refusal}");
     assert!(server.stops_cleanly() && etcd.stops_cleanly());
 
     let etcd = assets.etcd();
-    let refusal = assets.api_server(&etcd, "").map_or_else(|words| words, |mut server| server.last_words());
-    assert!(refusal.contains("a restart on a kept data folder"), "{refusal}");
+    let server = assets.api_server(&etcd, "").unwrap();
+    assert_eq!(assets.get(&server, "admin", "/api/v1/namespaces/default").await.unwrap(), namespace);
+    assert_eq!(assets.get(&server, "admin", endpoints).await.unwrap()["subsets"][0]["ports"][0]["port"], server.port);
 }
 
 #[test]

@@ -71,7 +71,7 @@ async fn many_threads_record_through_a_shutdown_and_the_counts_add_up() {
     const THREADS: usize = 8;
     let server = server().await;
     let client = client(&server, server.address()).await;
-    let _running = server.start().await;
+    let _running = server.start().await.unwrap();
     let (recorder, under_way) = (Recorder::start(client.clone(), "tester", "one"), Arc::new(Barrier::new(THREADS + 1)));
     let threads: [_; THREADS] = std::array::from_fn(|index| {
         let (recorder, under_way) = (recorder.clone(), under_way.clone());
@@ -93,7 +93,7 @@ async fn many_threads_record_through_a_shutdown_and_the_counts_add_up() {
 async fn a_flood_is_filtered_and_a_deleted_event_is_made_again() {
     let server = server().await;
     let client = client(&server, server.address()).await;
-    let _running = server.start().await;
+    let _running = server.start().await.unwrap();
     let recorder = Recorder::start(client.clone(), "tester", "one");
     let event = Event::normal(&pod("default", "web"), "Synced", "Again");
     recorder.record(event.clone());
@@ -113,7 +113,7 @@ async fn a_flood_is_filtered_and_a_deleted_event_is_made_again() {
 async fn a_write_is_tried_again_when_connections_break() {
     let (server, relay) = (server().await, TcpListener::bind(ANY_PORT).await.unwrap());
     let (address, client) = (server.address(), client(&server, relay.local_addr().unwrap()).await);
-    let _running = server.start().await;
+    let _running = server.start().await.unwrap();
     tokio::spawn(async move {
         for _ in 0..3 {
             drop(relay.accept().await);

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use towtank_model::ownership::{self, Owns, Writer};
 use towtank_model::{ApiError, Map, Resource, Timestamp, Value, intern, value};
-use towtank_store::{Operation, Transaction};
+use towtank_store::{CommitError, Operation, Transaction};
 
 use super::RBAC_GROUP;
 use crate::Api;
@@ -11,10 +11,26 @@ use crate::Api;
 const TABLE: &str = include_str!("../../facts/roles.txt");
 const API_VERSION: &str = "rbac.authorization.k8s.io/v1";
 
+/// etcd takes 128 operations in a transaction.
+const ROLES_A_COMMIT: usize = 100;
+
 impl Api {
-    /// Leaves alone those that the store has. The table holds what the real pipeline stored, so this is one commit that
-    /// goes round the pipeline, at a fraction of its cost.
+    /// Leaves alone those that the store has. The table holds what the real pipeline stored, so these commits go
+    /// round the pipeline, at a fraction of its cost.
     pub async fn create_default_roles(&self) -> Result<(), ApiError> {
+        let mut missing = self.missing_roles()?;
+        while !missing.is_empty() {
+            let operations = missing.drain(..missing.len().min(ROLES_A_COMMIT)).collect();
+            match self.effects.commit(Transaction { operations, ..Transaction::default() }).await {
+                // Another replica is starting too.
+                Err(CommitError::Exists(_)) => missing = self.missing_roles()?,
+                outcome => drop(outcome.map_err(ApiError::internal)?),
+            }
+        }
+        Ok(())
+    }
+
+    fn missing_roles(&self) -> Result<Vec<Operation>, ApiError> {
         let mut operations = Vec::new();
         let mut owners = FxHashMap::default();
         for (resource, mut tree) in objects(self.now()) {
@@ -39,8 +55,7 @@ impl Api {
             tree.share();
             operations.push(Operation::Create { key: target.key, tree });
         }
-        let transaction = Transaction { operations, ..Transaction::default() };
-        self.effects.commit(transaction).await.map(drop).map_err(ApiError::internal)
+        Ok(operations)
     }
 }
 

@@ -43,6 +43,14 @@ impl Api {
         if request.is_dry_run {
             return Ok(self.rehearse(operation));
         }
+        if let Operation::Create { key, .. } = &operation
+            && self.store().count(&key.resource) >= self.config.most_objects
+        {
+            let limit = self.config.most_objects;
+            let cause =
+                format!("the cluster holds {limit} {}, which is its limit (--max-objects-per-resource)", key.resource);
+            return Err(ApiError::internal(cause));
+        }
         let companions = match self.companion_operations(served, &operation)? {
             Ok(companions) => companions,
             Err(lost) => return Ok(Err(lost)),

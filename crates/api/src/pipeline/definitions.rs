@@ -27,6 +27,19 @@ impl Api {
         Ok(())
     }
 
+    /// Finishes what a process that died between two commits has left undone.
+    pub async fn resume_definitions(&self) -> Result<(), ApiError> {
+        let request = &mut Request::by_component("kube-apiserver", self.seed);
+        for definition in self.store().snapshot(&Resource::CUSTOM_RESOURCE_DEFINITIONS).list("") {
+            // A webhook may refuse, and that must not keep the cluster from starting. A second delete tries again.
+            drop(match definition.meta().is_deleting() {
+                true => self.empty_leaving_definition(request, definition).await,
+                false => self.establish(request, definition).await,
+            });
+        }
+        Ok(())
+    }
+
     /// Does nothing unless `changed` is a CRD. Those whose names were taken get another try.
     pub(super) async fn establish(&self, request: &Request, changed: &Object) -> Result<(), ApiError> {
         if *changed.resource() != Resource::CUSTOM_RESOURCE_DEFINITIONS || request.is_dry_run {

@@ -8,7 +8,6 @@ use towtank_model::selector::{FieldSelector, FieldTerm, LabelSelector};
 use towtank_model::{ApiError, Cause, Key, Object, Reason, Revision, Value, value};
 use towtank_store::{ReadError, Snapshot};
 
-use super::commit::commit_error;
 use super::scale;
 use crate::catalog::Served;
 use crate::{Api, Target};
@@ -118,7 +117,6 @@ impl Selection {
 
 impl Api {
     pub async fn get(&self, target: &Target) -> Result<Object, ApiError> {
-        self.effects.barrier().await.map_err(commit_error)?;
         let object = match unstored(target) {
             Some(mut objects) => objects.find(|object| *object.key() == target.key),
             None => self.store().get(&target.key),
@@ -178,7 +176,6 @@ impl Api {
         revision: Revision,
         is_exact: bool,
     ) -> Result<Snapshot, ApiError> {
-        self.effects.barrier().await.map_err(commit_error)?;
         let newest = self.store().snapshot(&target.key.resource);
         if revision == 0 || revision == newest.revision || revision < newest.revision && !is_exact {
             return Ok(newest);

@@ -9,7 +9,7 @@ use crate::Api;
 use crate::access::{User, forbidden, impersonation};
 use crate::audit::Trail;
 
-pub(super) fn is_health_check(path: &str) -> bool {
+pub fn is_health_check(path: &str) -> bool {
     let path = path.strip_suffix("/ping").unwrap_or(path.trim_end_matches('/'));
     matches!(path, "/healthz" | "/livez" | "/readyz")
 }

@@ -24,6 +24,7 @@ use futures_util::FutureExt;
 use http::request::Parts;
 use towtank_model::{ApiError, Seed};
 
+pub use access::is_health_check;
 pub(crate) use cache::EncodedCache;
 pub use labels::RequestLabels;
 pub(crate) use reply::encode_value;

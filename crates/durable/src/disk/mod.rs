@@ -88,9 +88,10 @@ impl Disk {
 
     /// Saves what was written since the folder was opened. No commit may be under way.
     pub async fn begin(self: &Arc<Self>, fsync: Fsync) -> Result<(), DiskError> {
-        self.order(Order::Save).await?;
-        self.waits_for_fsync.store(fsync == Fsync::BeforeAnswering, Ordering::SeqCst);
-        if fsync == Fsync::Later {
+        if fsync == Fsync::BeforeAnswering {
+            self.order(Order::Save).await?;
+            self.waits_for_fsync.store(true, Ordering::SeqCst);
+        } else {
             let disk = Arc::downgrade(self);
             tokio::spawn(async move {
                 loop {

@@ -25,7 +25,7 @@ pub use recording::{Recording, Replay};
 pub use snapshot::{SNAPSHOT_LISTS, Snapshot, SnapshotList};
 pub use summary::Summary;
 use towtank_api::Api;
-use towtank_model::{Timestamp, Value, time};
+use towtank_model::{Seed, Timestamp, Value, time};
 
 use crate::Problem;
 use crate::document::Document;
@@ -60,6 +60,11 @@ impl Import {
     /// Stops at the first manifest that is refused, and leaves in the cluster what was loaded before it.
     pub async fn load(self, api: &Api) -> Result<Summary, Problem> {
         self.load_seeded(api, seed_from_clock(api), "default").await
+    }
+
+    /// The same for the same objects, wherever they were read from.
+    pub fn fingerprint(&self) -> u64 {
+        self.trees().fold(Seed(0), |sum, tree| sum.with(&tree.to_string())).0
     }
 
     pub(crate) fn trees(&self) -> impl Iterator<Item = &Value> {

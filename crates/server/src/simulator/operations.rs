@@ -7,7 +7,7 @@ use std::task::Waker;
 
 use parking_lot::Mutex;
 use towtank_api::{Api, Request, Target};
-use towtank_engine::{Engine, Selection};
+use towtank_engine::Selection;
 use towtank_model::{ApiError, Key, Object, Reason, Seed, Value};
 use towtank_scenario::{Import, Problem, Snapshot, Summary};
 use towtank_scheduler::Settings;
@@ -121,10 +121,11 @@ impl Simulator {
         work: impl Future<Output = Result<T, ApiError>> + Send + 'static,
     ) -> Result<T, ApiError> {
         let components = self.components.clone();
+        components.require_here()?;
         let meanwhile = async move {
             let outcome = work.await;
             let selection = self.selection.lock().clone();
-            (Engine::new(self.api.clone(), &selection, self.seed), outcome)
+            (selection, outcome)
         };
         components.restart(meanwhile).await.unwrap_or_else(|| Err(ApiError::internal("the cluster has stopped")))
     }

@@ -8,7 +8,7 @@ use towtank_api::admission::Admission;
 use towtank_api::kinds::{NodePortRange, ServiceRanges};
 use towtank_api::{Config, RuntimeConfig};
 use towtank_engine::Selection;
-use towtank_server::Options;
+use towtank_server::{Limits, Options};
 
 use super::{audit, feature_gates, security};
 
@@ -43,6 +43,18 @@ pub struct Arguments {
     /// How many objects one delete-collection works on at once
     #[arg(long, value_name = "N", default_value = "1")]
     delete_collection_workers: NonZeroUsize,
+    /// Added to the next, how many requests are worked on at once; 0 lifts the limit
+    #[arg(long, value_name = "N", default_value_t = 400)]
+    max_requests_inflight: usize,
+    /// Reads and writes share the sum, as under priority and fairness
+    #[arg(long, value_name = "N", default_value_t = 200)]
+    max_mutating_requests_inflight: usize,
+    /// How many watches, and lists still being sent, may be open
+    #[arg(long, value_name = "N", default_value_t = Limits::default().open_streams)]
+    max_open_streams: usize,
+    /// How many objects of one kind the cluster may hold
+    #[arg(long, value_name = "N", default_value_t = Config::default().most_objects)]
+    max_objects_per_resource: usize,
     #[command(flatten)]
     security: security::Arguments,
     #[command(flatten)]
@@ -67,10 +79,16 @@ impl Arguments {
                 .unwrap_or_default()
                 .with_node_ports(self.service_node_port_range),
             delete_collection_workers: self.delete_collection_workers,
+            most_objects: self.max_objects_per_resource,
             ..Config::default()
         };
         let address = SocketAddr::new(self.bind_address, self.secure_port);
-        Ok(Options { address, config, selection, security: self.security.read()?, ..Options::default() })
+        let requests_in_flight = match (self.max_requests_inflight, self.max_mutating_requests_inflight) {
+            (0, _) | (_, 0) => usize::MAX,
+            (reads, writes) => reads.saturating_add(writes),
+        };
+        let limits = Limits { requests_in_flight, open_streams: self.max_open_streams };
+        Ok(Options { address, config, selection, limits, security: self.security.read()?, ..Options::default() })
     }
 }
 

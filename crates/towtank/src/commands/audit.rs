@@ -99,7 +99,7 @@ fn mode(text: &str) -> Result<Mode, &'static str> {
     }
 }
 
-fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     let duration = time::parse_duration(text).map_err(|error| error.to_string())?;
     duration.try_into().map_err(|_| "it cannot be negative".into())
 }

@@ -9,7 +9,7 @@ use towtank_scenario::Import;
 use towtank_server::{Options, Server, SimulatorOptions};
 
 use super::feed::{self, Feed};
-use super::{api_flags, autoscaler_flags, follow, serving};
+use super::{api_flags, autoscaler_flags, follow, loading, serving, storage};
 use crate::kubeconfig::KubeconfigFile;
 
 #[derive(clap::Args)]
@@ -43,6 +43,8 @@ pub struct Arguments {
     /// Serve kube-scheduler-simulator's /api/v1 on this port of 127.0.0.1, without credentials; 0 takes a free one
     #[arg(long, value_name = "PORT")]
     simulator_port: Option<u16>,
+    #[command(flatten)]
+    storage: storage::Arguments,
     #[command(flatten)]
     api: api_flags::Arguments,
     #[command(flatten)]
@@ -92,7 +94,7 @@ impl Arguments {
         if let Some(settings) = scheduler {
             selection = selection.with_scheduler(settings);
         }
-        self.api.options(selection)
+        Ok(Options { storage: self.storage.read()?, ..self.api.options(selection)? })
     }
 }
 
@@ -128,15 +130,15 @@ async fn serve(
         routes = format!("\n\nkube-scheduler-simulator's routes are at http://{address}/api/v1");
     }
     if let Some(import) = import {
-        eprintln!("{}", import.load(server.api()).await?.to_string().trim_end());
+        notices.extend(loading::load_once(&server, import, arguments.feed.follow).await?);
     }
-    towtank_scenario::create_nodes(&groups, server.api()).await?;
+    loading::create_nodes_once(&server, &groups).await?;
     notices.iter().for_each(|notice| eprintln!("notice: {notice}"));
 
     let stop_signal = serving::stop_signal()?;
     let (kubeconfig, address) = (server.kubeconfig(), server.address());
     let feeding = feed.run(server.api().clone());
-    let running = server.start().await;
+    let running = server.start().await?;
     let (path, _removed_at_exit) = file.write(&kubeconfig)?;
     let quoted = path.to_string_lossy().replace('\'', r"'\''");
     // The cluster goes on even if nobody reads its output.

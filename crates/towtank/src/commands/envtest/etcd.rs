@@ -1,37 +1,39 @@
-//! The `etcd` that envtest starts. It stores no objects: it answers the health check, and notices when a second
-//! `kube-apiserver` expects to find the objects of a first.
+//! The `etcd` that envtest starts. It stores nothing: it answers the health check, and tells `kube-apiserver` where its
+//! data folder is.
 
 use std::convert::Infallible;
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::Parser;
-use http::{Method, Request, Response, StatusCode, Uri};
+use http::{Request, Response, StatusCode, Uri};
+use http_body_util::{BodyExt, Limited};
 use hyper::server::conn::http1;
-use hyper_util::rt::TokioIo;
+use hyper_util::client::legacy::Client;
+use hyper_util::rt::{TokioExecutor, TokioIo};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::net::TcpListener;
-use towtank_api::Api;
-use towtank_model::outbound::{Endpoint, Tls};
 
 use super::fixed_flags::{FixedFlags, Table};
 
 pub const NAME: &str = "etcd";
 
-/// Followed by a cluster's `--etcd-prefix`.
-const CLAIM_PATH: &str = "/towtank/claim/";
+const FOLDER_PATH: &str = "/towtank/data-dir";
 
-/// towtank's stand-in for etcd under envtest. The objects stay in kube-apiserver's memory.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// towtank's stand-in for etcd under envtest. kube-apiserver writes to the data folder itself.
 #[derive(Parser)]
 #[command(name = NAME, version = concat!("stand-in of towtank ", env!("CARGO_PKG_VERSION")), args_override_self = true)]
 struct Arguments {
     /// Where to answer /health
     #[arg(long, value_name = "URLS", value_delimiter = ',', required = true)]
     listen_client_urls: Vec<Uri>,
-    /// Where to note that a cluster has run
+    /// Where the clusters are kept
     #[arg(long, value_name = "DIR")]
     data_dir: PathBuf,
     #[command(flatten)]
@@ -58,7 +60,7 @@ pub fn run() -> anyhow::Result<ExitCode> {
         data_dir.display()
     );
     fs::create_dir_all(&data_dir).with_context(|| format!("cannot make the folder {}", data_dir.display()))?;
-    let folder = Arc::<Path>::from(data_dir);
+    let folder = Arc::<Path>::from(std::path::absolute(data_dir)?);
 
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let stop = super::stop_signal()?;
@@ -94,38 +96,26 @@ async fn serve(listener: TcpListener, folder: Arc<Path>) -> std::io::Result<()> 
 }
 
 fn answer<Body>(request: &Request<Body>, folder: &Path) -> (StatusCode, String) {
-    let path = request.uri().path();
-    match path.strip_prefix(CLAIM_PATH) {
-        Some(prefix) if request.method() == Method::POST => {
-            let note =
-                folder.join(format!("towtank-{}", prefix.replace(|letter: char| !letter.is_alphanumeric(), "-")));
-            match File::create_new(&note) {
-                Ok(_) => (StatusCode::CREATED, String::new()),
-                Err(_) if note.exists() => (
-                    StatusCode::CONFLICT,
-                    format!(
-                        "a cluster has already run on this etcd, and towtank keeps its objects in memory: a restart \
-                         on a kept data folder, or a second API server, is not supported. To start empty, delete {}",
-                        note.display()
-                    ),
-                ),
-                Err(error) => (StatusCode::CONFLICT, format!("etcd cannot write {}: {error}", note.display())),
-            }
-        }
-        _ if path == "/health" => (StatusCode::OK, r#"{"health":"true"}"#.into()),
+    match request.uri().path() {
+        FOLDER_PATH => (StatusCode::OK, folder.display().to_string()),
+        "/health" => (StatusCode::OK, r#"{"health":"true"}"#.into()),
         _ => (StatusCode::NOT_IMPLEMENTED, "this is towtank's stand-in for etcd, and it stores nothing\n".into()),
     }
 }
 
-/// Fails if a cluster has used this etcd before, as its objects are gone.
-pub(super) async fn claim(api: &Api, server: &str, prefix: &str) -> anyhow::Result<()> {
-    let url = format!("{}{CLAIM_PATH}{}", server.trim_end_matches('/'), utf8_percent_encode(prefix, NON_ALPHANUMERIC));
-    let endpoint = Endpoint { url, tls: Tls::default(), timeout: towtank_model::Duration::from_secs(10) };
-    let reply =
-        api.post(&endpoint, Vec::new()).await.map_err(|cause| anyhow!("cannot reach --etcd-servers: {cause}"))?;
-    match StatusCode::from_u16(reply.status) {
-        Ok(StatusCode::CREATED) => Ok(()),
-        Ok(StatusCode::CONFLICT) => bail!("{}", String::from_utf8_lossy(&reply.body)),
-        _ => bail!("--etcd-servers: {server} is not the etcd of `towtank envtest`, and a real etcd is not supported"),
+/// The folder for the cluster at `prefix`, or none if `server` is a real etcd.
+pub(super) async fn folder_of(server: &str, prefix: &str) -> anyhow::Result<Option<PathBuf>> {
+    if !server.starts_with("http://") {
+        return Ok(None);
     }
+    let ask = async {
+        let client = Client::builder(TokioExecutor::new()).build_http::<String>();
+        let (head, body) =
+            client.get(format!("{}{FOLDER_PATH}", server.trim_end_matches('/')).parse()?).await?.into_parts();
+        let folder = Limited::new(body, 1 << 16).collect().await.map_err(anyhow::Error::from_boxed)?.to_bytes();
+        let name = format!("towtank{}", utf8_percent_encode(prefix, NON_ALPHANUMERIC));
+        anyhow::Ok(head.status.is_success().then(|| Path::new(&*String::from_utf8_lossy(&folder)).join(name)))
+    };
+    let answer = tokio::time::timeout(PATIENCE, ask).await.map_err(anyhow::Error::from).flatten();
+    answer.with_context(|| format!("cannot reach --etcd-servers {server}"))
 }

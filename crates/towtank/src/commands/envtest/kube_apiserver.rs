@@ -9,12 +9,12 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use clap::{Parser, ValueEnum};
 use towtank_engine::Selection;
-use towtank_server::{Options, Server};
+use towtank_server::{Fsync, Options, Server, Storage};
 
 use super::fixed_flags::{FixedFlags, Table};
 use super::{etcd, own_objects};
-use crate::commands::api_flags;
 use crate::commands::security::read_pem;
+use crate::commands::{api_flags, loading, storage};
 use crate::logging;
 
 pub const NAME: &str = "kube-apiserver";
@@ -35,12 +35,6 @@ const WATCHERS_HEAD_START: Duration = Duration::from_millis(10);
     after_help = "TOWTANK_COMPONENTS, TOWTANK_CONTROLLERS and TOWTANK_NODES do what the flags of those names do for `towtank up`."
 )]
 struct Arguments {
-    /// The etcd of `towtank envtest`
-    #[arg(long, value_name = "URLS", value_delimiter = ',', required_unless_present = "version")]
-    etcd_servers: Vec<String>,
-    /// Tells apart the clusters of one etcd
-    #[arg(long, value_name = "PREFIX", default_value = "/registry")]
-    etcd_prefix: String,
     /// Where apiserver.crt and apiserver.key are, unless --tls-cert-file is given
     #[arg(long, value_name = "DIR", default_value = "/var/run/kubernetes")]
     cert_dir: PathBuf,
@@ -55,6 +49,8 @@ struct Arguments {
     version: bool,
     #[command(flatten)]
     logging: logging::Flags,
+    #[command(flatten)]
+    etcd: storage::Etcd,
     #[command(flatten)]
     api: api_flags::Arguments,
     #[command(flatten)]
@@ -73,12 +69,12 @@ struct KubeApiserver;
 impl Table for KubeApiserver {
     const WITHOUT_EFFECT: &str = "aggregator-reject-forwarding-redirect allow-metric-labels contention-profiling \
         default-watch-cache-size disabled-metrics enable-aggregator-routing enable-priority-and-fairness \
-        etcd-compaction-interval etcd-count-metric-poll-period etcd-db-metric-poll-interval etcd-healthcheck-timeout \
+        etcd-count-metric-poll-period etcd-db-metric-poll-interval etcd-healthcheck-timeout \
         etcd-readycheck-timeout external-hostname goaway-chance http2-max-streams-per-connection \
         kubelet-certificate-authority kubelet-client-certificate kubelet-client-key kubelet-preferred-address-types \
         kubelet-timeout lease-reuse-duration-seconds livez-grace-period log-flush-frequency log-json-info-buffer-size \
         log-json-split-stream log-text-info-buffer-size log-text-split-stream max-connection-bytes-per-sec \
-        max-mutating-requests-inflight max-requests-inflight min-request-timeout permit-address-sharing profiling \
+        min-request-timeout permit-address-sharing profiling \
         proxy-client-cert-file proxy-client-key-file request-timeout show-hidden-metrics-for-version \
         shutdown-delay-duration shutdown-send-retry-after shutdown-watch-termination-grace-period storage-backend \
         storage-initialization-timeout storage-media-type vmodule watch-cache watch-cache-sizes";
@@ -107,7 +103,7 @@ pub fn run() -> anyhow::Result<ExitCode> {
     }
     arguments.logging.start();
     crate::commands::serving::until_stopped(async {
-        let options = arguments.options()?;
+        let options = Options { storage: arguments.storage().await?, ..arguments.options()? };
         arguments.api.audit.around(options, async |options| arguments.serve(options).await).await
     })
 }
@@ -120,6 +116,13 @@ impl Arguments {
             options.security.serving = Some((read("apiserver.crt")?, read("apiserver.key")?));
         }
         Ok(options)
+    }
+
+    /// envtest runs the real etcd without fsync, and the stand-in's folder is written as loosely.
+    async fn storage(&self) -> anyhow::Result<Storage> {
+        let [server, others @ ..] = &self.etcd.etcd_servers[..] else { bail!("--etcd-servers must be specified") };
+        let folder = if others.is_empty() { etcd::folder_of(server, &self.etcd.etcd_prefix).await? } else { None };
+        folder.map_or_else(|| self.etcd.read(), |folder| Ok(Storage::Disk { folder, fsync: Fsync::Later }))
     }
 
     fn advertised(&self) -> Option<IpAddr> {
@@ -141,10 +144,8 @@ impl Arguments {
         let server = Server::bind(options).await?;
         let endpoint = self.advertised().map(|address| (address, server.address().port()).into());
         own_objects::create(server.api(), endpoint, client_authority).await?;
-        towtank_scenario::create_nodes(&groups, server.api()).await?;
-        // Last, so that a start which failed for another cause can be tried again.
-        etcd::claim(server.api(), &self.etcd_servers[0], &self.etcd_prefix).await?;
-        Ok(server.start().await.stop_when(stop).await?)
+        loading::create_nodes_once(&server, &groups).await?;
+        Ok(server.start().await?.stop_when(stop).await?)
     }
 }
 

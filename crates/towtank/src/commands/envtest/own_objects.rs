@@ -16,8 +16,10 @@ pub async fn create(api: &Api, endpoint: Option<SocketAddr>, client_authority: O
     objects.extend(endpoint.into_iter().flat_map(endpoints));
     for (resource, tree) in objects {
         let seed = Seed(now.as_microsecond().unsigned_abs()).with(resource.as_str());
-        let target = api.target(resource.key_of(&tree))?;
-        api.create(&mut Request::by_component("kube-apiserver", seed), &target, tree).await?;
+        let (request, key) = (&mut Request::by_component("kube-apiserver", seed), resource.key_of(&tree));
+        // An earlier start had another port and other certificates.
+        api.discard(request, &key).await?;
+        api.create_if_missing(request, key, tree).await?;
     }
     Ok(())
 }
