@@ -5,7 +5,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use towtank_autoscaler::{FlagError, Flags, Heeded};
 
 /// Names that mean something else to `up`.
-const TAKEN: [&str; 5] = ["nodes", "kubeconfig", "feature-gates", "v", "logging-format"];
+const TAKEN: &[&str] = &["leader-elect-lease-duration", "nodes", "kubeconfig", "feature-gates", "v", "logging-format"];
 
 /// Each flag that was given, with its value.
 pub struct Arguments(Vec<(&'static str, String)>);
