@@ -192,8 +192,13 @@ async fn settings_decide_what_exists() {
         --event-ttl=1h --enable-admission-plugins= --runtime-config=api/beta=false,apps/v1,api/v1=true \
         --feature-gates=WatchList=true,kube:SidecarContainers=T,AllAlpha=false,EventedPLEG=true \
         --enable-admission-plugins=MutatingAdmissionWebhook,MutatingAdmissionPolicy,OwnerReferencesPermissionEnforcement";
+    // As Cluster API, Kueue and the OpenTelemetry operator pass them.
+    const PUBLIC: &str = "--audit-log-path=audit --audit-log-format=json --audit-log-maxage=0 --audit-log-maxbackup=0 \
+        --audit-log-maxsize=0 --max-requests-inflight=5000 --max-mutating-requests-inflight=2500 \
+        --feature-gates=DynamicResourceAllocation=true --advertise-address=127.0.0.1";
     let cases = [
         (HARMLESS, "/apis/apps/v1/deployments", ACCOUNT),
+        (PUBLIC, "/apis/resource.k8s.io/v1/deviceclasses", ACCOUNT),
         ("--runtime-config=batch/v1=false", "/apis/apps/v1", "/apis/batch/v1"),
         ("--runtime-config=batch/v1/cronjobs=false", "/apis/batch/v1/jobs", "/apis/batch/v1/cronjobs"),
         ("--runtime-config=api/all=false,/v1", "/api/v1/pods", "/apis/apps/v1/deployments"),
@@ -237,6 +242,7 @@ fn what_would_change_behaviour_and_is_not_supported_is_refused_by_name() {
         ("--enable-admission-plugins=AlwaysPullImages", "does not have the AlwaysPullImages admission plugin"),
         ("--enable-admission-plugins=ServiceAccount", "ServiceAccount admission plugin is both enabled and disabled"),
         ("--allow-privileged=false", "'--allow-privileged [<VALUE>]': towtank supports only true"),
+        ("--audit-log-format=legacy", "'--audit-log-format [<VALUE>]': towtank supports only json"),
         ("--oidc-issuer-url=https://example.com", "--oidc-issuer-url"),
         ("--cert-dir=missing", "cannot read missing/apiserver.crt"),
         ("TOWTANK_COMPONENTS=schedular", r#"TOWTANK_COMPONENTS: no component is named "schedular""#),

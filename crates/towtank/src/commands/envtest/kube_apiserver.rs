@@ -80,17 +80,27 @@ impl Table for KubeApiserver {
         storage-initialization-timeout storage-media-type vmodule watch-cache watch-cache-sizes";
     const FIXED: &[(&str, &[&str])] = &[
         ("allow-privileged", &["true"]),
+        ("audit-log-compress", &["false"]),
+        ("audit-log-format", &["json"]),
+        ("audit-log-truncate-enabled", &["false"]),
+        ("audit-log-version", &["audit.k8s.io/v1"]),
+        ("audit-webhook-truncate-enabled", &["false"]),
+        ("audit-webhook-version", &["audit.k8s.io/v1"]),
         ("default-not-ready-toleration-seconds", &["300"]),
         ("default-unreachable-toleration-seconds", &["300"]),
         ("disable-http2-serving", &["false"]),
         ("emulated-version", &["1.34", "kube=1.34"]),
+        ("emulation-forward-compatible", &["false"]),
         ("enable-bootstrap-token-auth", &["false"]),
         ("enable-garbage-collector", &["true"]),
         ("enable-logs-handler", &["false"]),
         ("event-ttl", &["1h", "1h0m0s", "60m"]),
         ("kubernetes-service-node-port", &["0"]),
         ("permit-port-sharing", &["false"]),
+        ("runtime-config-emulation-forward-compatible", &["false"]),
+        ("service-account-extend-token-expiration", &["true"]),
         ("service-account-lookup", &["true"]),
+        ("service-account-max-token-expiration", &["0", "0s"]),
         ("tls-min-version", &["VersionTLS12"]),
     ];
 }
