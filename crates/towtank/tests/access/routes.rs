@@ -21,11 +21,16 @@ async fn read(client: &Client, path: &str) -> Value {
 }
 
 async fn every_path(admin: &Client) -> Vec<String> {
-    let fixed = "/ /api /apis /version /healthz /livez /readyz /readyz/ping /metrics /openapi/v2 /openapi/v3 /openapi/v3/api/v1";
+    // The last line is not served, which a stranger must not learn either.
+    let fixed = "/ /api /apis /version /metrics /openapi/v2 /openapi/v3 /openapi/v3/api/v1 /openapi/v3/apis/example.com/v1 \
+        /healthz /healthz/ping /livez /livez/ping /readyz /readyz/ping \
+        /logs /debug/pprof /.well-known/openid-configuration /openid/v1/jwks /towtank/v1 /apis/example.com/v1/missing";
     let mut paths: Vec<String> = fixed.split(' ').map(String::from).collect();
     paths.extend([FIT.into(), format!("{FIT}/pod/vault"), format!("{WHY}/pod/vault"), format!("{WHY}/secret/vault")]);
     let groups = read(admin, "/apis").await;
-    let versions = groups["groups"].as_array().unwrap().iter().flat_map(|group| group["versions"].as_array().unwrap());
+    let groups = groups["groups"].as_array().unwrap();
+    paths.extend(groups.iter().map(|group| format!("/apis/{}", group["name"].as_str().unwrap())));
+    let versions = groups.iter().flat_map(|group| group["versions"].as_array().unwrap());
     let roots = versions.map(|version| format!("/apis/{}", version["groupVersion"].as_str().unwrap()));
     for root in roots.chain(["/api/v1".into()]) {
         for resource in read(admin, &root).await["resources"].as_array().unwrap() {
@@ -73,6 +78,18 @@ async fn fill_vault(admin: &Client) {
     create(admin, &format!("{DEFAULT}/pods"), json!({"metadata": metadata, "spec": {"containers": containers}})).await;
 }
 
+async fn define_safes(admin: &Client) {
+    let scale = json!({"specReplicasPath": ".spec.doors", "statusReplicasPath": ".status.doors"});
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let subresources = json!({"status": {}, "scale": scale});
+    let versions =
+        json!([{"name": "v1", "served": true, "storage": true, "schema": schema, "subresources": subresources}]);
+    let names = json!({"kind": "Safe", "plural": "safes"});
+    let spec = json!({"group": "example.com", "names": names, "scope": "Namespaced", "versions": versions});
+    let definition = json!({"metadata": {"name": "safes.example.com"}, "spec": spec});
+    create(admin, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition).await;
+}
+
 /// What the default roles give to those whom no other role names.
 fn is_open(is_known: bool, method: &str, path: &str) -> bool {
     let is_public = matches!(path, "/version" | "/healthz" | "/livez" | "/readyz");
@@ -116,8 +133,10 @@ async fn no_route_lets_a_stranger_in_and_no_secret_shows() {
     let robot = cluster.client_as(json!({"token": fresh})).await;
     assert_eq!(send(&robot, "GET", &format!("{DEFAULT}/secrets/vault"), &Value::Null).await.0, 200);
 
+    define_safes(&admin).await;
     let paths = every_path(&admin).await;
     assert!(paths.len() > 300 && paths.contains(&format!("{DEFAULT}/secrets/vault")));
+    assert!(paths.iter().any(|path| path.ends_with("/safes/vault/scale")));
     let mut shown = String::new();
     for (token, refusal) in
         [(None, 403), (Some("a-wrong-token"), 401), (Some(&*expired), 401), (Some("bobs-own-token"), 403)]
