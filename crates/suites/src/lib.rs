@@ -5,6 +5,7 @@
 
 mod clients;
 mod connection;
+mod etcd;
 mod kubeconfig;
 pub mod kubelet;
 mod process;
@@ -15,6 +16,7 @@ mod wait;
 
 pub use clients::Clients;
 pub use connection::{APPLY_PATCH, Connection, JSON, MERGE_PATCH, Reply, STRATEGIC_PATCH, probe};
+pub use etcd::Etcd;
 pub use kubeconfig::Access;
 pub use process::{Outcome, Process};
 pub use programs::{programs_folder, towtank_binary};

@@ -79,11 +79,16 @@ impl Process {
 
     /// Sends SIGTERM, and waits for the program to end.
     pub fn terminate(mut self) -> Result<Outcome> {
+        self.signal(Signal::TERM)?;
+        self.finish(PATIENCE)
+    }
+
+    pub fn signal(&mut self, signal: Signal) -> Result<()> {
         // Once a child has been waited for, its id may be another process's.
         if self.child.try_wait()?.is_none() {
-            kill_process(Pid::from_child(&self.child), Signal::TERM)?;
+            kill_process(Pid::from_child(&self.child), signal)?;
         }
-        self.finish(PATIENCE)
+        Ok(())
     }
 
     fn end_of_log(&self) -> String {

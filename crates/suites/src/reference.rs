@@ -1,7 +1,6 @@
 //! The reference: a real Kubernetes control plane on loopback. It has no kubelet, so no Pod ever runs on it.
 
 use std::fs;
-use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
@@ -10,8 +9,9 @@ use ring::rand::{self, SystemRandom};
 use serde_json::json;
 use tempfile::TempDir;
 
+use crate::etcd::free_ports;
 use crate::programs::real_program;
-use crate::{Clients, Process};
+use crate::{Clients, Etcd, Process};
 
 // The files in the folder that every server runs in. One key pair serves TLS and signs service account tokens.
 const CERTIFICATE: &str = "server.crt";
@@ -33,7 +33,7 @@ pub enum Part {
 pub struct Reference {
     parts: Vec<Process>,
     api_server: Process,
-    etcd: Process,
+    etcd: Etcd,
     folder: TempDir,
 }
 
@@ -48,12 +48,14 @@ impl Reference {
 
     /// As [`start`](Self::start), but returns before the server answers.
     pub fn launch(flags: &[&str]) -> Result<Self> {
-        let folder = TempDir::new()?;
-        let [etcd_port, peer_port, secure_port] = free_ports()?;
+        // towtank keeps its state in memory, so the reference is not made to wait for a disk either.
+        Self::launch_on(Etcd::launch(1, &["--unsafe-no-fsync"])?, flags)
+    }
+
+    pub fn launch_on(etcd: Etcd, flags: &[&str]) -> Result<Self> {
+        let (folder, secure_port) = (TempDir::new()?, free_ports(1)?[0]);
         write_credentials(folder.path(), secure_port)?;
-        let etcd_url = format!("http://127.0.0.1:{etcd_port}");
-        let etcd = spawn_etcd(folder.path(), &etcd_url, peer_port)?;
-        let api_server = spawn_api_server(folder.path(), &etcd_url, secure_port, flags)?;
+        let api_server = spawn_api_server(folder.path(), &etcd.urls(), secure_port, flags)?;
         Ok(Self { parts: Vec::new(), api_server, etcd, folder })
     }
 
@@ -96,15 +98,8 @@ impl Reference {
     }
 
     pub fn process_ids(&self) -> Vec<u32> {
-        [&self.etcd, &self.api_server].into_iter().chain(&self.parts).map(Process::id).collect()
+        self.etcd.processes().chain([&self.api_server]).chain(&self.parts).map(Process::id).collect()
     }
-}
-
-fn free_ports() -> Result<[u16; 3]> {
-    // Holding all three at once makes them differ.
-    let bind = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0));
-    let (first, second, third) = (bind()?, bind()?, bind()?);
-    Ok([first.local_addr()?.port(), second.local_addr()?.port(), third.local_addr()?.port()])
 }
 
 fn write_credentials(folder: &Path, port: u16) -> Result<()> {
@@ -126,17 +121,6 @@ fn write_credentials(folder: &Path, port: u16) -> Result<()> {
     fs::write(folder.join(KEY), pair.signing_key.serialize_pem())?;
     fs::write(folder.join(TOKENS), format!("{token},admin,admin,system:masters\n"))?;
     Ok(fs::write(folder.join(KUBECONFIG), kubeconfig.to_string())?)
-}
-
-fn spawn_etcd(folder: &Path, url: &str, peer_port: u16) -> Result<Process> {
-    Process::spawn(
-        real_program("etcd")?
-            .current_dir(folder)
-            // towtank keeps its state in memory, so the reference is not made to wait for a disk either.
-            .args(["--data-dir=etcd", "--unsafe-no-fsync"])
-            .args(["--listen-client-urls", url, "--advertise-client-urls", url])
-            .arg(format!("--listen-peer-urls=http://127.0.0.1:{peer_port}")),
-    )
 }
 
 fn spawn_api_server(folder: &Path, etcd_url: &str, port: u16, flags: &[&str]) -> Result<Process> {

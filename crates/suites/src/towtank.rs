@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use rustix::process::Signal;
 use tempfile::TempDir;
 
 use crate::{Outcome, Process, towtank_binary};
@@ -17,8 +18,12 @@ pub struct Towtank {
 impl Towtank {
     /// Runs `towtank up` with `flags`, and returns when it is ready.
     pub fn start(flags: &[&str]) -> Result<Self> {
+        Self::start_by(Command::new(towtank_binary()?), flags)
+    }
+
+    /// The same through a `command` that becomes towtank, such as a shell that sets a limit first.
+    pub fn start_by(mut command: Command, flags: &[&str]) -> Result<Self> {
         let folder = TempDir::new()?;
-        let mut command = Command::new(towtank_binary()?);
         command.arg("up").arg("--kubeconfig").arg(kubeconfig_in(&folder)).args(flags);
         let mut process = Process::spawn(&mut command)?;
         process.wait_for("its kubeconfig", |_| Ok(kubeconfig_in(&folder).metadata()?))?;
@@ -31,6 +36,17 @@ impl Towtank {
 
     pub fn process_id(&self) -> u32 {
         self.process.id()
+    }
+
+    pub fn signal(&mut self, signal: Signal) -> Result<()> {
+        self.process.signal(signal)
+    }
+
+    /// A figure of `/proc/PID/status`, such as `VmRSS` or its peak `VmHWM`.
+    pub fn memory_mebibytes(&self, name: &str) -> Result<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process_id()))?;
+        let line = status.lines().find_map(|line| line.strip_prefix(name)).with_context(|| format!("no {name}"))?;
+        Ok(line.trim_matches(|letter: char| !letter.is_ascii_digit()).parse::<u64>()? / 1024)
     }
 
     /// Stops it as a service manager would, with SIGTERM.

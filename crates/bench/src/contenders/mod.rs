@@ -6,7 +6,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use towtank_suites::{Access, PATIENCE, Part, Reference, Towtank, WITHOUT_ADMISSION, probe, wait_for};
+use tempfile::TempDir;
+use towtank_suites::{Access, Etcd, PATIENCE, Part, Reference, Towtank, WITHOUT_ADMISSION, probe, wait_for};
 
 pub use external::External;
 use external::Started;
@@ -17,6 +18,8 @@ use crate::usage::Processes;
 #[derive(Clone, Copy)]
 pub enum Parts {
     ApiServer,
+    /// It answers a write only after an fsync.
+    DurableApiServer,
     WithScheduler,
     WithSchedulerAndControllers,
 }
@@ -37,6 +40,7 @@ pub enum Contender {
 pub struct Cluster {
     pub access: Access,
     owner: Owner,
+    _data_dir: Option<TempDir>,
 }
 
 enum Owner {
@@ -77,18 +81,24 @@ impl Contender {
     /// Launches a new cluster, and returns at its first successful authenticated request.
     pub fn launch(&self, parts: Parts) -> Result<Cluster> {
         let components = match parts {
-            Parts::ApiServer => "--components=none",
+            Parts::ApiServer | Parts::DurableApiServer => "--components=none",
             Parts::WithScheduler => "--components=scheduler",
             Parts::WithSchedulerAndControllers => "--components=controllers,scheduler",
         };
+        let folder = matches!(parts, Parts::DurableApiServer).then(TempDir::new).transpose()?;
+        let data_dir = folder.as_ref().map(|folder| format!("--data-dir={}", folder.path().display()));
+        let towtank = |flags: &[&str]| Towtank::start(&[flags, data_dir.as_deref().as_slice()].concat());
         let mut owner = match self {
+            Self::Reference if folder.is_some() => {
+                Owner::Reference(Reference::launch_on(Etcd::launch(1, &[])?, &[WITHOUT_ADMISSION])?)
+            }
             Self::Reference => Owner::Reference(Reference::launch(&[WITHOUT_ADMISSION])?),
             Self::External(external) => Owner::External(external.start()?),
-            Self::Towtank => Owner::Towtank(Towtank::start(&[components, WITHOUT_ADMISSION])?),
-            Self::WholeTowtank { nodes } => Owner::Towtank(Towtank::start(&["--nodes", &nodes.to_string()])?),
+            Self::Towtank => Owner::Towtank(towtank(&[components, WITHOUT_ADMISSION])?),
+            Self::WholeTowtank { nodes } => Owner::Towtank(towtank(&["--nodes", &nodes.to_string()])?),
         };
         let access = owner.first_answer()?;
-        Ok(Cluster { access, owner })
+        Ok(Cluster { access, owner, _data_dir: folder })
     }
 
     /// Launches a new cluster, and returns when it has finished starting and its processes are quiet.
@@ -97,7 +107,7 @@ impl Contender {
         wait_for("/readyz", PATIENCE, || probe(&cluster.access, "/readyz"))?;
         if let Owner::Reference(reference) = &mut cluster.owner {
             match parts {
-                Parts::ApiServer => {}
+                Parts::ApiServer | Parts::DurableApiServer => {}
                 Parts::WithScheduler => reference.add(Part::Scheduler, &[])?,
                 Parts::WithSchedulerAndControllers => reference.add_scheduler_and_controllers()?,
             }

@@ -30,6 +30,7 @@ struct Case {
     encoding: Encoding,
     clients: usize,
     pods: u32,
+    is_durable: bool,
 }
 
 struct Exchange {
@@ -40,12 +41,21 @@ struct Exchange {
 }
 
 pub fn measure(contender: &Contender, sizes: &Sizes) -> Result<Vec<Figure>> {
+    measure_cases(contender, sizes, Parts::ApiServer, &CLIENT_COUNTS)
+}
+
+pub fn measure_durably(contender: &Contender, sizes: &Sizes) -> Result<Vec<Figure>> {
+    measure_cases(contender, sizes, Parts::DurableApiServer, &CLIENT_COUNTS[1..])
+}
+
+fn measure_cases(contender: &Contender, sizes: &Sizes, parts: Parts, client_counts: &[usize]) -> Result<Vec<Figure>> {
     let mut figures = Vec::new();
     for encoding in [Encoding::Json, Encoding::Protobuf] {
-        for clients in CLIENT_COUNTS {
-            let (cluster, processes) = contender.settled(Parts::ApiServer)?;
+        for &clients in client_counts {
+            let (cluster, processes) = contender.settled(parts)?;
             let namespace = Namespace::create(&cluster.access)?;
-            let case = Case { encoding, clients, pods: sizes.pods.get() };
+            let is_durable = matches!(parts, Parts::DurableApiServer);
+            let case = Case { encoding, clients, pods: sizes.pods.get(), is_durable };
             let measured = case.measure(&cluster.access, &processes, &namespace.path_of("pods"));
             let removed = if contender.is_borrowed() { namespace.remove(&cluster.access) } else { Ok(()) };
             figures.extend(measured?);
@@ -124,7 +134,8 @@ impl Case {
 
     fn figure(&self, quantity: &str, time: Duration) -> Figure {
         let clients = if self.clients == 1 { "1 client".into() } else { format!("{} clients", self.clients) };
-        Figure::milliseconds(format!("create Pods, {}, {clients}: {quantity}", self.encoding.name()), time)
+        let work = if self.is_durable { "create Pods with fsync" } else { "create Pods" };
+        Figure::milliseconds(format!("{work}, {}, {clients}: {quantity}", self.encoding.name()), time)
     }
 }
 
@@ -151,7 +162,7 @@ mod tests {
     #[test]
     fn an_echo_or_another_pod_is_not_a_good_reply() {
         for encoding in [Encoding::Json, Encoding::Protobuf] {
-            let case = Case { encoding, clients: 1, pods: 2 };
+            let case = Case { encoding, clients: 1, pods: 2, is_durable: false };
             let bodies = case.bodies(0..2).unwrap();
             let complaint = |reply: &Bytes| case.check(&bodies[0], reply).unwrap_err().to_string();
             assert!(complaint(&bodies[0]).starts_with("the reply has no metadata.uid"));

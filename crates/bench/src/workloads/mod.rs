@@ -24,6 +24,8 @@ pub enum Workload {
     Idle,
     /// CPU, wall time and latency for each Pod created
     CreatePods,
+    /// The same, with an fsync before each answer
+    Durable,
     /// CPU for each Pod applied, listed, and deleted with its collection
     Collection,
     /// CPU and wall time to create and then roll a Deployment
@@ -64,6 +66,7 @@ impl Workload {
             Self::Ready => ready::measure(contender, sizes),
             Self::Idle => idle::measure(contender, sizes),
             Self::CreatePods => create_pods::measure(contender, sizes),
+            Self::Durable => create_pods::measure_durably(contender, sizes),
             Self::Collection => collection::measure(contender, sizes),
             Self::Rollout => rollout::measure(contender, sizes),
             Self::Schedule => schedule::measure(contender, sizes),

@@ -14,6 +14,7 @@ mod reading;
 mod rollouts;
 mod scheduler;
 mod shell;
+mod storage;
 mod stress;
 mod why;
 mod workload_rollouts;
