@@ -39,7 +39,7 @@ pub use endpoints::{Clients, Traffic};
 pub use event::Event;
 pub use explanation::{Explanation, write_some};
 pub use job::FINALIZER as JOB_FINALIZER;
-pub use nodes::{Outage, POD_RANGES, mark_if_unready, pod_range, ready_node};
+pub use nodes::{Outage, POD_RANGES, has_failed, mark_if_unready, pod_range, ready_node, zone_of};
 pub use nodes::{RUN_FOR_ANNOTATION, TASK_LABEL};
 pub use pod_autoscaler::{DEMAND_ANNOTATION, metric_names, with_demand};
 pub use pod_garbage_collector::ABSENT_NODE_ANNOTATION;

@@ -1,5 +1,7 @@
 //! Gives the components their turns, and carries out their writes.
 
+mod inspection;
+
 use std::sync::Arc;
 use std::task::{self, Poll, Waker};
 

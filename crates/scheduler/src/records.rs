@@ -1,5 +1,7 @@
 //! Recorded attempts: whole, compact, by Pod UID, and bounded in bytes.
 
+mod listing;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 

@@ -23,10 +23,11 @@ use crate::limits::Seats;
 use crate::listening::{accept, listen, listen_as_before};
 use crate::metrics::Metrics;
 use crate::outbound::Networked;
+use crate::page::{Door, Page, PageOptions};
 use crate::simulator::{Routes, Simulator, SimulatorOptions};
 use crate::storage::{Backend, Stored};
 use crate::why::Why;
-use crate::{Clock, Controls, Limits, Security, ServerError, Storage};
+use crate::{Clock, Controls, Limits, Security, ServerError, Storage, loopback};
 
 /// How long requests in flight may take to end once the server stops.
 const STOP_GRACE: Duration = Duration::from_millis(500);
@@ -72,6 +73,7 @@ pub struct Server {
     seed: Seed,
     clock: Clock,
     simulator: Option<(TcpListener, SimulatorOptions)>,
+    page: Option<(TcpListener, Door)>,
 }
 
 /// Dropping it ends the cluster at once; [`Running::stop_when`] does so gently.
@@ -136,6 +138,7 @@ impl Server {
             seed,
             clock: options.clock,
             simulator: None,
+            page: None,
         })
     }
 
@@ -144,6 +147,11 @@ impl Server {
         let (listener, address) = listen((Ipv4Addr::LOCALHOST, options.port).into()).await?;
         self.simulator = Some((listener, SimulatorOptions { port: address.port(), ..options }));
         Ok(address)
+    }
+
+    /// Takes a loopback port for the live page, and returns its link.
+    pub async fn bind_page(&mut self, options: PageOptions) -> Result<String, ServerError> {
+        Ok(self.page.insert(Door::open(options, &self.backend).await?).1.link())
     }
 
     pub fn api(&self) -> &Arc<Api> {
@@ -201,8 +209,10 @@ impl Server {
         let candidate = self.candidate();
         let (components, task) =
             Components::new(self.api.clone(), self.selection.clone(), self.seed, candidate.is_some());
-        let simulator = self.simulator.map(|(listener, SimulatorOptions { port, follows })| {
-            (listener, port, Simulator::new(self.api.clone(), components.clone(), &self.selection, self.seed, follows))
+        let follows = self.page.as_ref().map(|(_, door)| door.follows);
+        let follows = follows.or(self.simulator.as_ref().map(|(_, options)| options.follows));
+        let simulator = follows.map(|follows| {
+            Arc::new(Simulator::new(self.api.clone(), components.clone(), &self.selection, self.seed, follows))
         });
         tasks.spawn(task);
         if let Some(candidate) = candidate {
@@ -211,6 +221,11 @@ impl Server {
             tasks.spawn(candidate.run(standing, Stop(stop_asked.clone())));
         }
         components.first_round().await;
+        if let Some(((listener, door), simulator)) = self.page.zip(simulator.clone()) {
+            let page = Arc::new(Page::new(door, simulator, components.clone(), self.seed));
+            tasks.spawn(page.clone().count_nodes());
+            tasks.spawn(loopback::serve(listener, Stop(stop_asked.clone()), page, Page::respond));
+        }
         let controls = Controls { api: self.api.clone(), clock: self.clock.clone(), components: components.clone() };
         let components = (!self.selection.is_empty()).then_some(components);
 
@@ -227,9 +242,13 @@ impl Server {
             commits_take_time: backend.is_durable(),
             stop: Stop(stop_asked),
         };
-        if let Some((listener, port, simulator)) = simulator {
-            let routes = Arc::new(Routes { simulator: Arc::new(simulator), port, stop: front.stop.clone() });
-            tasks.spawn(accept(listener, front.stop.clone(), move |socket| routes.clone().serve(socket)));
+        if let Some(((listener, SimulatorOptions { port, .. }), simulator)) = self.simulator.zip(simulator) {
+            tasks.spawn(loopback::serve(
+                listener,
+                front.stop.clone(),
+                Arc::new(Routes { simulator, port }),
+                Routes::respond,
+            ));
         }
         let front = Arc::new(front);
         tasks.spawn(accept(listener, front.stop.clone(), move |socket| front.clone().serve(socket)));

@@ -75,3 +75,50 @@ fn csv_has_a_row_for_each_variant_and_seed_and_no_formula() {
     assert_eq!(table.lines().count(), starts.len());
     assert!(table.lines().zip(starts).all(|(line, start)| line.starts_with(start)), "{table}");
 }
+
+#[test]
+fn the_longest_waits_come_with_their_reasons() {
+    let report: Value = serde_json::from_slice(&run("", &["-o", "json"]).stdout).unwrap();
+    let waits = report["variants"][0]["longestWaits"].as_array().unwrap();
+    let facts = |wait: &Value| json!([wait["name"], wait["seconds"], wait["ending"], wait["node"]]);
+    let expected = [json!(["huge", 14400.0, "pending", null]), json!(["late", 3600.0, "placed", "a-1"])];
+    assert_eq!(waits.iter().map(facts).collect::<Vec<_>>(), expected);
+    assert_eq!(waits[1]["reason"], "0/1 nodes are available: 1 Insufficient cpu");
+}
+
+#[test]
+fn the_html_report_holds_no_secret_or_environment_value() {
+    let folder = tempfile::tempdir().unwrap();
+    let (manifest, page) = (folder.path().join("secret.yaml"), folder.path().join("report.html"));
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: key}, stringData: {a: hush-file}}";
+    std::fs::write(&manifest, secret).unwrap();
+    let more = format!(
+        "# hush-comment
+variants:
+  one: {{steps: [{{at: 1m, apply: {manifest:?}}}, {{at: 2m, patch: secret/key, with: {{stringData: {{a: hush-patch}}}}}}]}}
+demand:
+  jobs:
+    perHour: 1
+    runFor: 1m
+    template: {{spec: {{containers: [{{name: a, image: a, env: [{{name: A, value: hush-template}}]}}]}}}}
+sweep: {{demand: {{jobs: {{template: {{spec: {{containers: {{a: {{env: {{A: {{value: [hush-swept, hush-swept-too]}}}}}}}}}}}}}}}}}}
+expect: [{{figure: cost, atMost: 9}}]
+"
+    );
+    assert_eq!(ending(&run(&more, &["--html", page.to_str().unwrap()])), (0, ""));
+    let page = std::fs::read_to_string(page).unwrap();
+    assert!(page.contains("patch secret/key") && page.contains("A.value=#2") && page.contains("pricePerHour: 0.25"));
+    assert_eq!(page.find("hush").map(|at| &page[at - 100..at + 20]), None);
+}
+
+#[test]
+fn the_html_report_overwrites_no_other_file_of_the_run() {
+    for (flags, message) in [
+        (&["--html", "./s.yaml"][..], "--html names the scenario itself"),
+        (&["--html", "a", "--dump", "a"], "--dump and --html name the same file"),
+        (&["--html", "absent/a.html"], "cannot write absent/a.html"),
+    ] {
+        let output = run("", flags);
+        assert!(ending(&output).0 == 2 && ending(&output).1.contains(message), "{:?}", ending(&output));
+    }
+}

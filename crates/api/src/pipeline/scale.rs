@@ -60,7 +60,7 @@ pub(super) fn require_replicas(target: &Target, tree: &Value) -> Result<(), ApiE
 }
 
 impl Target {
-    pub(crate) fn column_definitions(&self) -> Value {
+    pub fn column_definitions(&self) -> Value {
         if self.subresource != "scale" {
             return self.served.rules.column_definitions();
         }
@@ -72,7 +72,7 @@ impl Target {
     }
 
     /// A Table's row for what [`Target::shown`] gave.
-    pub(crate) fn row(&self, tree: &Value, now: Timestamp) -> Value {
+    pub fn row(&self, tree: &Value, now: Timestamp) -> Value {
         if self.subresource != "scale" {
             return self.served.rules.row(tree, now);
         }

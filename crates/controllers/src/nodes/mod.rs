@@ -20,7 +20,7 @@ mod tasks;
 mod zones;
 
 pub(crate) use failure::is_left_as_exported;
-pub use failure::{Outage, mark_if_unready};
+pub use failure::{Outage, has_failed, mark_if_unready, zone_of};
 pub use kubelet::Kubelet;
 pub use lifecycle::NodeLifecycle;
 pub use registration::{POD_RANGES, Registrar, pod_range, ready_node};

@@ -16,6 +16,7 @@ const MOST_RUNS: usize = 10_000;
 
 /// A file that has been checked. A variant is built again for each run, so that a large sweep holds only those in play.
 pub struct Scenario {
+    pub(crate) file: Field,
     recipes: Vec<Recipe>,
     /// Each run's place in `recipes`, and its seed.
     runs: Vec<(usize, Seed)>,
@@ -50,7 +51,7 @@ impl Scenario {
             let seeds = read_seeds(&recipe.file, MOST_RUNS / recipes.len())?;
             runs.extend(seed.map_or(seeds, |seed| vec![seed]).into_iter().map(|seed| (index, seed)));
         }
-        let scenario = Scenario { recipes, runs, expectations, files: Mutex::default() };
+        let scenario = Scenario { file, recipes, runs, expectations, files: Mutex::default() };
         scenario.check(only.is_none())?;
         Ok(scenario)
     }

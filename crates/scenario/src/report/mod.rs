@@ -2,6 +2,8 @@
 
 mod answer;
 mod build;
+mod html;
+mod longest_waits;
 mod milestones;
 mod observer;
 mod packing;
@@ -88,6 +90,10 @@ pub(crate) struct Findings {
     tally: answer::Tally,
     timeline: Vec<timeline::Entry>,
     timeline_left_out: usize,
+    /// The failures and cool-downs of the whole run, for the HTML report's charts.
+    #[serde(skip)]
+    marks: Vec<towtank_views::Mark>,
+    longest_waits: Vec<longest_waits::LongWait>,
     #[serde(flatten)]
     state: State,
     series: series::Series,

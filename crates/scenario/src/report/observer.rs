@@ -6,6 +6,7 @@ use towtank_autoscaler::NodeGroup;
 use towtank_engine::Simulation;
 use towtank_model::{Duration, Timestamp};
 use towtank_store::Change;
+use towtank_views::TimeAxis;
 
 use super::answer::Tally;
 use super::series::Gauges;
@@ -43,7 +44,11 @@ impl Observer {
         self.gauges.close();
         let mut tally = Tally::of(&account, &prices, &self.gauges);
         let waits = self.waits.of_all(simulation.now());
+        let longest = self.waits.take_longest(engine.mirror(), simulation.now());
         let state = build::state(simulation, self.waits, notices);
+        let seconds = simulation.now().duration_since(self.start).as_secs_f64();
+        let marks =
+            self.timeline.marks(&account.milestones, &TimeAxis { start: self.start, seconds, is_wall_clock: false });
         tally.count_pods(&waits, state.pods.pending, self.timeline.evictions);
         if !prices.is_empty() {
             notices.extend(tally.gaps_in_cost());
@@ -54,6 +59,8 @@ impl Observer {
             tally,
             timeline,
             timeline_left_out,
+            marks,
+            longest_waits: longest.finish(engine.mirror(), &state.pending),
             state,
             series: self.gauges.series(&prices),
             work: Work {

@@ -9,10 +9,9 @@ use towtank_model::views::{Node, Pod};
 use towtank_model::{Duration, Object, Resource, Timestamp};
 use towtank_scheduler::Amounts;
 use towtank_store::Change;
+use towtank_views::STEPS;
 
 use super::answer::tidy;
-
-const STEPS: usize = 240;
 
 /// Stands for the group of Nodes that have none. No group can be named so.
 pub const NO_GROUP: &str = "(no group)";
@@ -22,12 +21,12 @@ pub const NO_GROUP: &str = "(no group)";
 #[serde(rename_all = "camelCase")]
 pub struct Series {
     step_seconds: f64,
-    nodes: BTreeMap<String, Vec<f64>>,
-    pending_pods: Vec<f64>,
-    requested: BTreeMap<String, Vec<f64>>,
-    allocatable: BTreeMap<String, Vec<f64>>,
+    pub nodes: BTreeMap<String, Vec<f64>>,
+    pub pending_pods: Vec<f64>,
+    pub requested: BTreeMap<String, Vec<f64>>,
+    pub allocatable: BTreeMap<String, Vec<f64>>,
     /// Of the Nodes in `nodes`, for each group with a price.
-    cost_per_hour: BTreeMap<String, Vec<f64>>,
+    pub cost_per_hour: BTreeMap<String, Vec<f64>>,
 }
 
 /// Follows the changes, so it costs nothing while the cluster is idle.

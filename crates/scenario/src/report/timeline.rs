@@ -9,8 +9,9 @@ use towtank_model::views::{Condition, Pod, ZONE_LABEL};
 use towtank_model::{Duration, Key, Object, Resource, Str, Timestamp, Value};
 use towtank_scheduler::explain::workload;
 use towtank_store::{Change, Mirror};
+use towtank_views::{Mark, MarkKind, TimeAxis};
 
-use super::milestones;
+use super::{milestones, text};
 use crate::wording::count;
 
 /// The like happening again within this time joins the same entry.
@@ -102,6 +103,14 @@ impl Timeline {
         } else if *resource == Resource::SERVICES && change.after().is_none() {
             self.services.remove(change.key());
         }
+    }
+
+    /// Unlike the entries, these cover the whole run.
+    pub fn marks(&self, milestones: &[Milestone], axis: &TimeAxis) -> Vec<Mark> {
+        let outages = self.entries.iter().filter(|entry| entry.what == Happening::NodesUnready);
+        let outages = outages.map(|entry| Mark::new(MarkKind::Failure, entry.time, text::tell(entry)));
+        let others = milestones.iter().filter_map(|milestone| Mark::of_milestone(milestone, axis));
+        Mark::thinned(outages.chain(others).collect(), axis)
     }
 
     /// The entries in order of time, and how many later ones are left out.

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashMap;
 use towtank_model::views::Pod;
 use towtank_model::{Duration, Key, Resource, Timestamp};
-use towtank_store::Change;
+use towtank_store::{Change, Mirror};
 
 use super::Waiting;
+use super::longest_waits::{Ending, LongestWaits};
 
 #[derive(Default)]
 pub struct Waits {
@@ -15,6 +16,7 @@ pub struct Waits {
     /// As `ended`, but without DaemonSets' Pods, and with those that were deleted as they waited.
     felt: Vec<Duration>,
     deleted_while_pending: usize,
+    longest: LongestWaits,
 }
 
 enum Wait {
@@ -49,6 +51,9 @@ impl Ranked {
 impl Waits {
     pub fn notice(&mut self, change: &Change, now: Timestamp) {
         let key = change.key();
+        if key.resource == Resource::EVENTS && change.after().is_some() {
+            self.longest.notice_event(change.object(), |pod| matches!(self.pods.get(pod), Some(Wait::Since { .. })));
+        }
         if key.resource != Resource::PODS {
             return;
         }
@@ -58,15 +63,17 @@ impl Waits {
                 let is_felt = pod.meta().controller().is_none_or(|owner| owner.kind() != "DaemonSet");
                 self.pods.insert(key.clone(), Wait::Since { time: now, is_felt });
             }
-            (Change::Modified { .. }, Some(Wait::Since { time, is_felt })) if !pod.node_name().is_empty() => {
+            (Change::Modified { before, .. }, Some(Wait::Since { time, is_felt })) if !pod.node_name().is_empty() => {
                 let took = now.duration_since(*time);
                 self.felt.extend(is_felt.then_some(took));
                 self.ended.push(took);
+                self.longest.end(before, is_felt.then_some(*time), now, Ending::Placed, pod.node_name());
                 self.pods.insert(key.clone(), Wait::Took(took));
             }
             (Change::Deleted { .. }, _) => {
                 if let Some(Wait::Since { time, is_felt }) = self.pods.remove(key) {
                     self.deleted_while_pending += 1;
+                    self.longest.end(change.object(), is_felt.then_some(time), now, Ending::Deleted, "");
                     self.felt.extend(is_felt.then(|| now.duration_since(time)));
                 }
             }
@@ -89,6 +96,16 @@ impl Waits {
             _ => None,
         });
         Ranked::new(self.felt.drain(..).chain(unfinished).collect())
+    }
+
+    /// The Pods that are still pending count too.
+    pub(super) fn take_longest(&mut self, cluster: &Mirror, now: Timestamp) -> LongestWaits {
+        for pod in cluster.list(&Resource::PODS, "") {
+            if let Some(Wait::Since { time, is_felt }) = self.pods.get(pod.key()) {
+                self.longest.end(pod, is_felt.then_some(*time), now, Ending::Pending, "");
+            }
+        }
+        std::mem::take(&mut self.longest)
     }
 
     pub(super) fn statistics(self) -> Waiting {

@@ -1,6 +1,7 @@
 //! Why a Pod is where it is. These types are the JSON of `towtank why`, a stable format: add to it, never rename.
 
 mod adjustment;
+pub mod attempts;
 mod build;
 mod capacity;
 mod gaps;

@@ -1,12 +1,11 @@
 //! What kube-scheduler-simulator offers beside the Kubernetes API. The operations know nothing of HTTP.
 
 mod changes;
-mod guard;
 mod operations;
 mod routes;
 
 pub(crate) use operations::Simulator;
-pub(crate) use routes::Routes;
+pub(crate) use routes::{LARGEST_SNAPSHOT_BYTES, Routes};
 
 pub struct SimulatorOptions {
     /// On 127.0.0.1; 0 takes a free one.

@@ -62,6 +62,11 @@ impl Simulator {
         config.entries_mut().retain(|field, _| !matches!(field, "profiles" | "extenders"));
         fields.iter().filter(|(_, value)| !value.is_null()).for_each(|(field, value)| config.set(field, value));
         let settings = Settings::from_config(&config).map_err(|error| ApiError::bad_request(error.to_string()))?;
+        self.adopt(settings).await
+    }
+
+    /// Replaces the whole configuration.
+    pub async fn adopt(self: Arc<Self>, settings: Settings) -> Result<(), ApiError> {
         self.clone().while_stopped(async move { self.choose(settings) }).await
     }
 

@@ -1,31 +1,24 @@
 //! kube-scheduler-simulator's `/api/v1`, over plain HTTP.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::StreamExt;
-use http::header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
-use http::{HeaderValue, Request, Response, StatusCode};
+use http::{Request, Response};
 use http_body_util::{Either, Full};
-use hyper::body::{Body, Incoming};
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper::body::Incoming;
 use serde::Serialize;
-use tokio::net::TcpStream;
 use towtank_api::rest::LARGEST_BODY_BYTES;
-use towtank_model::codec::{json, yaml};
+use towtank_model::codec::yaml;
 use towtank_model::{ApiError, Object, Reason, Resource, Revision};
 use towtank_store::Change;
 
-use super::{Simulator, changes, guard};
-use crate::connection::{read_body, too_large};
+use super::{Simulator, changes};
+use crate::loopback::{self, bounded, json_line};
 use crate::reply_body::{ReplyBody, streamed};
-use crate::server::Stop;
 
-const LARGEST_SNAPSHOT_BYTES: usize = 256 << 20;
+pub const LARGEST_SNAPSHOT_BYTES: usize = 256 << 20;
 
 /// The stems of `podsLastResourceVersion` and its like.
 static RESUMABLE: [(&str, Resource); 7] = [
@@ -41,7 +34,6 @@ static RESUMABLE: [(&str, Resource); 7] = [
 pub(crate) struct Routes {
     pub simulator: Arc<Simulator>,
     pub port: u16,
-    pub stop: Stop,
 }
 
 #[derive(Serialize)]
@@ -53,31 +45,15 @@ struct Line<'a> {
 }
 
 impl Routes {
-    pub async fn serve(self: Arc<Self>, socket: TcpStream) {
-        let mut stop = self.stop.clone();
-        let service = service_fn(move |request| self.clone().respond(request));
-        // With a timer, hyper drops a client that takes too long over its headers.
-        let connection = http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(socket), service);
-        tokio::select! {
-            outcome = connection => outcome.unwrap_or_else(|error| tracing::debug!(logger = "simulator", "a connection ended: {error}")),
-            () = stop.asked() => {}
-        }
-    }
-
-    async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<ReplyBody>, Infallible> {
+    pub async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Response<ReplyBody> {
         let (code, body) =
             self.route(request).await.unwrap_or_else(|error| (error.reason.code(), whole(&error.to_status())));
-        let mut response = Response::new(body);
-        *response.status_mut() = StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let headers =
-            [(CONTENT_TYPE, "application/json"), (X_CONTENT_TYPE_OPTIONS, "nosniff"), (CACHE_CONTROL, "no-store")];
-        response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
-        Ok(response)
+        loopback::response(code, "application/json", body)
     }
 
     async fn route(&self, request: Request<Incoming>) -> Result<(u16, ReplyBody), ApiError> {
         let (head, body) = request.into_parts();
-        guard::check(&head.method, &head.headers, self.port)?;
+        loopback::check(&head.method, &head.headers, self.port)?;
         let (simulator, accepted) = (self.simulator.clone(), |()| (202, Either::Left(Full::default())));
         match (head.method.as_str(), head.uri.path().strip_prefix("/api/v1/").unwrap_or_default()) {
             ("GET", "schedulerconfiguration") => Ok((200, whole(&simulator.configuration()?))),
@@ -118,21 +94,6 @@ fn last_revisions(query: &str) -> Result<BTreeMap<Resource, Revision>, ApiError>
         revisions.extend((revision > 0).then(|| (resource.clone(), revision)));
     }
     Ok(revisions)
-}
-
-/// A body that announces too many bytes is refused unread.
-async fn bounded(body: Incoming, most_bytes: usize) -> Result<Bytes, ApiError> {
-    if body.size_hint().lower() > most_bytes as u64 {
-        return Err(too_large(most_bytes));
-    }
-    read_body(body, most_bytes).await
-}
-
-fn json_line(value: &impl Serialize) -> Bytes {
-    let mut bytes = Vec::new();
-    json::encode(value, &mut bytes);
-    bytes.push(b'\n');
-    bytes.into()
 }
 
 fn whole(value: &impl Serialize) -> ReplyBody {

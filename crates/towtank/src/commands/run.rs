@@ -1,7 +1,8 @@
 //! `towtank run`: plays a scenario in virtual time and prints a report.
 
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::thread;
@@ -44,6 +45,10 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     snapshot: Option<PathBuf>,
 
+    /// Also write the report to this file, as one page that needs nothing else
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
     /// An audit.k8s.io/v1 Policy, which says which writes are audited
     #[arg(long, value_name = "FILE", requires = "audit_log_path")]
     audit_policy_file: Option<PathBuf>,
@@ -69,7 +74,11 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let report = play(&arguments)?;
+    let scenario = Scenario::read(&arguments.scenario, arguments.variant.as_deref(), arguments.seed.map(Seed))?;
+    check_outputs(&arguments, &scenario)?;
+    let page = arguments.html.as_deref().map(PageFile::prepare).transpose()?;
+    let report = play(&arguments, &scenario)?;
+    page.map(|page| page.write(&report.html(&scenario, &title(&arguments), &command(&arguments)))).transpose()?;
     // Whoever reads only the report's head has what they wanted.
     if let Some(error) = print(&report, &arguments).err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
         return Err(error).context("cannot print the report");
@@ -82,9 +91,42 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn play(arguments: &Arguments) -> anyhow::Result<Report> {
-    let scenario = Scenario::read(&arguments.scenario, arguments.variant.as_deref(), arguments.seed.map(Seed))?;
-    check_outputs(arguments, &scenario)?;
+/// It is opened before the run, so that a wrong path costs no time, and an older report stays if the run fails.
+struct PageFile<'a>(&'a Path);
+
+impl PageFile<'_> {
+    fn prepare(path: &Path) -> anyhow::Result<PageFile<'_>> {
+        let is_new = path.symlink_metadata().is_err();
+        let opened = File::options().append(true).create(true).open(path);
+        let tidied = opened.and_then(|_| if is_new { fs::remove_file(path) } else { Ok(()) });
+        tidied.map(|()| PageFile(path)).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn write(self, page: &str) -> anyhow::Result<()> {
+        fs::write(self.0, page).with_context(|| format!("cannot write {}", self.0.display()))
+    }
+}
+
+/// The file's name, or its folder's if the file is only called `scenario`.
+fn title(arguments: &Arguments) -> String {
+    let path = std::path::absolute(&arguments.scenario).unwrap_or_default();
+    let name = path.file_stem().filter(|stem| *stem != "scenario").or_else(|| path.parent()?.file_name());
+    name.map_or("scenario".into(), |name| name.to_string_lossy().into())
+}
+
+/// What plays the same again.
+fn command(Arguments { scenario, variant, seed, .. }: &Arguments) -> String {
+    let quoted =
+        |word: &str| match word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./=,".contains(letter)) {
+            true => word.to_owned(),
+            false => format!("'{}'", word.replace('\'', r"'\''")),
+        };
+    let variant = variant.as_deref().map(|name| format!(" --variant {}", quoted(name))).unwrap_or_default();
+    let seed = seed.map(|seed| format!(" --seed {seed}")).unwrap_or_default();
+    format!("towtank run {}{variant}{seed}", quoted(&scenario.to_string_lossy()))
+}
+
+fn play(arguments: &Arguments, scenario: &Scenario) -> anyhow::Result<Report> {
     let policy = arguments.audit_policy_file.as_deref().map(read_audit_policy).transpose()?;
     let log = arguments.audit_log_path.as_deref().map(ImmediateLog::create).transpose()?.map(Arc::new);
     let audit = policy.zip(log.clone()).map(|(policy, sink)| Audit { policy: Arc::new(policy), sink });
@@ -112,6 +154,17 @@ fn check_outputs(arguments: &Arguments, scenario: &Scenario) -> anyhow::Result<(
     let Arguments { journal, dump, snapshot, audit_log_path, .. } = arguments;
     let outputs =
         [("--journal", journal), ("--dump", dump), ("--snapshot", snapshot), ("--audit-log-path", audit_log_path)];
+    if let Some(page) = &arguments.html {
+        let is_page = |path: &PathBuf| {
+            path == page || path.canonicalize().is_ok_and(|path| page.canonicalize().is_ok_and(|page| page == path))
+        };
+        if is_page(&arguments.scenario) {
+            bail!("--html names the scenario itself");
+        }
+        if let Some((flag, _)) = outputs.iter().find(|(_, path)| path.as_ref().is_some_and(is_page)) {
+            bail!("{flag} and --html name the same file");
+        }
+    }
     for (index, (flag, path)) in outputs.iter().enumerate().filter(|(_, (_, path))| path.is_some()) {
         if scenario.names().count() > 1 {
             let names: Vec<&str> = scenario.names().take(12).collect();

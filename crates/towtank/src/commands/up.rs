@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use towtank_engine::Selection;
 use towtank_scenario::Import;
-use towtank_server::{Options, Server, SimulatorOptions};
+use towtank_server::{Options, PageOptions, Server, SimulatorOptions};
 
 use super::feed::{self, Feed};
 use super::{api_flags, autoscaler_flags, follow, loading, serving, storage};
@@ -43,6 +43,12 @@ pub struct Arguments {
     /// Serve kube-scheduler-simulator's /api/v1 on this port of 127.0.0.1, without credentials; 0 takes a free one
     #[arg(long, value_name = "PORT")]
     simulator_port: Option<u16>,
+    /// Serve the live page on this port of 127.0.0.1 [default: a free one]
+    #[arg(long, value_name = "PORT")]
+    page_port: Option<u16>,
+    /// Serve no live page
+    #[arg(long, conflicts_with = "page_port")]
+    no_page: bool,
     #[command(flatten)]
     storage: storage::Arguments,
     #[command(flatten)]
@@ -128,6 +134,14 @@ async fn serve(
     if let Some(port) = arguments.simulator_port {
         let address = server.bind_simulator(SimulatorOptions { port, follows: arguments.feed.follow }).await?;
         routes = format!("\n\nkube-scheduler-simulator's routes are at http://{address}/api/v1");
+    }
+    if !arguments.no_page {
+        let page = PageOptions {
+            port: arguments.page_port.unwrap_or(0),
+            groups: groups.clone(),
+            follows: arguments.feed.follow,
+        };
+        routes += &format!("\n\nSee it in a browser at {}", server.bind_page(page).await?);
     }
     if let Some(import) = import {
         notices.extend(loading::load_once(&server, import, arguments.feed.follow).await?);

@@ -1,7 +1,6 @@
 //! Holds the runs to what the scenario expects of them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
@@ -100,7 +99,8 @@ impl Report {
 
     /// One line for each expectation that a variant did not meet.
     pub fn failures(&self) -> Vec<String> {
-        self.expectations.iter().filter(|verdict| verdict.met == Some(false)).map(Verdict::to_string).collect()
+        let failed = self.expectations.iter().filter(|verdict| verdict.met == Some(false));
+        failed.map(|verdict| format!("{}: {}", verdict.place, verdict.claim())).collect()
     }
 }
 
@@ -164,17 +164,17 @@ impl Expectation {
     }
 }
 
-impl Display for Verdict {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+impl Verdict {
+    /// What was expected and what was found, without the place in the file.
+    pub fn claim(&self) -> String {
         let unit = self.figure.measure.unit();
         let [expected, found] = [self.expected, self.found]
             .map(|value| value.map_or("no such figure".into(), |value| unit.show_exactly(value)));
-        write!(out, "{}: expected {} to be {} ", self.place, self.figure, self.relation.words().1)?;
-        match &self.other_variant {
-            Some(other) => write!(out, "that of {other} ({expected}), found {found}")?,
-            None => write!(out, "{expected}, found {found}")?,
-        }
-        self.variant.iter().try_for_each(|variant| write!(out, " in {variant}"))?;
-        self.seed.iter().try_for_each(|seed| write!(out, " with seed {seed}"))
+        let bound =
+            self.other_variant.as_ref().map(|other| format!("that of {other} ({expected})")).unwrap_or(expected);
+        let mut claim = format!("expected {} to be {} {bound}, found {found}", self.figure, self.relation.words().1);
+        claim.extend(self.variant.iter().map(|variant| format!(" in {variant}")));
+        claim.extend(self.seed.map(|seed| format!(" with seed {seed}")));
+        claim
     }
 }

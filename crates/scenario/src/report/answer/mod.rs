@@ -1,5 +1,6 @@
 //! The answer: each run is cut down to its figures, and the runs of a variant are then taken together.
 
+pub mod comparison;
 mod csv;
 mod expect;
 mod figure;

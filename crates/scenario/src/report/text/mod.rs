@@ -9,8 +9,11 @@ mod timeline;
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
+pub(super) use state::side_by_side;
+pub(super) use timeline::tell;
 use towtank_model::time;
 
+use super::answer::comparison::MOST_COLUMNS;
 use super::answer::{Run, Unit, by_variant};
 use super::{Outcome, Report};
 use crate::wording::count;
@@ -39,10 +42,10 @@ impl Report {
     }
 
     fn write_several(&self, out: &mut Formatter) -> fmt::Result {
-        self.write_heading(out)?;
+        writeln!(out, "{}", self.heading())?;
         answer::write(out, &self.answer)?;
         let is_static = self.variants.iter().all(|outcome| !outcome.findings.has_costs);
-        if self.answer.len() <= answer::MOST_COLUMNS && (is_static || out.alternate()) {
+        if self.answer.len() <= MOST_COLUMNS && (is_static || out.alternate()) {
             state::write_side_by_side(out, &self.variants)?;
         }
         self.write_fits(out)?;
@@ -63,25 +66,22 @@ impl Report {
         }
     }
 
-    fn write_heading(&self, out: &mut Formatter) -> fmt::Result {
-        write!(out, "Played {}", count(self.answer.len(), "variant"))?;
+    pub(super) fn heading(&self) -> String {
         let seconds = self.runs[0].duration_seconds;
-        if self.runs.iter().all(|run| run.duration_seconds == seconds) {
-            write!(out, " of {}", Unit::Seconds.show_exactly(seconds))?;
-        }
-        match self.answer[0].seeds {
-            1 => write!(out, " with one seed.")?,
-            seeds => write!(out, " with {seeds} seeds: figures are means, with the least and the most.")?,
-        }
-        match &self.answer[0].variant {
-            Some(first) if self.answer.len() > 1 => writeln!(out, " Differences are from {first}."),
-            _ => writeln!(out),
-        }
+        let is_one_length = self.runs.iter().all(|run| run.duration_seconds == seconds);
+        let length = if is_one_length { format!(" of {}", Unit::Seconds.show_exactly(seconds)) } else { String::new() };
+        let seeds = match self.answer[0].seeds {
+            1 => "one seed".into(),
+            seeds => format!("{seeds} seeds: figures are means, with the least and the most"),
+        };
+        let base = self.answer[0].variant.as_ref().filter(|_| self.answer.len() > 1);
+        let base = base.map(|first| format!(" Differences are from {first}.")).unwrap_or_default();
+        format!("Played {}{length} with {seeds}.{base}", count(self.answer.len(), "variant"))
     }
 
     fn write_fits(&self, out: &mut Formatter) -> fmt::Result {
         let mut rows = Vec::new();
-        for outcome in self.variants.iter().take(answer::MOST_COLUMNS) {
+        for outcome in self.variants.iter().take(MOST_COLUMNS) {
             for (step, fit) in outcome.steps.iter().filter_map(|step| Some((step, step.fit.as_ref()?))) {
                 let at = time::format_duration(step.time.duration_since(outcome.start));
                 let headline = fit.to_string().lines().take(1).collect();
@@ -94,7 +94,7 @@ impl Report {
     /// A variant that leaves Pods out looks cheap, so the answer says why they are.
     fn write_pending(&self, out: &mut Formatter) -> fmt::Result {
         let row = |run: &Run| Some(vec![run.variant.clone().unwrap_or_default(), run.trouble.clone()?]);
-        let rows = by_variant(&self.runs).filter_map(|runs| runs.iter().find_map(row)).take(answer::MOST_COLUMNS);
+        let rows = by_variant(&self.runs).filter_map(|runs| runs.iter().find_map(row)).take(MOST_COLUMNS);
         table::write(out, "Not running at the end", &[], rows.collect())
     }
 

@@ -17,6 +17,12 @@ use crate::wording::count;
 const MOST_NODES_NAMED: usize = 4;
 
 pub fn write_side_by_side(out: &mut Formatter, variants: &[Outcome]) -> fmt::Result {
+    let names = variants.iter().map(|outcome| outcome.name.as_deref().unwrap_or_default());
+    table::write(out, "At the end", &[""].into_iter().chain(names).collect::<Vec<_>>(), side_by_side(variants))
+}
+
+/// Each row has a label, and then a cell for each variant.
+pub fn side_by_side(variants: &[Outcome]) -> Vec<Vec<String>> {
     let row = |label: &str, cell: &dyn Fn(&State) -> String| -> Vec<String> {
         [label.to_owned()].into_iter().chain(variants.iter().map(|outcome| cell(&outcome.findings.state))).collect()
     };
@@ -45,8 +51,7 @@ pub fn write_side_by_side(out: &mut Formatter, variants: &[Outcome]) -> fmt::Res
         }));
         rows.push(row("Largest zone skew", &|state| state.packing.largest_zone_skew.to_string()));
     }
-    let names = variants.iter().map(|outcome| outcome.name.as_deref().unwrap_or_default());
-    table::write(out, "At the end", &[""].into_iter().chain(names).collect::<Vec<_>>(), rows)
+    rows
 }
 
 impl Display for PodCounts {

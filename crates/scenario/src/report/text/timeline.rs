@@ -13,10 +13,14 @@ use crate::wording::count;
 pub fn write_timeline(out: &mut Formatter, entries: &[Entry], start: Timestamp) -> fmt::Result {
     let row = |entry: &Entry| {
         let [from, until] = [entry.time, entry.until].map(|moment| time::format_duration(moment.duration_since(start)));
-        let reason = if entry.reason.is_empty() { String::new() } else { format!(": {}", entry.reason) };
-        vec![if from == until { from } else { format!("{from} to {until}") }, sentence(entry) + &reason]
+        vec![if from == until { from } else { format!("{from} to {until}") }, tell(entry)]
     };
     table::write(out, "Timeline", &[], entries.iter().map(row).collect())
+}
+
+/// What happened, and why.
+pub fn tell(entry: &Entry) -> String {
+    if entry.reason.is_empty() { sentence(entry) } else { format!("{}: {}", sentence(entry), entry.reason) }
 }
 
 fn sentence(entry: &Entry) -> String {
