@@ -4,6 +4,7 @@
 use towtank_model::{Key, Part, Reason, Write};
 
 use crate::component::Attempt;
+use crate::panics::Panic;
 
 /// One component's totals since the start.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +14,8 @@ pub struct Activity {
     /// Steps that ended in a refused write, and so were tried again.
     pub refusals: u64,
     pub bindings: u64,
+    /// Caught in the component, or in one of its writes.
+    pub panics: u64,
     /// Keys that are due now.
     pub depth: usize,
 }
@@ -32,6 +35,14 @@ impl Activity {
     pub(crate) fn note_step(&mut self, key: &Key, writes: usize) {
         self.steps += 1;
         log!(debug, self, key, writes, "Stepped");
+    }
+
+    pub(crate) fn note_panic(&mut self, key: Option<&Key>, panic: &Panic) {
+        self.panics += 1;
+        match key {
+            Some(key) => log!(error, self, key, "Will try again after a panic: {panic}"),
+            None => tracing::error!(logger = self.name, "Will start again after a panic: {panic}"),
+        }
     }
 
     pub(crate) fn note_attempt(&mut self, key: &Key, attempt: &Attempt) {

@@ -45,6 +45,12 @@ pub(crate) trait Component: Send {
 
     fn step(&mut self, context: &Context) -> Option<Work>;
 
+    /// After a panic in [`Component::step`]: has the key in hand tried again after a back-off, and names it. `None` if
+    /// the component cannot go on.
+    fn put_off_step(&mut self, _now: Timestamp) -> Option<Key> {
+        None
+    }
+
     /// Called once for each [`Work`], after its changes have been noticed.
     fn finish(&mut self, key: &Key, attempts: &[Attempt], now: Timestamp);
 
@@ -81,6 +87,10 @@ impl Component for Scheduler {
         let failure = context.cluster.get(&decision.pod).zip(decision.failure);
         let events = failure.map(|(pod, message)| scheduling_events::failed(pod, message)).into_iter().collect();
         Some(Work { key: decision.pod, writes: decision.writes, events })
+    }
+
+    fn put_off_step(&mut self, now: Timestamp) -> Option<Key> {
+        self.put_off_attempt(now)
     }
 
     fn finish(&mut self, key: &Key, attempts: &[Attempt], now: Timestamp) {

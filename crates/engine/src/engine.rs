@@ -1,26 +1,21 @@
-//! Gives the components their turns, and carries out their writes.
+//! Gives the components their turns.
 
 mod inspection;
 
 use std::sync::Arc;
-use std::task::{self, Poll, Waker};
+use std::task::Waker;
 
-use futures_util::StreamExt;
-use futures_util::stream::FuturesUnordered;
-use rustc_hash::FxHashMap;
-use towtank_api::{Api, Pending, Request};
-use towtank_autoscaler::{Account, Autoscaler, ProviderOrder};
-use towtank_controllers::{Context, Explanation};
-use towtank_model::{Duration, Key, Object, Resource, Seed, Timestamp, Write, time};
-use towtank_scheduler::explain::{Capacity, NodeExplanation};
-use towtank_scheduler::{PodExplanation, Scheduler};
+use towtank_api::Api;
+use towtank_autoscaler::{Autoscaler, ProviderOrder};
+use towtank_controllers::Context;
+use towtank_model::{Duration, Resource, Seed, Timestamp, time};
 use towtank_store::{Change, Feed, Mirror};
 
-use crate::component::{Attempt, Component, Work};
+use crate::Selection;
 use crate::events::Events;
 use crate::extenders::ExtenderCalls;
-use crate::queue::Queued;
-use crate::{Activity, EventCounts, Sample, Selection};
+use crate::seat::{Occupant, Seat};
+use crate::writes::{Ended, Writes};
 
 /// After this many writes and steps [`Engine::poll`] returns, so that a live driver can do something else.
 const EFFORT_A_POLL: u64 = 128;
@@ -28,21 +23,24 @@ const EFFORT_A_POLL: u64 = 128;
 /// On the wall clock the other components may never rest, and the autoscaler waits for them only this long.
 const AUTOSCALER_PATIENCE: Duration = Duration::from_secs(1);
 
+/// Of milestones, and of idle Nodes in the account. A run in virtual time ends, and its report needs them all.
+const MOST_AUTOSCALER_HISTORY: usize = 10_000;
+
 pub struct Engine {
     api: Arc<Api>,
-    seed: Seed,
+    pub(crate) seed: Seed,
+    selection: Selection,
     feed: Feed,
     mirror: Mirror,
-    components: Components,
-    /// One for each component.
-    activities: Vec<Activity>,
-    events: Events,
-    in_flight: FuturesUnordered<Pending<'static, Ended>>,
+    pub(crate) seats: Vec<Seat>,
+    pub(crate) scheduler_seat: Option<usize>,
+    pub(crate) events: Events,
+    writes: Writes,
     extender_calls: ExtenderCalls,
     /// Whose turn it is, and how many steps are left of it.
     turn: (usize, usize),
-    creating_steps: CreatingSteps,
     effort: u64,
+    most_history: usize,
     /// The autoscaler leaves scans from this time on for later.
     pub(crate) scans_before: Timestamp,
 }
@@ -55,90 +53,30 @@ pub enum Progress {
     Idle { wake_at: Option<Timestamp> },
 }
 
-struct Components {
-    controllers: Vec<Queued>,
-    scheduler: Option<Scheduler>,
-    autoscaler: Option<Autoscaler>,
-}
-
-impl Components {
-    fn len(&self) -> usize {
-        self.controllers.len() + usize::from(self.scheduler.is_some()) + usize::from(self.autoscaler.is_some())
-    }
-
-    fn iter(&mut self) -> impl Iterator<Item = &mut dyn Component> {
-        let controllers = self.controllers.iter_mut().map(|queued| queued as &mut dyn Component);
-        let scheduler = self.scheduler.iter_mut().map(|scheduler| scheduler as &mut dyn Component);
-        controllers
-            .chain(scheduler)
-            .chain(self.autoscaler.iter_mut().map(|autoscaler| autoscaler as &mut dyn Component))
-    }
-
-    fn at(&mut self, index: usize) -> &mut dyn Component {
-        self.iter().nth(index).expect("turns are counted within the components")
-    }
-}
-
-struct Ended {
-    component: usize,
-    key: Key,
-    attempts: Vec<Attempt>,
-}
-
-/// How often each key has created something at the present instant. In virtual time a key is stepped many times
-/// at one instant, and each step needs fresh names that no other key's steps can shift.
-#[derive(Default)]
-struct CreatingSteps {
-    instant: Timestamp,
-    counts: FxHashMap<Key, u64>,
-}
-
-impl CreatingSteps {
-    fn seed(&mut self, seed: Seed, key: &Key, now: Timestamp) -> Seed {
-        if std::mem::replace(&mut self.instant, now) != now {
-            self.counts = FxHashMap::default();
-        }
-        let count = self.counts.entry(key.clone()).or_default();
-        *count += 1;
-        seed.with(key.resource.as_str())
-            .with(&key.namespace)
-            .with(&key.name)
-            .with_number(now.as_nanosecond() as u64)
-            .with_number(*count)
-    }
-}
-
 impl Engine {
     /// The components start from whatever the store holds. With none, the engine only expires Events, and follows
     /// nothing else, so that other writes neither wake it nor fill its mirror.
     pub fn new(api: Arc<Api>, selection: &Selection, seed: Seed) -> Engine {
-        let feed = Feed::of(api.store().clone(), selection.is_empty().then_some(Resource::EVENTS));
-        Engine::following(feed, api, selection, seed)
+        let feed = Feed::bounded(api.store().clone(), selection.is_empty().then_some(Resource::EVENTS));
+        Engine { most_history: MOST_AUTOSCALER_HISTORY, ..Engine::following(feed, api, selection, seed) }
     }
 
     pub(crate) fn following(feed: Feed, api: Arc<Api>, selection: &Selection, seed: Seed) -> Engine {
-        let mut components = Components {
-            controllers: selection.controllers().into_iter().map(Queued::new).collect(),
-            scheduler: selection
-                .has_scheduler()
-                .then(|| Scheduler::with_settings(seed, selection.scheduler.clone().unwrap_or_default())),
-            autoscaler: selection
-                .has_autoscaler()
-                .then(|| Autoscaler::new(selection.autoscaler.clone(), seed, api.now())),
-        };
+        let seats: Vec<Seat> = Occupant::all(selection, seed, api.now()).map(Seat::new).collect();
         Engine {
             feed,
             events: Events::new(api.clone(), seed),
+            writes: Writes::new(api.clone(), seed),
             api,
             seed,
+            selection: selection.clone(),
             mirror: Mirror::default(),
-            activities: components.iter().map(|component| Activity::start(component.name())).collect(),
-            components,
-            in_flight: FuturesUnordered::new(),
+            scheduler_seat: seats.iter().position(|seat| matches!(seat.occupant, Some(Occupant::Scheduler(_)))),
+            seats,
             extender_calls: ExtenderCalls::default(),
             turn: (0, 0),
-            creating_steps: CreatingSteps::default(),
             effort: 0,
+            most_history: usize::MAX,
             scans_before: Timestamp::MAX,
         }
     }
@@ -157,67 +95,24 @@ impl Engine {
         self.effort
     }
 
-    /// What each component has done since the start.
-    pub fn activities(&self) -> Vec<Activity> {
-        let depth = |index| self.components.controllers.get(index).map_or(0, Queued::depth);
-        self.activities
-            .iter()
-            .enumerate()
-            .map(|(index, activity)| Activity { depth: depth(index), ..activity.clone() })
-            .collect()
+    /// Takes effect at the next poll. An order for a group that does not exist does nothing.
+    pub fn order_provider(&mut self, group: &str, order: ProviderOrder) {
+        self.visit_autoscaler(|autoscaler, _| autoscaler.order_provider(group, order));
     }
 
-    /// What became of the Events that components have recorded since the start.
-    pub fn event_counts(&self) -> EventCounts {
-        self.events.counts()
-    }
-
-    /// Up to now; `None` if the autoscaler does not run.
-    pub fn autoscaler_account(&self) -> Option<Account> {
-        Some(self.components.autoscaler.as_ref()?.account(self.api.now()))
-    }
-
-    /// What the autoscaler does for a pending Pod, or why it does nothing, in one line.
-    pub fn autoscaler_outlook(&self, pod: &Object) -> Option<String> {
-        self.components.autoscaler.as_ref()?.outlook(pod)
-    }
-
-    pub(crate) fn order_provider(&mut self, group: &str, order: ProviderOrder) {
-        self.components.autoscaler.iter_mut().for_each(|autoscaler| autoscaler.order_provider(group, order));
-    }
-
-    /// Whether a step's writes are waiting, as they do for a blocking audit log.
+    /// Whether writes are waiting, as they do for a disk or a blocking audit log.
     pub fn is_writing(&self) -> bool {
-        !self.in_flight.is_empty()
+        self.writes.is_waiting() || self.events.is_writing()
     }
 
-    /// `None` if the scheduler does not run.
-    pub fn why_pod(&self, pod: &Object) -> Option<PodExplanation> {
-        Some(self.components.scheduler.as_ref()?.why_pod(pod, &self.mirror))
+    /// Takes no more steps, and ends when their writes have. A commit outlives an engine that is merely dropped, and the
+    /// next engine on the store would decide without it.
+    pub async fn finish(self) {
+        self.writes.finish().await;
     }
 
-    /// How many more such Pods fit.
-    pub fn capacity(&self, sample: &Sample) -> Result<Capacity, String> {
-        let scheduler = self.components.scheduler.as_ref().ok_or("the scheduler does not run in this cluster")?;
-        scheduler.capacity(&sample.subject, &sample.pod, &self.mirror)
-    }
-
-    /// What the components that run have to say about an object.
-    pub fn why(&self, object: &Object) -> Option<Explanation> {
-        let context = Context { cluster: &self.mirror, now: self.api.now(), seed: self.seed };
-        let placement =
-            Some(object).filter(|object| *object.resource() == Resource::PODS).and_then(|pod| self.why_pod(pod));
-        let is_node = *object.resource() == Resource::NODES;
-        let filling = is_node.then(|| Explanation::of(&NodeExplanation::of(object, &self.mirror)));
-        let others =
-            self.components.controllers.iter().filter_map(|queued| queued.controller.explain(object, &context));
-        let scaling = self.components.autoscaler.iter();
-        let others =
-            others.chain(scaling.filter_map(|autoscaler| autoscaler.explain(object, &self.mirror, context.now)));
-        placement.as_ref().map(Explanation::of).or(filling).into_iter().chain(others).reduce(Explanation::and)
-    }
-
-    /// Does some of the work that is due. `observe` sees every change of the store once, in order.
+    /// Does some of the work that is due. `observe` sees every change of the store once, in order, unless the engine has
+    /// fallen further behind than the store's history reaches: then it sees their sum.
     pub fn poll(&mut self, waker: &Waker, observe: &mut dyn FnMut(&Change)) -> Progress {
         let pause_at = self.effort + EFFORT_A_POLL;
         let mut idle_turns = 0;
@@ -231,14 +126,14 @@ impl Engine {
                 continue;
             }
             // One more than a whole round, as the present turn may have begun before the last change.
-            if idle_turns > self.components.len() || self.components.len() == 0 {
+            if idle_turns > self.seats.len() || self.seats.is_empty() {
                 if self.advance_autoscaler() {
                     idle_turns = 0;
                     continue;
                 }
-                let others = self.events.wake_at().into_iter().chain(self.autoscaler_wake_at());
-                let wake_times = self.components.iter().filter_map(|component| component.wake_at());
-                return Progress::Idle { wake_at: wake_times.chain(others).min() };
+                let others = [self.events.wake_at(), self.writes.wake_at(), self.autoscaler_wake_at()];
+                let wake_times = self.seats.iter_mut().map(Seat::wake_at).chain(others);
+                return Progress::Idle { wake_at: wake_times.flatten().min() };
             }
             idle_turns = if self.step() { 0 } else { idle_turns + 1 };
         }
@@ -250,28 +145,46 @@ impl Engine {
     }
 
     fn autoscaler_wake_at(&self) -> Option<Timestamp> {
-        self.components.autoscaler.as_ref()?.wake_at(self.scans_before)
+        self.autoscaler()?.wake_at(self.scans_before)
     }
 
     fn advance_autoscaler(&mut self) -> bool {
-        let Some(autoscaler) = &mut self.components.autoscaler else { return false };
-        autoscaler.advance(&self.mirror, self.api.now(), self.scans_before)
+        let (now, scans_before, most_history) = (self.api.now(), self.scans_before, self.most_history);
+        let advance = |autoscaler: &mut Autoscaler, cluster: &Mirror| {
+            autoscaler.bound_history(most_history);
+            autoscaler.advance(cluster, now, scans_before)
+        };
+        self.visit_autoscaler(advance) == Some(true)
+    }
+
+    fn visit_autoscaler<T>(&mut self, call: impl FnOnce(&mut Autoscaler, &Mirror) -> T) -> Option<T> {
+        self.seats.last_mut()?.visit(self.api.now(), |occupant| match occupant {
+            Occupant::Autoscaler(autoscaler) => Some(call(autoscaler, &self.mirror)),
+            _ => None,
+        })?
     }
 
     /// Says whether any has answered.
     fn call_extenders(&mut self, waker: &Waker) -> bool {
-        let scheduler = self.components.scheduler.as_mut();
-        let events = scheduler.and_then(|scheduler| self.extender_calls.poll(scheduler, &self.api, waker));
-        events.map(|events| self.events.record(events.into_iter(), self.api.now())).is_some()
+        let Some(seat) = self.scheduler_seat.filter(|_| self.selection.endpoints().next().is_some()) else {
+            return false;
+        };
+        let now = self.api.now();
+        let events = self.seats[seat].visit(now, |occupant| match occupant {
+            Occupant::Scheduler(scheduler) => self.extender_calls.poll(scheduler, &self.api, waker),
+            _ => None,
+        });
+        if events.is_none() {
+            // The answers would mean nothing to the next scheduler.
+            self.extender_calls = ExtenderCalls::default();
+        }
+        events.flatten().map(|events| self.events.record(events.into_iter(), now)).is_some()
     }
 
     /// Takes in new changes, and then the outcomes of the writes that made them. Says whether there were any.
     fn catch_up(&mut self, waker: &Waker, observe: &mut dyn FnMut(&Change)) -> bool {
-        let mut ended = Vec::new();
-        while let Poll::Ready(Some(step)) = self.in_flight.poll_next_unpin(&mut task::Context::from_waker(waker)) {
-            ended.push(step);
-        }
-        let changes = self.feed.read(waker);
+        let ended = self.writes.take_ended(waker);
+        let changes = self.feed.read_for(&self.mirror, waker);
         if changes.is_empty() && ended.is_empty() {
             return false;
         }
@@ -280,14 +193,20 @@ impl Engine {
             self.mirror.apply(&change);
             observe(&change);
             self.events.notice(&change, now);
-            self.components.iter().for_each(|component| component.notice(&change, &self.mirror, now));
+            for seat in &mut self.seats {
+                seat.call(now, |component| component.notice(&change, &self.mirror, now));
+            }
         }
-        for Ended { component, key, attempts } in ended {
-            let (activity, component) = (&mut self.activities[component], self.components.at(component));
-            attempts.iter().for_each(|attempt| activity.note_attempt(&key, attempt));
-            let announced = attempts.iter().filter_map(|attempt| component.announce(&key, attempt, &self.mirror));
-            self.events.record(announced, now);
-            component.finish(&key, &attempts, now);
+        for Ended { seat, key, attempts, panic, .. } in ended {
+            let seat = &mut self.seats[seat];
+            seat.steps_writing -= 1;
+            panic.inspect(|panic| seat.activity.note_panic(Some(&key), panic));
+            attempts.iter().for_each(|attempt| seat.activity.note_attempt(&key, attempt));
+            seat.call(now, |component| {
+                let announced = attempts.iter().filter_map(|attempt| component.announce(&key, attempt, &self.mirror));
+                self.events.record(announced, now);
+                component.finish(&key, &attempts, now);
+            });
         }
         true
     }
@@ -295,39 +214,35 @@ impl Engine {
     /// Takes one step, or else passes the turn on.
     fn step(&mut self) -> bool {
         let (now, (index, steps_left)) = (self.api.now(), self.turn);
-        let context = Context { cluster: &self.mirror, now, seed: self.seed };
-        let Some(mut work) = (steps_left > 0).then(|| self.components.at(index).step(&context)).flatten() else {
-            let next = (index + 1) % self.components.len();
-            self.turn = (next, self.components.at(next).begin_turn(now));
-            return false;
+        let (seat, context) = (&mut self.seats[index], Context { cluster: &self.mirror, now, seed: self.seed });
+        let panics = seat.activity.panics;
+        let Some(mut work) = (steps_left > 0).then(|| seat.step(&context)).flatten() else {
+            // The keys behind one that panicked are still due, so that round was not an idle one.
+            let has_panicked = seat.activity.panics > panics;
+            self.effort += u64::from(has_panicked);
+            self.begin_turn((index + 1) % self.seats.len(), now);
+            return has_panicked;
         };
         self.turn.1 -= 1;
-        self.activities[index].note_step(&work.key, work.writes.len());
+        seat.activity.note_step(&work.key, work.writes.len());
         self.events.record(work.events.drain(..), now);
         self.effort += 1 + work.writes.len() as u64;
-        let component = self.components.at(index);
         if work.writes.is_empty() {
-            component.finish(&work.key, &[], now);
-            return true;
+            seat.call(now, |component| component.finish(&work.key, &[], now));
+        } else if let Some(names) = seat.call(now, |component| [component.manager(), component.name()]) {
+            seat.steps_writing += 1;
+            self.writes.start(index, names, work, now);
         }
-        let creates = work.writes.iter().any(|write| matches!(write, Write::Create { .. }));
-        let seed = if creates { self.creating_steps.seed(self.seed, &work.key, now) } else { self.seed };
-        let request = Request::by_component(component.manager(), seed).for_controller(component.name());
-        self.in_flight.push(Box::pin(carry_out(self.api.clone(), request, index, work)));
         true
     }
-}
 
-async fn carry_out(api: Arc<Api>, mut request: Request, component: usize, work: Work) -> Ended {
-    let (seed, mut attempts) = (request.seed, Vec::with_capacity(work.writes.len()));
-    for (write, place) in work.writes.into_iter().zip(0..) {
-        request.seed = seed.with_number(place);
-        let attempt = Attempt { outcome: api.write(&mut request, &write).await, write };
-        let is_refused = attempt.refusal().is_some();
-        attempts.push(attempt);
-        if is_refused {
-            break;
+    fn begin_turn(&mut self, index: usize, now: Timestamp) {
+        let seat = &mut self.seats[index];
+        if seat.restart_at().is_some_and(|due| due <= now)
+            && let Some(occupant) = Occupant::all(&self.selection, self.seed, now).nth(index)
+        {
+            seat.restart(occupant, &self.mirror, now);
         }
+        self.turn = (index, seat.call(now, |component| component.begin_turn(now)).unwrap_or(0));
     }
-    Ended { component, key: work.key, attempts }
 }

@@ -9,7 +9,10 @@ use towtank_controllers::recorder::{Correlator, Counts, Delivery, Fate, Occurren
 use towtank_model::{ApiError, Duration, Object, Reason, Resource, Revision, Seed, Timestamp, time};
 use towtank_store::Change;
 
+use crate::panics::{Panic, contain_future};
+
 const TIME_TO_LIVE: Duration = Duration::from_hours(1);
+const EXPIRY_RETRY: Duration = Duration::from_secs(10);
 
 /// Events go out between steps, so only a slow store or one enormous step fills the queue.
 const MOST_WAITING: usize = 16_384;
@@ -21,13 +24,22 @@ pub(crate) struct Events {
     correlator: Correlator,
     /// By the revision of the last write, which is also the order of expiry.
     expiries: BTreeMap<Revision, (Timestamp, Object)>,
-    in_flight: Option<Pending<'static, Vec<(Delivery, Fate)>>>,
+    in_flight: Option<Pending<'static, Batch>>,
+    pub panics: u64,
+}
+
+/// How a batch of writes ended.
+#[derive(Default)]
+struct Batch {
+    fates: Vec<(Delivery, Fate)>,
+    unexpired: Vec<Object>,
+    panics: Vec<Panic>,
 }
 
 impl Events {
     pub fn new(api: Arc<Api>, seed: Seed) -> Events {
         let correlator = Correlator::new(MOST_WAITING);
-        Events { api, seed: seed.with("events"), correlator, expiries: BTreeMap::new(), in_flight: None }
+        Events { api, seed: seed.with("events"), correlator, expiries: BTreeMap::new(), in_flight: None, panics: 0 }
     }
 
     pub fn record(&mut self, occurrences: impl Iterator<Item = Occurrence>, now: Timestamp) {
@@ -52,7 +64,7 @@ impl Events {
 
     /// Starts a batch of the writes that are due, unless the last is still under way, and returns its size.
     pub fn write(&mut self, waker: &Waker, now: Timestamp) -> usize {
-        if !self.has_ended(waker) {
+        if !self.has_ended(waker, now) {
             return 0;
         }
         let deliveries = self.correlator.take(WRITES_A_BATCH, now);
@@ -61,7 +73,7 @@ impl Events {
         let size = deliveries.len() + expired.len();
         if size > 0 {
             self.in_flight = Some(Box::pin(write_batch(self.api.clone(), self.seed, expired, deliveries)));
-            self.has_ended(waker);
+            self.has_ended(waker, now);
         }
         size
     }
@@ -72,29 +84,48 @@ impl Events {
         expiry.into_iter().chain(self.correlator.wake_at()).min().filter(|_| self.in_flight.is_none())
     }
 
-    fn has_ended(&mut self, waker: &Waker) -> bool {
+    pub fn is_writing(&self) -> bool {
+        self.in_flight.is_some()
+    }
+
+    fn has_ended(&mut self, waker: &Waker, now: Timestamp) -> bool {
         let Some(batch) = &mut self.in_flight else { return true };
-        let Poll::Ready(fates) = batch.as_mut().poll(&mut Context::from_waker(waker)) else { return false };
-        fates.iter().for_each(|(delivery, fate)| self.correlator.finish(delivery, *fate));
+        let Poll::Ready(batch) = batch.as_mut().poll(&mut Context::from_waker(waker)) else { return false };
         self.in_flight = None;
+        batch.fates.iter().for_each(|(delivery, fate)| self.correlator.finish(delivery, *fate));
+        let retry = |event: Object| (event.revision(), (time::after(now, EXPIRY_RETRY), event));
+        self.expiries.extend(batch.unexpired.into_iter().map(retry));
+        for panic in batch.panics {
+            self.panics += 1;
+            tracing::error!(logger = "events", "Dropped an Event after a panic: {panic}");
+        }
         true
     }
 }
 
-async fn write_batch(api: Arc<Api>, seed: Seed, expired: Vec<Object>, due: Vec<Delivery>) -> Vec<(Delivery, Fate)> {
+async fn write_batch(api: Arc<Api>, seed: Seed, expired: Vec<Object>, due: Vec<Delivery>) -> Batch {
+    let mut batch = Batch::default();
     for event in expired {
         if let Err(error) = api.expire(&event).await {
             tracing::info!(logger = "events", object = %event.key(), "cannot expire: {error}");
+            batch.unexpired.push(event);
         }
     }
-    let mut fates = Vec::with_capacity(due.len());
     for delivery in due {
-        let outcome = deliver(&api, seed, &delivery).await;
-        let outcome =
-            outcome.inspect_err(|error| tracing::debug!(logger = "events", object = %delivery.key, "{error}"));
-        fates.push((delivery, if outcome.is_ok() { Fate::Delivered } else { Fate::Refused }));
+        let fate = match contain_future(deliver(&api, seed, &delivery)).await {
+            Ok(Ok(())) => Fate::Delivered,
+            Ok(Err(error)) => {
+                tracing::debug!(logger = "events", object = %delivery.key, "{error}");
+                Fate::Refused
+            }
+            Err(panic) => {
+                batch.panics.push(panic);
+                Fate::Dropped
+            }
+        };
+        batch.fates.push((delivery, fate));
     }
-    fates
+    batch
 }
 
 async fn deliver(api: &Api, seed: Seed, delivery: &Delivery) -> Result<(), ApiError> {

@@ -9,11 +9,15 @@ mod component;
 mod engine;
 mod events;
 mod extenders;
+mod panics;
+mod questions;
 mod queue;
 mod sample;
 mod scheduling_events;
+mod seat;
 mod selection;
 mod simulation;
+mod writes;
 
 pub use activity::Activity;
 pub use component::SCHEDULER_NAME;

@@ -87,6 +87,14 @@ impl Queued {
     }
 }
 
+impl Entry {
+    fn back_off(&mut self, reason: Reason, now: Timestamp) {
+        let retry_at = time::after(now, retry_delay(reason, self.refusals));
+        self.wake_at = Some(self.wake_at.map_or(retry_at, |asked| asked.min(retry_at)));
+        self.refusals = self.refusals.saturating_add(1);
+    }
+}
+
 fn retry_delay(reason: Reason, earlier_refusals: u32) -> Duration {
     if reason == Reason::Conflict && earlier_refusals < PROMPT_CONFLICT_RETRIES {
         return Duration::ZERO;
@@ -121,14 +129,24 @@ impl Component for Queued {
     }
 
     fn step(&mut self, context: &Context) -> Option<Work> {
+        // The key stays first in line meanwhile, where `put_off_step` finds it.
+        let step = self.controller.step(self.due.front()?, context);
         let key = self.due.pop_front()?;
-        let step = self.controller.step(&key, context);
         self.update(&key, |entry| {
             entry.stage = Stage::Writing { is_due_again: false };
             entry.wake_at = step.wake_at;
         });
         let events = step.events.into_iter().map(|event| event.reported_by(self.controller.event_source())).collect();
         Some(Work { key, writes: step.writes, events })
+    }
+
+    fn put_off_step(&mut self, now: Timestamp) -> Option<Key> {
+        let key = self.due.pop_front()?;
+        self.update(&key, |entry| {
+            entry.stage = Stage::Resting;
+            entry.back_off(Reason::InternalError, now);
+        });
+        Some(key)
     }
 
     fn finish(&mut self, key: &Key, attempts: &[Attempt], now: Timestamp) {
@@ -139,11 +157,7 @@ impl Component for Queued {
         self.update(key, |entry| {
             is_due_again = std::mem::take(&mut entry.stage) == Stage::Writing { is_due_again: true };
             match attempts.last().and_then(Attempt::refusal) {
-                Some(refusal) => {
-                    let retry_at = time::after(now, retry_delay(refusal.reason, entry.refusals));
-                    entry.wake_at = Some(entry.wake_at.map_or(retry_at, |asked| asked.min(retry_at)));
-                    entry.refusals = entry.refusals.saturating_add(1);
-                }
+                Some(refusal) => entry.back_off(refusal.reason, now),
                 None => entry.refusals = 0,
             }
         });

@@ -26,6 +26,8 @@ pub struct Selection {
     root_certificate: Option<towtank_model::Str>,
     pub(crate) scheduler: Option<Settings>,
     pub(crate) autoscaler: towtank_autoscaler::Settings,
+    #[cfg(test)]
+    pub(crate) extra: Option<fn() -> Box<dyn Controller>>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -151,6 +153,8 @@ impl Selection {
         if self.has_component("nodes") {
             chosen.extend(towtank_controllers::simulated_nodes());
         }
+        #[cfg(test)]
+        chosen.extend(self.extra.map(|make| make()));
         chosen
     }
 }

@@ -22,10 +22,15 @@ pub struct Simulation {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "the cluster does not settle at {0}: its components took over {MOST_EFFORT_AN_INSTANT} steps and writes in that instant"
-)]
-pub struct Unsettled(Timestamp);
+pub enum Unsettled {
+    #[error(
+        "the cluster does not settle at {0}: its components took over {MOST_EFFORT_AN_INSTANT} steps and writes in that instant"
+    )]
+    Endless(Timestamp),
+    /// A live cluster goes on, but a prediction would be wrong.
+    #[error("a component panicked at {0}, which is a bug in towtank")]
+    Panicked(Timestamp),
+}
 
 /// Runs a call to a simulation's API, where nothing ever waits.
 pub fn finish_now<T>(call: impl Future<Output = T>) -> T {
@@ -78,7 +83,11 @@ impl Simulation {
         self.engine.scans_before = end;
         loop {
             let now = self.now();
-            let next = match self.engine.poll(Waker::noop(), &mut |change| observe(now, change)) {
+            let progress = self.engine.poll(Waker::noop(), &mut |change| observe(now, change));
+            if self.engine.panics() > 0 {
+                return Err(Unsettled::Panicked(now));
+            }
+            let next = match progress {
                 Progress::Busy => now,
                 Progress::Idle { wake_at: Some(deadline) } if deadline <= end => deadline,
                 Progress::Idle { .. } => {
@@ -90,7 +99,7 @@ impl Simulation {
                 *self.clock.lock() = next;
                 effort_before = self.engine.effort();
             } else if self.engine.effort() - effort_before > MOST_EFFORT_AN_INSTANT {
-                return Err(Unsettled(now));
+                return Err(Unsettled::Endless(now));
             }
         }
     }

@@ -70,6 +70,11 @@ impl Reason {
 }
 
 impl ApiError {
+    /// Whether the server failed, rather than refused. The write may have been made, and may succeed if it is repeated.
+    pub fn is_of_server(&self) -> bool {
+        matches!(self.reason, Reason::InternalError | Reason::ServiceUnavailable | Reason::Timeout)
+    }
+
     pub fn new(reason: Reason, message: impl Into<String>) -> ApiError {
         ApiError { reason, message: message.into(), details: Value::Null }
     }

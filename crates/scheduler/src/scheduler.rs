@@ -69,6 +69,8 @@ pub struct Scheduler {
     pub(crate) annotator: Annotator,
     /// Each search of a large cluster starts where the last one stopped.
     searched: usize,
+    /// The Pod in hand. Only a panic leaves it set between calls.
+    trying: Option<Key>,
 }
 
 impl Scheduler {
@@ -89,6 +91,7 @@ impl Scheduler {
             annotates: settings.annotates,
             annotator: Annotator::default(),
             searched: 0,
+            trying: None,
         }
     }
 
@@ -118,7 +121,17 @@ impl Scheduler {
             return Some(decision);
         }
         let (key, pod) = self.queue.pop(now)?;
-        self.try_pod(key, pod, cluster, now)
+        self.trying = Some(key.clone());
+        let decision = self.try_pod(key, pod, cluster, now);
+        self.trying = None;
+        decision
+    }
+
+    /// After a panic in [`Scheduler::next`]: lets the Pod that was being tried sit out its back-off, and names it.
+    pub fn put_off_attempt(&mut self, now: Timestamp) -> Option<Key> {
+        let pod = self.trying.take()?;
+        self.written(&pod, false, now);
+        Some(pod)
     }
 
     /// Ends a [`Decision`], once its changes have been noticed. After a failure the Pod is tried again.

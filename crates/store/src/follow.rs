@@ -6,8 +6,7 @@ use std::task::Waker;
 
 use towtank_model::{Object, Resource, Revision};
 
-use crate::store::Backlog;
-use crate::{Change, ReadError, Store};
+use crate::{Change, HistoryLimit, Mirror, ReadError, Store};
 
 /// A watch's place in one resource's history. It holds no changes: if it falls behind the history, it fails.
 pub struct Cursor {
@@ -55,26 +54,71 @@ impl Drop for Cursor {
     }
 }
 
-/// Every change of every resource, in order and never compacted: what the components' mirror is built from.
+/// What a [`Feed`] has yet to read.
+pub(crate) struct Backlog {
+    changes: VecDeque<Change>,
+    pub waker: Option<Waker>,
+    only: Option<Resource>,
+    lag: Lag,
+}
+
+/// How far a [`Feed`] is behind.
+#[derive(Clone, Copy, PartialEq)]
+enum Lag {
+    Unlimited,
+    Behind {
+        changes: usize,
+        bytes: usize,
+    },
+    /// Its changes were let go.
+    TooLong,
+}
+
+impl Lag {
+    const NONE: Lag = Lag::Behind { changes: 0, bytes: 0 };
+}
+
+impl Backlog {
+    pub fn wants(&self, object: &Object) -> bool {
+        self.only.as_ref().is_none_or(|only| only == object.resource())
+    }
+
+    pub fn push(&mut self, change: &Change, limit: HistoryLimit) {
+        if let Lag::Behind { changes, bytes } = &mut self.lag {
+            *changes += 1;
+            *bytes += change.object().tree().weight();
+            if *bytes > limit.bytes || *changes > limit.changes {
+                (self.lag, self.changes) = (Lag::TooLong, VecDeque::new());
+            }
+        }
+        if self.lag != Lag::TooLong {
+            self.changes.push_back(change.clone());
+        }
+    }
+}
+
+/// Every change of every resource, in order: what the components' mirror is built from.
 pub struct Feed {
     store: Arc<Store>,
     number: u64,
 }
 
 impl Feed {
-    /// Starts with what exists, as additions in the order of their revisions.
+    /// Starts with what exists, as additions in the order of their revisions, and keeps every change until it is read.
     pub fn new(store: Arc<Store>) -> Feed {
-        Feed::of(store, None)
+        Feed::start(store, None, Lag::Unlimited)
     }
 
-    /// The same, but perhaps of `only` one resource.
-    pub fn of(store: Arc<Store>, only: Option<Resource>) -> Feed {
-        let mut backlog = Backlog { changes: VecDeque::new(), waker: None, only };
+    /// The same, perhaps of `only` one resource, but it keeps no more than the store's [`HistoryLimit`].
+    pub fn bounded(store: Arc<Store>, only: Option<Resource>) -> Feed {
+        Feed::start(store, only, Lag::NONE)
+    }
+
+    fn start(store: Arc<Store>, only: Option<Resource>, lag: Lag) -> Feed {
+        let mut backlog = Backlog { changes: VecDeque::new(), waker: None, only, lag };
         let mut state = store.state.lock();
         let everything = state.tables.values().flat_map(|table| table.objects.values());
-        let mut existing: Vec<Object> = everything.filter(|object| backlog.wants(object)).cloned().collect();
-        existing.sort_unstable_by_key(Object::revision);
-        backlog.changes.extend(existing.into_iter().map(Change::Added));
+        backlog.changes = Mirror::default().changes_to(everything.filter(|object| backlog.wants(object)));
         state.followers_made += 1;
         let number = state.followers_made;
         state.feeds.insert(number, backlog);
@@ -84,10 +128,24 @@ impl Feed {
 
     /// Everything not yet read. `waker` is woken by the next change.
     pub fn read(&mut self, waker: &Waker) -> VecDeque<Change> {
-        let mut state = self.store.state.lock();
+        self.read_for(&Mirror::default(), waker)
+    }
+
+    /// The same, for a `mirror` that holds all that was read before. If a bounded feed has fallen too far behind, these
+    /// are the fewest changes that make the mirror equal to the store.
+    pub fn read_for(&mut self, mirror: &Mirror, waker: &Waker) -> VecDeque<Change> {
+        let mut guard = self.store.state.lock();
+        let state = &mut *guard;
         let Some(backlog) = state.feeds.get_mut(&self.number) else { return VecDeque::new() };
         backlog.waker = Some(waker.clone());
-        std::mem::take(&mut backlog.changes)
+        if backlog.lag == Lag::Unlimited || std::mem::replace(&mut backlog.lag, Lag::NONE) != Lag::TooLong {
+            return std::mem::take(&mut backlog.changes);
+        }
+        let is_wanted = |resource: &Resource| backlog.only.as_ref().is_none_or(|only| only == resource);
+        let tables = state.tables.iter().filter(|(resource, _)| is_wanted(resource));
+        let snapshots: Vec<_> = tables.map(|(_, table)| table.objects.clone()).collect();
+        drop(guard);
+        mirror.changes_to(snapshots.iter().flat_map(|objects| objects.values()))
     }
 }
 

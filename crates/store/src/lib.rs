@@ -7,6 +7,7 @@ mod backend;
 mod change;
 mod follow;
 mod group;
+mod lock;
 mod mirror;
 mod snapshot;
 mod store;

@@ -1,8 +1,8 @@
 //! The indexed copy of the cluster that components read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use towtank_model::{Key, Object, Resource, Revision, Str, Value};
 
 use crate::Change;
@@ -61,7 +61,7 @@ fn node_name(object: &Object) -> Vec<Str> {
 
 impl Mirror {
     pub fn apply(&mut self, change: &Change) {
-        self.revision = change.revision();
+        self.revision = self.revision.max(change.revision());
         self.by_owner.apply(change, owner_uids);
         self.by_node.apply(change, node_name);
         match change {
@@ -81,7 +81,25 @@ impl Mirror {
         }
     }
 
-    /// The revision of the last change applied.
+    /// What would make it hold just these objects: deletions first, and then the rest in the order of their revisions.
+    pub fn changes_to<'a>(&self, objects: impl Iterator<Item = &'a Object>) -> VecDeque<Change> {
+        let (mut staying, mut newer) = (FxHashSet::default(), Vec::new());
+        for object in objects {
+            let Some(held) = self.get(object.key()).filter(|held| held.uid() == object.uid()) else {
+                newer.push(Change::Added(object.clone()));
+                continue;
+            };
+            staying.insert(held.key());
+            if held.revision() != object.revision() {
+                newer.push(Change::Modified { before: held.clone(), after: object.clone() });
+            }
+        }
+        newer.sort_unstable_by_key(Change::revision);
+        let gone = self.all().filter(|held| !staying.contains(held.key()));
+        gone.map(|held| Change::Deleted { before: held.clone(), last: held.clone() }).chain(newer).collect()
+    }
+
+    /// The latest revision among the changes applied.
     pub fn revision(&self) -> Revision {
         self.revision
     }

@@ -1,18 +1,19 @@
 //! The state that readers and watches see.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::task::Waker;
 
-use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use towtank_model::{Key, Object, Resource, Revision, Str};
 
+use crate::follow::Backlog;
+use crate::lock::Lock;
 use crate::table::{Table, put};
 use crate::{Change, CommitError, HistoryLimit, Operation, Snapshot, Transaction};
 
 /// The lock is held only to swap pointers: no selector, codec or rule runs under it.
 pub struct Store {
-    pub(crate) state: Mutex<State>,
+    pub(crate) state: Lock,
     pub(crate) history_limit: HistoryLimit,
 }
 
@@ -27,19 +28,6 @@ pub(crate) struct State {
     pub followers_made: u64,
 }
 
-/// What a [`Feed`](crate::Feed) has yet to read.
-pub(crate) struct Backlog {
-    pub changes: VecDeque<Change>,
-    pub waker: Option<Waker>,
-    pub only: Option<Resource>,
-}
-
-impl Backlog {
-    pub fn wants(&self, object: &Object) -> bool {
-        self.only.as_ref().is_none_or(|only| only == object.resource())
-    }
-}
-
 /// Why a revision cannot be read.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ReadError {
@@ -52,7 +40,7 @@ pub enum ReadError {
 impl Store {
     pub fn new(history_limit: HistoryLimit) -> Store {
         // Clients take the version "0" to mean "any".
-        Store { state: Mutex::new(State { revision: 1, ..State::default() }), history_limit }
+        Store { state: Lock::new(State { revision: 1, ..State::default() }), history_limit }
     }
 
     pub fn revision(&self) -> Revision {
@@ -164,7 +152,7 @@ impl State {
     pub fn apply(&mut self, change: Change, limit: HistoryLimit, wakers: &mut Vec<Waker>) {
         self.revision = self.revision.max(change.revision());
         for backlog in self.feeds.values_mut().filter(|backlog| backlog.wants(change.object())) {
-            backlog.changes.push_back(change.clone());
+            backlog.push(&change, limit);
             wakers.extend(backlog.waker.take());
         }
         let table = self.tables.entry(change.key().resource.clone()).or_default();

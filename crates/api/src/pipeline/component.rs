@@ -73,6 +73,11 @@ impl Api {
         }
     }
 
+    /// See [`Effects::barrier`](crate::Effects::barrier).
+    pub async fn barrier(&self) -> Result<(), ApiError> {
+        self.effects.barrier().await.map_err(commit_error)
+    }
+
     /// Another version could drop fields.
     fn target_in_own_version(&self, object: &Object) -> Result<Target, ApiError> {
         let catalog = self.catalog();

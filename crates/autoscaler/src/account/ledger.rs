@@ -48,7 +48,11 @@ pub struct Spell {
 
 /// The idle time and the Nodes of each group, cause and subject.
 #[derive(Clone, Default)]
-pub struct Ledger(BTreeMap<(Str, Cause, Option<Str>), Idleness>);
+pub struct Ledger {
+    entries: BTreeMap<(Str, Cause, Option<Str>), Idleness>,
+    /// How many names of Nodes they hold.
+    pub size: usize,
+}
 
 #[derive(Clone, Default)]
 struct Idleness {
@@ -59,13 +63,13 @@ struct Idleness {
 impl Ledger {
     pub fn close(&mut self, node: &Str, spell: Option<Spell>, now: Timestamp) {
         let Some(Spell { group, cause, subject, since, .. }) = spell.filter(|spell| spell.since < now) else { return };
-        let idleness = self.0.entry((group, cause, subject)).or_default();
+        let idleness = self.entries.entry((group, cause, subject)).or_default();
         idleness.time = idleness.time.saturating_add(now.duration_since(since));
-        idleness.nodes.insert(node.clone());
+        self.size += usize::from(idleness.nodes.insert(node.clone()));
     }
 
     pub fn ranked(self) -> Vec<Kept> {
-        let kept = self.0.into_iter().map(|((group, cause, subject), Idleness { time, nodes })| Kept {
+        let kept = self.entries.into_iter().map(|((group, cause, subject), Idleness { time, nodes })| Kept {
             group,
             cause,
             subject,

@@ -203,6 +203,17 @@ impl Autoscaler {
         }
     }
 
+    /// For a cluster that runs without end. Past `most` entries the older half of the milestones go, and the account of
+    /// idle Nodes starts anew.
+    pub fn bound_history(&mut self, most: usize) {
+        if self.outbox.milestones.len() > most {
+            self.outbox.milestones.drain(..self.outbox.milestones.len() - most / 2);
+        }
+        if self.ledger.size > most {
+            self.ledger = Ledger::default();
+        }
+    }
+
     pub fn account(&self, now: Timestamp) -> Account {
         let mut ledger = self.ledger.clone();
         self.picture.members.iter().for_each(|(name, member)| ledger.close(name, member.spell.clone(), now));
