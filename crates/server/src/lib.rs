@@ -14,6 +14,8 @@ mod credentials;
 mod election;
 mod error;
 mod fit;
+#[cfg(test)]
+mod interleavings;
 mod limits;
 mod listening;
 mod loopback;

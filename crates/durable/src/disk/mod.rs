@@ -3,6 +3,8 @@
 mod database;
 mod folder;
 #[cfg(test)]
+mod interleavings;
+#[cfg(test)]
 mod tests;
 mod writer;
 

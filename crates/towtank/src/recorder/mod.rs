@@ -2,6 +2,8 @@
 
 mod delivery;
 mod event;
+#[cfg(test)]
+mod interleavings;
 mod worker;
 
 use std::sync::Arc;
