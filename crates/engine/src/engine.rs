@@ -1,7 +1,5 @@
 //! Gives the components their turns.
 
-mod inspection;
-
 use std::sync::Arc;
 use std::task::Waker;
 

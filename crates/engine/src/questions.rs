@@ -65,7 +65,8 @@ impl Engine {
         placement.as_ref().map(Explanation::of).or(filling).into_iter().chain(others).reduce(Explanation::and)
     }
 
-    fn scheduler(&self) -> Option<&Scheduler> {
+    /// `None` if it does not run.
+    pub fn scheduler(&self) -> Option<&Scheduler> {
         let Occupant::Scheduler(scheduler) = self.seats[self.scheduler_seat?].occupant.as_ref()? else { return None };
         Some(scheduler)
     }
