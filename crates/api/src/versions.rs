@@ -1,6 +1,7 @@
 //! One stored object, shown in each version that serves it.
 
-use towtank_model::schema::{Type, TypeError, conform};
+use towtank_model::ownership::Versions;
+use towtank_model::schema::{Type, TypeError, conform, facts};
 use towtank_model::{ApiError, Object, Resource, Str, Value};
 
 use crate::catalog::Served;
@@ -28,16 +29,23 @@ impl Served {
     /// A stored object in this version. One that is older than its definition gets today's defaults and pruning.
     /// If the kind has a conversion webhook, its `Converter` must have done all this already.
     pub(crate) fn present(&self, object: &Object) -> Object {
-        let is_older = self
-            .custom
-            .as_ref()
-            .filter(|custom| custom.conversion.is_none())
-            .is_some_and(|custom| (1..custom.definition.revision()).contains(&object.revision()));
+        let is_older = self.postdates(object) && self.custom.as_ref().is_some_and(|custom| custom.conversion.is_none());
         let renewed = || is_older.then(|| self.rules.convert(object.tree(), &self.api_version));
         match self.converted(object.tree(), &self.api_version, &self.ty).or_else(renewed) {
             Some(tree) => Object::new(object.key().clone(), object.revision(), tree),
             None => object.clone(),
         }
+    }
+
+    fn postdates(&self, object: &Object) -> bool {
+        self.custom.as_ref().is_some_and(|custom| (1..custom.definition.revision()).contains(&object.revision()))
+    }
+
+    /// Whether a custom object's definition has since changed the version, or the fields, that it would be stored with.
+    pub(crate) fn is_outdated(&self, stored: &Object) -> bool {
+        let version = self.storage.as_ref().map_or(&self.api_version, |storage| &storage.api_version);
+        let tree = stored.tree();
+        self.postdates(stored) && (tree["apiVersion"] != version.as_str() || self.rules.convert(tree, version) != *tree)
     }
 
     /// Without a [`Storage`], an object is kept in the version that wrote it last.
@@ -71,5 +79,21 @@ impl Served {
             error.details.set("group", own.group());
         }
         error
+    }
+}
+
+/// For the owners of a built-in kind's fields. A custom kind's are seen to by its schemas, or by its webhook.
+impl Versions for Served {
+    fn type_of(&self, api_version: &str) -> Option<&Type> {
+        if self.custom.is_some() || self.api_version == api_version {
+            return None;
+        }
+        let version = facts().group_versions.iter().find(|version| version.api_version == api_version)?;
+        version.resources.iter().find(|resource| resource.kind == self.kind.as_str()).map(|resource| &resource.ty)
+    }
+
+    fn convert(&self, tree: &Value, api_version: &str) -> Value {
+        let ty = self.type_of(api_version).unwrap_or(&self.ty);
+        self.custom.is_none().then(|| self.converted(tree, api_version, ty)).flatten().unwrap_or_else(|| tree.clone())
     }
 }

@@ -1,5 +1,7 @@
 use towtank_model::{Key, Object, Revision};
 
+use crate::Store;
+
 /// One step of the store's history.
 #[derive(Clone, Debug)]
 pub enum Change {
@@ -54,5 +56,15 @@ impl Change {
             Change::Modified { .. } => "MODIFIED",
             Change::Deleted { .. } => "DELETED",
         }
+    }
+}
+
+impl Store {
+    /// Whether this is the revision that created the object, as far as the history still tells.
+    pub fn is_new(&self, object: &Object) -> bool {
+        let state = self.state.lock();
+        let changes = state.changes_after(object.resource(), object.revision().saturating_sub(1));
+        let mut of_revision = changes.into_iter().flatten().take_while(|change| change.revision() == object.revision());
+        of_revision.any(|change| matches!(change, Change::Added(added) if added.key() == object.key()))
     }
 }

@@ -2,7 +2,7 @@
 
 use towtank_model::resources::quantities;
 use towtank_model::views::Toleration;
-use towtank_model::{ApiError, Object, Resource, Value};
+use towtank_model::{ApiError, Object, Reason, Resource, Value, names};
 
 use super::{Attributes, Plugin};
 use crate::Request;
@@ -39,6 +39,9 @@ impl Plugin for RuntimeClass {
 
 fn class_of(attributes: &Attributes, pod: &Value) -> Result<Option<Object>, ApiError> {
     let Some(name) = pod["spec"]["runtimeClassName"].as_str() else { return Ok(None) };
+    if let faults @ [_, ..] = &names::path_segment(name)[..] {
+        return Err(ApiError::new(Reason::Unknown, format!("invalid resource name {name:?}: [{}]", faults.join(" "))));
+    }
     let class = attributes.surroundings.store.get(&Resource::RUNTIME_CLASSES.key("", name));
     class.map(Some).ok_or_else(|| attributes.forbid(pod, &format!("pod rejected: RuntimeClass {name:?} not found")))
 }

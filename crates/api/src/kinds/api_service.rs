@@ -104,7 +104,12 @@ impl Rules for ApiServices {
 
     fn follow_ups(&self, tree: &Value, surroundings: &Surroundings) -> Vec<FollowUp> {
         let key = Resource::API_SERVICES.key_of(tree);
-        vec![FollowUp { key, manager: "kube-apiserver", condition: availability(tree, surroundings) }]
+        vec![FollowUp {
+            key,
+            manager: "kube-apiserver",
+            is_applied: false,
+            condition: availability(tree, surroundings),
+        }]
     }
 
     fn allows_unconditional_update(&self) -> bool {

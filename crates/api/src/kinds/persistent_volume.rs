@@ -135,7 +135,7 @@ pub(super) fn check_inline_spec(spec: Field) {
     claim::check_access_modes(spec.at("accessModes").require());
     pin("persistentVolumeReclaimPolicy", "Retain", "may only be");
     forbid("nodeAffinity");
-    check_source(spec);
+    check_source(spec, false);
     forbid("storageClassName");
     pin("volumeMode", "Filesystem", "may not specify volumeMode other than");
 }
@@ -148,7 +148,7 @@ fn check_spec(spec: Field) {
         affinity.at("required").require_because("must specify required node constraints");
         affinity.with("required", pod::check_node_selector);
     });
-    check_source(spec);
+    check_source(spec, !spec["nodeAffinity"].is_null());
     let is_root = spec["hostPath"]["path"]
         .as_str()
         .is_some_and(|path| path.starts_with('/') && path.split('/').all(|step| matches!(step, "" | ".")));
@@ -172,12 +172,16 @@ fn check_capacity(capacity: Field) {
     }
 }
 
-fn check_source(spec: Field) {
+fn check_source(spec: Field, has_affinity: bool) {
     let alternative = |name| -> Alternative {
         match name {
             "local" => (name, |source| _ = source.at("path").require().must_be(formats::path_without_backsteps)),
             "csi" => (name, check_csi),
             "glusterfs" => (name, check_gluster),
+            "storageos" => (name, |source| check_with_secret(source, "storageos", "namespace")),
+            "cinder" => (name, |source| check_with_secret(source, "cinder", "namespace")),
+            "iscsi" => (name, |source| check_with_secret(source, "iscsi", "name")),
+            "azureFile" => (name, check_azure_file),
             _ => (name, pod::volume_source_check(name).unwrap_or(|_| ())),
         }
     };
@@ -185,9 +189,19 @@ fn check_source(spec: Field) {
     if let Some(disk) = spec.get("gcePersistentDisk") {
         storage_drivers::check_disk(spec.at("persistentDisk").holding(disk), "pdName");
     }
-    if SOURCES.into_iter().find(|source| !spec[*source].is_null()) == Some("local") {
-        spec.at("nodeAffinity").require_because("Local volume requires node affinity");
+    if SOURCES.into_iter().find(|source| !spec[*source].is_null()) == Some("local") && !has_affinity {
+        spec.at("nodeAffinity").required("Local volume requires node affinity");
     }
+}
+
+/// As in a Pod, but the reference to a Secret needs one more field.
+fn check_with_secret(source: Field, kind: &str, needed: &str) {
+    pod::volume_source_check(kind).into_iter().for_each(|check| check(source));
+    source.with("secretRef", |secret| _ = secret.at(needed).require());
+}
+
+fn check_azure_file(source: Field) {
+    source.require_all(&["secretName", "shareName"]).with("secretNamespace", |namespace| _ = namespace.require());
 }
 
 fn check_gluster(source: Field) {

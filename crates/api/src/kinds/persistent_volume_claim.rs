@@ -2,13 +2,21 @@
 
 use towtank_model::views::Read;
 use towtank_model::views::storage::{CLASS_ANNOTATION, Claim};
-use towtank_model::{ApiError, Part, Quantity, Timestamp, Value, names, value};
+use towtank_model::{ApiError, Part, Quantity, Timestamp, Value, names, resources, value};
 
 use super::check::Field;
 use super::defaults::Defaults;
 use super::{Column, Rules, Surroundings, pod, table};
 
 const ACCESS_MODES: &[&str] = &["ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"];
+
+const RESIZE_STATES: &[&str] = &[
+    "ControllerResizeInProgress",
+    "ControllerResizeInfeasible",
+    "NodeResizeInProgress",
+    "NodeResizeInfeasible",
+    "NodeResizePending",
+];
 
 const COLUMNS: &[Column] = &[
     Column::NAME,
@@ -30,15 +38,19 @@ impl Rules for PersistentVolumeClaims {
         tree.edit("status", |status| status.fill("phase", "Pending"));
     }
 
+    fn has_status_from_defaults(&self, tree: &Value) -> bool {
+        Claim(tree).phase() == "Pending"
+    }
+
     fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {
         tree.set("status", value!({"phase": "Pending"}));
-        tree.edit("spec", pair_data_sources);
+        tree.edit("spec", |spec| pair_data_sources(spec, &Value::Null));
         Ok(())
     }
 
     fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
         if tree["spec"] != old["spec"] {
-            tree.edit("spec", pair_data_sources);
+            tree.edit("spec", |spec| pair_data_sources(spec, &old["spec"]));
         }
         Ok(())
     }
@@ -53,9 +65,16 @@ impl Rules for PersistentVolumeClaims {
     }
 
     fn check_status(&self, object: Field, _: &Value) {
-        for list in ["status.capacity", "status.allocatedResources"] {
-            object.down(list).each_entry().for_each(|(_, amount)| check_size(amount));
+        let status = object.at("status");
+        status.at("capacity").each_entry().for_each(|(_, amount)| check_size(amount));
+        let (states, amounts) = (status.at("allocatedResourceStatuses"), status.at("allocatedResources"));
+        for (name, state) in states.entries() {
+            is_resizable(states, name);
+            if !RESIZE_STATES.contains(&state.text()) {
+                states.holding(&name.into()).unsupported(RESIZE_STATES);
+            }
         }
+        amounts.each_entry().filter(|(name, _)| is_resizable(amounts, name)).for_each(|(_, amount)| check_size(amount));
     }
 
     fn warn(&self, object: Field, _: &Value) {
@@ -111,6 +130,14 @@ pub(super) fn check_size(amount: Field) {
     amount.holding(&size.units().into()).must(!size.is_negative(), "must be a valid resource quantity");
 }
 
+/// Blames the list for a key that is not.
+fn is_resizable(list: Field, resource: &str) -> bool {
+    let (name, before) = (Value::from(resource), list.fault_count());
+    let key = list.holding(&name).must_be(names::qualified_name);
+    key.only_if(list.fault_count() == before && resources::is_native(resource)).one_of(&["storage"]);
+    list.fault_count() == before
+}
+
 pub(super) fn check_access_modes(modes: Field) {
     modes.items().iter().for_each(|mode| _ = modes.holding(mode).one_of(ACCESS_MODES));
     let has_any = |wanted: &[&str]| modes.items().iter().any(|mode| wanted.contains(&mode.text()));
@@ -118,18 +145,26 @@ pub(super) fn check_access_modes(modes: Field) {
     modes.only_if(is_mixed).forbid("may not use ReadWriteOncePod with other access modes");
 }
 
-/// Either field implies the other. The older one is dropped if it names what it never could.
-fn pair_data_sources(spec: &mut Value) {
-    spec.edit("dataSourceRef", |source| source.set("namespace", Value::Null));
+/// Either field implies the other. The older one is dropped if it names what it never could, unless the claim had a source.
+fn pair_data_sources(spec: &mut Value, old: &Value) {
+    let crosses_namespaces = !spec["dataSourceRef"]["namespace"].is_zero();
+    // That feature's gate is off.
+    if crosses_namespaces && old["dataSourceRef"].is_null() {
+        spec.remove("dataSourceRef");
+    }
     let (plain, extended) = (spec["dataSource"].clone(), spec["dataSourceRef"].clone());
     let is_classic = matches!(
         (plain["apiGroup"].text(), plain["kind"].text()),
         ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot")
     );
     match extended {
-        Value::Null if is_classic => spec.set("dataSourceRef", plain),
+        Value::Null if is_classic || !old["dataSource"].is_null() => spec.set("dataSourceRef", plain),
         Value::Null => spec.set("dataSource", Value::Null),
-        extended => spec.fill("dataSource", extended),
+        _ if crosses_namespaces => {}
+        mut extended => {
+            extended.remove("namespace");
+            spec.fill("dataSource", extended);
+        }
     }
 }
 

@@ -28,6 +28,8 @@ pub(crate) struct Surroundings<'a> {
 pub(crate) struct FollowUp {
     pub key: Key,
     pub manager: &'static str,
+    /// Whether that controller uses server-side apply.
+    pub is_applied: bool,
     pub condition: Value,
 }
 
@@ -79,6 +81,11 @@ pub(crate) trait Rules: Sync {
 
     /// Otherwise a kind with a `status` subresource starts with an empty status.
     fn keeps_status_on_create(&self) -> bool {
+        false
+    }
+
+    /// Whether Kubernetes would store this object, if new, without a status, and fill one in at each read.
+    fn has_status_from_defaults(&self, _tree: &Value) -> bool {
         false
     }
 
@@ -171,6 +178,11 @@ pub(crate) trait Rules: Sync {
     /// The grace period of a deletion, or `None` for a kind that has no graceful deletion.
     fn grace_seconds(&self, _tree: &Value, _requested: Option<i64>) -> Option<i64> {
         None
+    }
+
+    /// Otherwise every deletion is in the background, whatever the request or a finalizer says.
+    fn can_have_dependents(&self) -> bool {
+        true
     }
 
     /// What a deletion that names no propagation does to dependents.

@@ -35,7 +35,10 @@ impl Rules for Secrets {
         if decoded_size(&data) > MOST_DATA_BYTES {
             data.too_long(MOST_DATA_BYTES);
         }
-        if old.is_null() || *data != old["data"] || object["metadata"]["annotations"] != old["metadata"]["annotations"]
+        let has_changed = |name: &str| object[name] != old[name];
+        if has_changed("type")
+            || has_changed("data")
+            || object["metadata"]["annotations"] != old["metadata"]["annotations"]
         {
             check_type(object);
         }

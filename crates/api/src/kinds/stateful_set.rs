@@ -67,7 +67,7 @@ impl Rules for StatefulSets {
             spec.down(count).not_negative();
         }
         new_spec.at("serviceName").only_if(!spec["serviceName"].is_zero()).must_be(names::dns_label);
-        if spec["selector"] != old["selector"] || spec["template"] != old["template"] {
+        if ["selector", "template", "volumeClaimTemplates"].iter().any(|name| spec[*name] != old[*name]) {
             check_selected_template(spec);
         }
         if !old.is_null() && FIXED.iter().any(|name| spec[*name] != old[*name]) {

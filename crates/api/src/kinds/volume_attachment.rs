@@ -43,6 +43,7 @@ impl Rules for VolumeAttachments {
             pod::storage_drivers::check_driver_name(spec.at("attacher"));
             spec.down("source.persistentVolumeName").must_be(names::dns_subdomain);
         } else {
+            spec.at("attacher").require();
             spec.immutable(&old["spec"]);
         }
     }

@@ -11,6 +11,9 @@ impl Api {
     /// `target` is the Pod. Returns it as bound.
     pub async fn bind(&self, request: &Request, target: &Target, binding: &Value) -> Result<Object, ApiError> {
         validate(binding)?;
+        if target.key.name.is_empty() {
+            return Err(ApiError::bad_request("Name parameter required."));
+        }
         loop {
             let current = self.store().get(&target.key).ok_or_else(|| ApiError::not_found(&target.key))?;
             check_bindable(&current, Meta(&binding["metadata"]))?;

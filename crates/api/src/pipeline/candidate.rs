@@ -1,6 +1,7 @@
 //! From a request's body and the current object to the tree that the writer asks for.
 
 use towtank_model::ownership::{self, Owns, Versions, Writer};
+use towtank_model::schema::conform;
 use towtank_model::{ApiError, Cause, Key, Object, Part, Reason, Revision, Timestamp, Value, patch};
 
 use crate::catalog::split_api_version;
@@ -23,6 +24,18 @@ pub(super) enum Intent {
         revision: Option<Revision>,
     },
     Patch(Patch),
+}
+
+impl Intent {
+    /// Whether it leaves the stored object's `resourceVersion` in place, without the result showing it.
+    fn inherits_version(&self) -> bool {
+        match self {
+            Intent::Patch(Patch::Merge(body) | Patch::Strategic(body) | Patch::Apply { config: body, .. }) => {
+                body["metadata"].get("resourceVersion").is_none()
+            }
+            _ => false,
+        }
+    }
 }
 
 /// What the server alone writes in a new object's metadata.
@@ -56,14 +69,22 @@ pub(super) fn candidate(
         KindRules::Custom(kind) if target.subresource != "scale" => Some(kind),
         _ => None,
     };
+    // An applied custom object is pruned only on its way to the store.
     let unknown = match custom.filter(|_| is_apply) {
-        Some(kind) => kind.conform_applied(&mut tree, &target.served.ty),
-        None => target.conform(&mut tree, old.unwrap_or(&Value::Null)).map_err(|error| error.message),
+        Some(_) => conform(&mut tree, &target.served.ty, &Value::Null).map(|_| Vec::new()),
+        None => target.conform(&mut tree, old.unwrap_or(&Value::Null)),
     };
-    let unknown = unknown.map_err(|cause| refusal(&cause, &tree))?;
+    let unknown = unknown.map_err(|error| match is_apply && custom.is_none() {
+        true => unconvertible(target, &tree, &error.message),
+        false => refusal(&error.message, &tree),
+    })?;
     let complaints = request.patch_complaints.iter().cloned().chain(stray_fields("unknown", &unknown)).collect();
     request.validate_fields(complaints).map_err(|cause| refusal(&cause, &tree))?;
     check_identity(target, &mut tree, matches!(intent, Intent::Create(_)))?;
+    let may_create = target.subresource.is_empty() && target.served.rules.allows_create_on_update();
+    if matches!(intent, Intent::Replace { .. }) && current.is_none() && !may_create {
+        return Err(ApiError::not_found(&target.key));
+    }
     check_preconditions(target, intent, &mut tree, current)?;
 
     if old.is_none() {
@@ -115,10 +136,7 @@ fn asked_for(
 ) -> Result<Value, ApiError> {
     let may_create = target.subresource.is_empty();
     match (intent, current) {
-        (Intent::Create(tree), _) | (Intent::Replace { tree, .. }, Some(_)) => Ok(tree.clone()),
-        (Intent::Replace { tree, .. }, None) if may_create && target.served.rules.allows_create_on_update() => {
-            Ok(tree.clone())
-        }
+        (Intent::Create(tree) | Intent::Replace { tree, .. }, _) => Ok(tree.clone()),
         (Intent::Patch(Patch::Apply { config, force }), _) if may_create || current.is_some() => {
             check_applied_type(target, config)?;
             let mut tree = ownership::apply_across(current.map(Object::tree), config, writer, *force, versions)?;
@@ -176,6 +194,19 @@ pub(crate) fn undecodable(target: &Target, cause: &str) -> ApiError {
     ApiError::bad_request(format!("{kind} in version {version:?} cannot be handled as a {kind}: {cause}"))
 }
 
+/// The refusal of an applied value that passes for its type, such as a string for a quantity, and cannot be read.
+fn unconvertible(target: &Target, applied: &Value, cause: &str) -> ApiError {
+    let (api_version, kind, _) = target.body_type();
+    let (group, version) = split_api_version(api_version);
+    let [namespace, name] = ["namespace", "name"].map(|field| applied["metadata"][field].text());
+    let ty = format!("{group}/{version}, Kind={kind}");
+    let message = format!(
+        "failed to convert new object ({namespace}/{name}; {ty}) to proper version: unable to convert unstructured \
+         object to {ty}: {cause}"
+    );
+    ApiError::new(Reason::Unknown, message)
+}
+
 fn invalid_patch(patched: &Value, cause: &str) -> ApiError {
     let message = format!("Invalid value: {:?}: {cause}", patched.to_string());
     ApiError::invalid("", "", "", &[Cause { reason: "FieldValueInvalid", message, field: "patch".into() }])
@@ -193,7 +224,8 @@ pub(crate) fn check_identity(target: &Target, tree: &mut Value, names_itself: bo
         return Err(undecodable(target, "the body is not an object"));
     }
     let (given_version, given_kind) = (tree["apiVersion"].text(), tree["kind"].text());
-    if !given_kind.is_empty() && given_kind != kind {
+    let is_other_version = !given_version.is_empty() && given_version != api_version;
+    if !given_kind.is_empty() && given_kind != kind && !(is_other_version && target.served.custom.is_some()) {
         if target.served.custom.is_some() {
             let message = format!("Invalid value: {given_kind:?}: must be {kind}");
             let cause = Cause { reason: "FieldValueInvalid", message, field: "kind".into() };
@@ -209,7 +241,7 @@ pub(crate) fn check_identity(target: &Target, tree: &mut Value, names_itself: bo
             "{given_kind} in version {version:?} cannot be handled as a {kind}"
         )));
     }
-    if !given_version.is_empty() && given_version != api_version {
+    if is_other_version {
         return Err(ApiError::bad_request(format!(
             "the API version in the data ({given_version}) does not match the expected API version ({api_version})"
         )));
@@ -265,7 +297,7 @@ fn check_preconditions(
         (Intent::Replace { .. }, Some(current)) if !uid.is_empty() && uid != current.uid() => {
             Err(super::commit::another_uid(current, uid))
         }
-        (Intent::Replace { .. }, Some(_)) if expected == 0 && needs_version => {
+        (_, Some(_)) if expected == 0 && needs_version && !intent.inherits_version() => {
             let message = "Invalid value: 0: must be specified for an update".into();
             let cause = Cause { reason: "FieldValueInvalid", message, field: "metadata.resourceVersion".into() };
             Err(ApiError::invalid(

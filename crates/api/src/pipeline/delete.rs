@@ -237,7 +237,9 @@ pub(super) fn marked(served: &Served, old: &Value, options: &DeleteOptions, now:
         tree["metadata"].set("deletionTimestamp", deadline.max(now));
         tree["metadata"].set("deletionGracePeriodSeconds", if deadline < now { shorter.min(1) } else { shorter });
     }
-    set_propagation(&mut tree, options.propagation, served.rules.default_propagation());
+    let propagation =
+        if served.rules.can_have_dependents() { options.propagation } else { Some(Propagation::Background) };
+    set_propagation(&mut tree, propagation, served.rules.default_propagation());
     if meta.is_deleting() {
         return tree;
     }

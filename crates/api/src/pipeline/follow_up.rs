@@ -1,9 +1,9 @@
 //! The conditions that kube-apiserver's own controllers set soon after a write, set here before it is answered.
 
 use towtank_model::views::Condition;
-use towtank_model::{ApiError, Object, Reason};
+use towtank_model::{ApiError, Object, Reason, Revision, Value, value};
 
-use super::candidate::Intent;
+use super::candidate::{Intent, Patch};
 use crate::kinds::FollowUp;
 use crate::{Api, Request, Target};
 
@@ -13,15 +13,19 @@ impl Api {
             return Ok(());
         }
         let follow_ups = target.served.rules.follow_ups(saved.tree(), &self.surroundings(request, request.seed));
-        for FollowUp { key, manager, condition } in follow_ups {
+        for FollowUp { key, manager, is_applied, condition } in follow_ups {
             let Some(current) = self.store().get(&key) else { continue };
             let mut tree = current.tree().clone();
+            let condition_type = condition["type"].clone();
             Condition::set(&mut tree, condition, self.now());
             if tree == *current.tree() {
                 continue;
             }
             let target = self.target(key)?.with_subresource("status");
-            let intent = Intent::Replace { tree, revision: Some(current.revision()) };
+            let intent = match is_applied {
+                true => applying(&tree, &condition_type, current.revision()),
+                false => Intent::Replace { tree, revision: Some(current.revision()) },
+            };
             self.save_own(&mut Request::by_component(manager, request.seed), &target, intent).await?;
         }
         Ok(())
@@ -39,4 +43,17 @@ impl Api {
             _ => Ok(()),
         }
     }
+}
+
+/// A forced apply of one of the tree's conditions.
+fn applying(tree: &Value, condition_type: &Value, revision: Revision) -> Intent {
+    let conditions = tree["status"]["conditions"].items().iter();
+    let own: Value = conditions.filter(|condition| condition["type"] == *condition_type).cloned().collect();
+    let config = value!({
+        "apiVersion": &tree["apiVersion"],
+        "kind": &tree["kind"],
+        "metadata": {"name": &tree["metadata"]["name"], "resourceVersion": revision.to_string()},
+        "status": {"conditions": own}
+    });
+    Intent::Patch(Patch::Apply { config, force: true })
 }

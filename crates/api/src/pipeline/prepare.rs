@@ -69,6 +69,10 @@ impl Api {
 
         keep_other_parts(target, tree, old);
         tree.edit("metadata", |metadata| keep_system_fields(metadata, &old["metadata"]));
+        // It is the storage that drops this.
+        if !request.is_dry_run {
+            tree.edit("metadata", |metadata| metadata.set("selfLink", Value::Null));
+        }
         rules.prepare_update(tree, old, part, surroundings)?;
         if part != Part::Status && rules.has_generation() && rules.is_new_generation(tree, old) {
             raise_generation(&mut tree["metadata"]);
@@ -190,7 +194,6 @@ fn keep_other_parts(target: &Target, tree: &mut Value, old: &Value) {
 /// What a client changes here is ignored; what it could only add is left for validation to refuse.
 fn keep_system_fields(metadata: &mut Value, old: &Value) {
     metadata.set("generation", &old["generation"]);
-    metadata.set("selfLink", Value::Null);
     metadata.set("creationTimestamp", &old["creationTimestamp"]);
     if !old["deletionTimestamp"].is_null() {
         metadata.set("deletionTimestamp", &old["deletionTimestamp"]);

@@ -1,6 +1,6 @@
 //! Create, update and patch: one loop, which starts again when it loses the commit.
 
-use towtank_model::{ApiError, Object, Value, ownership};
+use towtank_model::{ApiError, Object, Reason, Value, ownership};
 use towtank_store::{CommitError, Operation};
 
 use super::candidate::{Intent, candidate};
@@ -9,6 +9,7 @@ use super::delete::is_free_to_go;
 use super::{Patch, scale};
 use crate::admission::Action;
 use crate::audit::Asked;
+use crate::catalog::Served;
 use crate::kinds::Surroundings;
 use crate::{Api, Request, Target};
 
@@ -115,11 +116,11 @@ impl Api {
                     ))
                     .await?
                 }
-                None => candidate(request, target, intent, current.as_ref(), surroundings.now, &())?,
+                None => candidate(request, target, intent, current.as_ref(), surroundings.now, &*target.served)?,
             },
         };
         let is_new = current.is_none();
-        let operation = match stored.zip(current) {
+        let mut operation = match stored.zip(current) {
             None => {
                 if !matches!(intent, Intent::Create(_)) {
                     // An update or an apply that finds no object takes this right beside its own.
@@ -130,14 +131,17 @@ impl Api {
                 // It is the storage that refuses this, so validation comes first and a dry run never gets there.
                 if intent.creates_with_version() && !request.is_dry_run {
                     let message = "resourceVersion should not be set on objects to be created";
-                    return Err(ApiError::new(towtank_model::Reason::Unknown, message));
+                    return Err(ApiError::new(Reason::Unknown, message));
                 }
                 Operation::Create { key, tree }
             }
             Some((stored, current)) => {
                 self.prepare_update(request, target, &mut tree, &current, &surroundings).await?;
                 if ownership::same_but_for_times(current.tree(), &tree) {
-                    return Ok(Ok(Saved { object: target.shown(current)?, is_new }));
+                    if !self.needs_rewriting(&target.served, &stored) {
+                        return Ok(Ok(Saved { object: target.shown(current)?, is_new }));
+                    }
+                    tree = current.tree().clone();
                 }
                 if is_free_to_go(&target.served, &tree) {
                     // The reply shows the update, though it is never stored.
@@ -147,6 +151,11 @@ impl Api {
                 Operation::Update { current: stored, tree }
             }
         };
+        if let (Intent::Patch(Patch::Apply { .. }), Operation::Create { tree, .. } | Operation::Update { tree, .. }) =
+            (intent, &mut operation)
+        {
+            target.served.rules.prune(tree).map_err(|cause| ApiError::new(Reason::Unknown, cause))?;
+        }
         let charges = self.charges(target, &operation, &surroundings)?;
         match self.commit_with(request, &target.served, operation, charges).await? {
             Ok(object) => {
@@ -154,6 +163,12 @@ impl Api {
             }
             Err(lost) => Ok(Err(lost)),
         }
+    }
+
+    /// Kubernetes skips an update only if the stored bytes would stay the same, and reading may have changed them.
+    fn needs_rewriting(&self, served: &Served, stored: &Object) -> bool {
+        served.is_outdated(stored)
+            || served.rules.has_status_from_defaults(stored.tree()) && self.store().is_new(stored)
     }
 
     /// The updates of quotas that must be committed with a write.

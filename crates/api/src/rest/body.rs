@@ -21,7 +21,7 @@ impl Call<'_> {
             Some(Encoding::Protobuf) if has_protobuf => {
                 decode_protobuf(self.body, ty).map_err(|error| error.to_string())
             }
-            _ => return Err(media::unsupported(Encoding::offered(has_protobuf))),
+            _ => return Err(media::unsupported(Encoding::OFFERED)),
         })
     }
 
@@ -130,6 +130,13 @@ impl Call<'_> {
         }
         Ok(patch)
     }
+}
+
+/// For a body that is acted on and not stored.
+pub(super) fn conform_posted(request: &mut Request, target: &Target, body: &mut Value) -> Result<(), ApiError> {
+    let unknown =
+        conform(body, target.body_type().2, &Value::Null).map_err(|error| undecodable(target, &error.message))?;
+    request.validate_fields(stray_fields("unknown", &unknown).collect()).map_err(|cause| undecodable(target, &cause))
 }
 
 /// Kubernetes names a key that YAML repeats by its line, and one that JSON repeats by its path.

@@ -1,10 +1,10 @@
 //! Reads the body of a request to a Pod's `eviction` subresource.
 
-use towtank_model::schema::conform;
 use towtank_model::{ApiError, Cause, Value};
 
+use super::body::conform_posted;
 use super::options::read_delete_options;
-use crate::pipeline::{check_identity, stray_fields, undecodable};
+use crate::pipeline::check_identity;
 use crate::{Api, Request, Target};
 
 impl Api {
@@ -18,11 +18,7 @@ impl Api {
         if eviction["apiVersion"] == "policy/v1beta1" {
             eviction.set("apiVersion", "policy/v1");
         }
-        let unknown = conform(&mut eviction, target.body_type().2, &Value::Null)
-            .map_err(|error| undecodable(target, &error.message))?;
-        request
-            .validate_fields(stray_fields("unknown", &unknown).collect())
-            .map_err(|cause| undecodable(target, &cause))?;
+        conform_posted(request, target, &mut eviction)?;
         if eviction["metadata"]["name"] != target.key.name.as_str() {
             return Err(ApiError::bad_request("name in URL does not match name in Eviction object"));
         }

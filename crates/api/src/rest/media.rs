@@ -34,14 +34,8 @@ impl Encoding {
             .find(|known| known.media_type().eq_ignore_ascii_case(media_type))
     }
 
-    /// The list with which a refusal ends. A custom kind has no protobuf form.
-    pub fn offered(has_protobuf: bool) -> &'static str {
-        if has_protobuf {
-            "application/json, application/yaml, application/vnd.kubernetes.protobuf"
-        } else {
-            "application/json, application/yaml"
-        }
-    }
+    /// The list with which a refusal ends, even for a custom kind, which has no protobuf form.
+    pub const OFFERED: &str = "application/json, application/yaml, application/vnd.kubernetes.protobuf";
 }
 
 /// The body's media type without parameters, or empty.
@@ -102,7 +96,7 @@ fn read_wish(wish: &str) -> Option<(Encoding, Shape)> {
 pub(super) fn negotiate(head: &Parts, has_protobuf: bool) -> Result<(Encoding, Shape), ApiError> {
     let is_possible = |choice: &(Encoding, Shape)| has_protobuf || *choice != (Encoding::Protobuf, Shape::Object);
     accepted(head).find(is_possible).ok_or_else(|| {
-        let offered = Encoding::offered(has_protobuf);
+        let offered = Encoding::OFFERED;
         if !has_protobuf || wishes(head).into_iter().any(|wish| read_wish(without_parameters(wish)).is_some()) {
             return unacceptable(offered);
         }

@@ -35,7 +35,7 @@ pub(super) struct Renderer {
 
 impl Renderer {
     pub fn negotiate(api: &Api, call: &Call, target: &Target) -> Result<Renderer, ApiError> {
-        let (encoding, shape) = media::negotiate(call.head, target.has_protobuf())?;
+        let (encoding, shape) = media::negotiate(call.head, target.served.custom.is_none())?;
         if let (Shape::Metadata(_), verb @ (Verb::Get | Verb::List)) = (shape, call.route.verb) {
             media::check_metadata_wish(call.head, verb == Verb::List)?;
         }
@@ -131,9 +131,13 @@ impl Renderer {
             }
             Shape::Metadata(version) => {
                 let kind = "PartialObjectMetadataList";
-                (value!({"apiVersion": version, "kind": kind, "metadata": page.metadata}), "items", meta_type(kind))
+                (
+                    value!({"apiVersion": version, "kind": kind, "metadata": without_blanks(page.metadata)}),
+                    "items",
+                    meta_type(kind),
+                )
             }
-            Shape::Table(version) => (self.table(version, page.metadata, true), "rows", Type::Any),
+            Shape::Table(version) => (self.table(version, without_blanks(page.metadata), true), "rows", Type::Any),
         };
         let document = self.is_logged.then(|| self.whole_list(&list, items_key, &page.objects, now));
         let mut bytes = Vec::new();
@@ -292,4 +296,10 @@ fn metadata_of(version: &str, object: &Object) -> Value {
 
 fn meta_type(name: &str) -> Type {
     facts().named(&format!("apimachinery.pkg.apis.meta.v1.{name}"))
+}
+
+/// Only a custom kind's own list spells out an empty `continue`.
+fn without_blanks(mut metadata: Value) -> Value {
+    metadata.entries_mut().retain(|_, value| *value != "");
+    metadata
 }

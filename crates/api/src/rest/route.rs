@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use http::Method;
 use http::request::Parts;
 use percent_encoding::percent_decode_str;
-use towtank_model::{ApiError, names};
+use towtank_model::{ApiError, Reason, Resource, names, value};
 
 use super::options::Query;
 use crate::Target;
@@ -109,6 +109,12 @@ impl<'a> Route<'a> {
         self.verb == Verb::Watch || matches!(&*self.subresource, "attach" | "exec" | "log" | "portforward" | "proxy")
     }
 
+    fn unsupported_on(&self, resource: &Resource) -> ApiError {
+        let message = format!("{} is not supported on resources of kind \"{resource}\"", self.verb.name());
+        let details = value!({"group": resource.group(), "kind": resource.plural()});
+        ApiError { details, ..ApiError::new(Reason::MethodNotAllowed, message) }
+    }
+
     pub fn target(&self, catalog: &Catalog) -> Result<Target, ApiError> {
         let mut resources = catalog.resources(self.api_version).iter();
         let served = resources.find(|served| served.resource.plural() == self.resource).ok_or_else(unknown_resource)?;
@@ -143,7 +149,7 @@ impl<'a> Route<'a> {
             _ => true,
         };
         if !fits_path || !verbs.contains(&self.verb.name()) {
-            return Err(method_not_allowed());
+            return Err(if is_custom { self.unsupported_on(&served.resource) } else { method_not_allowed() });
         }
         if let faults @ [_, ..] = &names::path_segment(&self.name)[..] {
             return Err(ApiError::bad_request(format!(

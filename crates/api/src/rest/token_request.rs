@@ -1,12 +1,12 @@
 //! Answers a request to a ServiceAccount's `token` subresource.
 
 use towtank_model::ownership::{self, Owns, Writer};
-use towtank_model::schema::conform;
 use towtank_model::{ApiError, Cause, Duration, Object, Reason, Resource, Value, time, value};
 
+use super::body::conform_posted;
 use crate::admission::Action;
 use crate::kinds::Defaults;
-use crate::pipeline::{SYSTEM_FIELDS, check_identity, drop_repeated_owners, stray_fields, undecodable};
+use crate::pipeline::{SYSTEM_FIELDS, check_identity, drop_repeated_owners};
 use crate::tokens;
 use crate::{Api, Request, Target};
 
@@ -22,10 +22,7 @@ impl Api {
         mut tree: Value,
     ) -> Result<Value, ApiError> {
         let (api_version, _, ty) = target.body_type();
-        let unknown = conform(&mut tree, ty, &Value::Null).map_err(|error| undecodable(target, &error.message))?;
-        request
-            .validate_fields(stray_fields("unknown", &unknown).collect())
-            .map_err(|cause| undecodable(target, &cause))?;
+        conform_posted(request, target, &mut tree)?;
         check_identity(target, &mut tree, true)?;
         if target.subresource == "token" {
             tree["spec"].fill("expirationSeconds", 3600);

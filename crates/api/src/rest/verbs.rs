@@ -1,16 +1,17 @@
 //! Joins each HTTP verb to the pipeline.
 
 use http::request::Parts;
-use towtank_model::schema::{conform, facts};
+use towtank_model::schema::facts;
 use towtank_model::{ApiError, Object, Reason, Resource, Value, value};
 
+use super::body::conform_posted;
 use super::options::{self, Query};
 use super::render::Renderer;
 use super::reply::{self, Reply};
 use super::route::{Route, Verb};
 use crate::audit::Trail;
 use crate::catalog::split_api_version;
-use crate::pipeline::undecodable;
+use crate::pipeline::check_identity;
 use crate::{Api, Deleted, Request, Saved, Target};
 
 /// A request for a resource.
@@ -122,14 +123,18 @@ impl Api {
     }
 
     /// A Binding is posted to its Pod's subresource, or to the namespace's `bindings`.
-    async fn post_binding(&self, request: &Request, target: &Target, mut binding: Value) -> Result<(), ApiError> {
-        conform(&mut binding, target.body_type().2, &Value::Null)
-            .map_err(|error| undecodable(target, &error.message))?;
+    async fn post_binding(&self, request: &mut Request, target: &Target, mut binding: Value) -> Result<(), ApiError> {
+        conform_posted(request, target, &mut binding)?;
         let name = binding["metadata"]["name"].text();
         if !target.key.name.is_empty() && target.key.name != name {
             return Err(ApiError::bad_request("name in URL does not match name in Binding object"));
         }
-        self.bind(request, &self.target(Resource::PODS.key(&target.key.namespace, name))?, &binding).await.map(drop)
+        let pod = self.target(Resource::PODS.key(&target.key.namespace, name))?;
+        check_identity(target, &mut binding, true)?;
+        if target.subresource.is_empty() {
+            binding["metadata"].remove("uid");
+        }
+        self.bind(request, &pod, &binding).await.map(drop)
     }
 
     fn deletion_reply(&self, renderer: &Renderer, deleted: &Deleted, options: &Value) -> Reply {

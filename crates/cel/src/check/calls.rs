@@ -66,6 +66,14 @@ impl Checker<'_> {
             ty = Type::optional(self.field_type(id, whole, &field));
         }
         self.check_literal(name, &ids, &mut operands);
+        if let (
+            "format",
+            [Node { step: Step::Constant(Datum::Text(template)), .. }, Node { step: Step::List(items), .. }],
+        ) = (name, &operands[..])
+            && let Err(fault) = self.check_template(template, items)
+        {
+            self.faults.add(id, fault);
+        }
         Node { ty, step: Step::Call(functions, operands) }
     }
 

@@ -4,6 +4,7 @@ use cel::common::ast::{EntryExpr, IdedExpr, ListExpr, MapExpr};
 
 use super::Checker;
 use crate::Type;
+use crate::library::printing;
 use crate::tree::{Element, Node, Step};
 
 impl Checker<'_> {
@@ -44,5 +45,34 @@ impl Checker<'_> {
             self.mismatch(id, &expected, &found);
         }
         Element { node, is_optional }
+    }
+
+    /// A written template of `format` must fit a written list of operands.
+    pub(super) fn check_template(&self, template: &str, operands: &[Element]) -> Result<(), String> {
+        let (clauses, _) = printing::clauses(template)?;
+        let verbs: Vec<char> = clauses.iter().map(|clause| clause.verb).filter(|verb| *verb != '%').collect();
+        for (place, verb) in verbs.iter().enumerate() {
+            let operand = operands.get(place).ok_or_else(|| format!("index {place} out of range"))?;
+            let ty = self.unknowns.known(&operand.node.ty);
+            let fits = match ty {
+                Type::Dynamic | Type::Unknown(_) | Type::Faulty => true,
+                Type::Int | Type::Uint => "sdboxX".contains(*verb),
+                Type::Text => "sxXfe".contains(*verb),
+                Type::Double => "sfe".contains(*verb),
+                Type::Bytes => "sxX".contains(*verb),
+                Type::Bool => "sb".contains(*verb),
+                Type::Optional(_) | Type::Object(_) | Type::Opaque(_) => false,
+                _ => *verb == 's',
+            };
+            if !fits {
+                return Err(format!("error during formatting: %{verb} cannot print a {ty}"));
+            }
+        }
+        match (verbs.len(), operands.len()) {
+            (wanted, given) if wanted < given => {
+                Err(format!("too many arguments supplied to string.format (expected {wanted}, got {given})"))
+            }
+            _ => Ok(()),
+        }
     }
 }

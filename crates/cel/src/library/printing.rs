@@ -74,26 +74,41 @@ fn shortest(number: f64) -> String {
     }
 }
 
-pub fn format(template: &str, operands: &[Datum]) -> Result<String, Fault> {
-    let (mut text, mut rest, mut used) = (String::new(), template, 0);
+/// One `%` of a template, with the text before it.
+pub struct Clause<'a> {
+    before: &'a str,
+    digits: usize,
+    pub verb: char,
+}
+
+/// With the text after the last one.
+pub fn clauses(template: &str) -> Result<(Vec<Clause<'_>>, &str), String> {
+    let (mut clauses, mut rest) = (Vec::new(), template);
     while let Some((before, clause)) = rest.split_once('%') {
-        text += before;
         let precision =
             clause.strip_prefix('.').map(|after| &after[..after.bytes().take_while(u8::is_ascii_digit).count()]);
         let mut letters = clause[precision.map_or(0, |digits| digits.len() + 1)..].chars();
         let verb = letters.next().ok_or("unexpected end of string")?;
+        if !"%sdboxXfe".contains(verb) {
+            return Err(format!("could not parse formatting clause: unrecognized formatting clause \"{verb}\""));
+        }
+        let digits = precision.map_or(Some(6), |digits| digits.parse().ok()).filter(|digits| *digits <= MOST_DIGITS);
+        let digits = digits.ok_or("could not parse formatting clause: error while parsing precision")?;
+        clauses.push(Clause { before, digits, verb });
         rest = letters.as_str();
+    }
+    Ok((clauses, rest))
+}
+
+pub fn format(template: &str, operands: &[Datum]) -> Result<String, Fault> {
+    let ((clauses, rest), mut text, mut used) = (clauses(template)?, String::new(), 0);
+    for Clause { before, digits, verb } in clauses {
+        text += before;
         if verb == '%' {
             text.push('%');
             continue;
         }
-        let operand = operands.get(used).ok_or_else(|| format!("index {used} out of range"))?;
-        let digits = precision.map_or(Some(6), |digits| digits.parse().ok()).filter(|digits| *digits <= MOST_DIGITS);
-        text += &clause_of(
-            verb,
-            digits.ok_or("could not parse formatting clause: error while parsing precision")?,
-            operand,
-        )?;
+        text += &clause_of(verb, digits, operands.get(used).ok_or_else(|| format!("index {used} out of range"))?)?;
         used += 1;
         if text.len() > LONGEST_TEXT {
             return Err(Fault::TooCostly);
@@ -120,10 +135,7 @@ fn clause_of(verb: char, digits: usize, operand: &Datum) -> Result<String, Fault
         ('X', ..) => clause_of('x', digits, operand)?.to_uppercase(),
         ('f', Double(number), _) => with_thousands(&format!("{number:.digits$}")),
         ('e', Double(number), _) => with_raised_power(&format!("{number:.6e}")),
-        ('d' | 'b' | 'o' | 'x' | 'f' | 'e', ..) => {
-            return Err(format!("error during formatting: %{verb} cannot print a {}", operand.type_name()).into());
-        }
-        _ => return Err(format!("could not parse formatting clause: unrecognized formatting clause \"{verb}\"").into()),
+        _ => return Err(format!("error during formatting: %{verb} cannot print a {}", operand.type_name()).into()),
     })
 }
 

@@ -8,7 +8,7 @@ use super::merge::merge;
 use super::prune::prune;
 use super::scope::{blank, without_identity};
 use super::shape::Shape;
-use super::update::credit;
+use super::update::{KeylessItem, credit};
 use super::versions::{Elsewhere, Versions};
 use super::{Writer, last_applied};
 use crate::patch::unclassified;
@@ -32,7 +32,7 @@ pub fn apply_across(
 ) -> Result<Value, ApiError> {
     check_config(config, writer)?;
     let (live, shape) = (live.unwrap_or_else(|| blank(writer.ty)), Shape::of(writer.ty));
-    let mut entries = current_entries(live, writer, versions);
+    let mut entries = current_entries(live, writer, versions)?;
     let mut entry = Entry::new(writer, APPLY);
     let previous = entries.take(&entry);
     let stated = writer.within_reach(stated_fields(config, shape));
@@ -52,8 +52,9 @@ pub fn apply_across(
     entries.disown(&elsewhere.beside(difference.touched(), Difference::touched, writer));
 
     // Coming to share a field, or giving up a share, moves no time.
-    let time =
-        if object == *live { previous.map(|previous| previous.0["time"].clone()) } else { Some(writer.now.into()) };
+    // An empty `resourceVersion` counts as a change to the stored one.
+    let is_idle = object == *live && config["metadata"]["resourceVersion"] != "";
+    let time = if is_idle { previous.map(|previous| previous.0["time"].clone()) } else { Some(writer.now.into()) };
     entry.0.set("time", time);
     entry.set_fields(without_identity(&stated));
     entries.0.extend(Some(entry).filter(|entry| !entry.fields().is_empty()));
@@ -76,12 +77,16 @@ fn check_config(config: &Value, writer: &Writer) -> Result<(), ApiError> {
 }
 
 /// What an untracked object holds is put down to one earlier manager, so that the first applier meets conflicts too.
-fn current_entries(live: &Value, writer: &Writer, versions: &dyn Versions) -> Entries {
+fn current_entries(live: &Value, writer: &Writer, versions: &dyn Versions) -> Result<Entries, ApiError> {
     let mut entries = Entries::of(live);
     if entries.0.is_empty() {
-        credit(&mut entries, blank(writer.ty), live, &Writer { manager: "before-first-apply", ..*writer }, versions);
+        let earlier = Writer { manager: "before-first-apply", ..*writer };
+        credit(&mut entries, blank(writer.ty), live, &earlier, versions).map_err(|KeylessItem| {
+            let problems = check(live, writer.ty).err().unwrap_or_default();
+            unclassified(format!("failed to create manager for existing fields: {problems}"))
+        })?;
     }
     entries.forget_unserved(writer);
     entries.follow_schema(writer, versions);
-    entries
+    Ok(entries)
 }

@@ -68,14 +68,16 @@ impl Entry {
         self.0.set("fieldsV1", fields.into_wire());
     }
 
-    /// The real server forgets a manager that spoke a version of the kind which it no longer serves.
+    /// The real server forgets a manager that spoke a version of the kind which it does not serve in the writer's group.
     fn is_served(&self, writer: &Writer) -> bool {
         let version = self.text("apiVersion");
         let Some(kind) = writer.built_in_kind() else { return true };
+        let group = |api_version: &str| api_version.split_once('/').map(|(group, _)| group.to_owned());
         version == writer.api_version
-            || (facts().group_versions.iter().filter(|served| served.api_version == version))
-                .flat_map(|served| &served.resources)
-                .any(|resource| resource.kind == kind)
+            || group(version) == group(writer.api_version)
+                && (facts().group_versions.iter().filter(|served| served.api_version == version))
+                    .flat_map(|served| &served.resources)
+                    .any(|resource| resource.kind == kind)
     }
 }
 

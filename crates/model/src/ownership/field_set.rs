@@ -28,6 +28,14 @@ impl FieldSet {
         if fields.entries().is_empty() { FieldSet::EMPTY } else { FieldSet(fields.clone()) }
     }
 
+    /// Whether a keyed list has an item that leaves out all of its keys.
+    pub fn has_keyless_item(&self) -> bool {
+        fn holds_one(node: &Value) -> bool {
+            node.entries().iter().any(|(element, below)| element == "k:{}" || holds_one(below))
+        }
+        holds_one(&self.0)
+    }
+
     pub fn into_wire(self) -> Value {
         self.0
     }

@@ -20,7 +20,10 @@ pub fn record_update_across(old: Option<&Value>, new: &mut Value, writer: &Write
     let mut entries = starting_entries(old.unwrap_or(&Value::Null), new, writer, versions);
     if old.is_none() || !entries.0.is_empty() {
         entries.forget_unserved(writer);
-        credit(&mut entries, old.unwrap_or_else(|| blank(writer.ty)), new, writer, versions);
+        // Kubernetes lets such a write through, and forgets every owner.
+        if credit(&mut entries, old.unwrap_or_else(|| blank(writer.ty)), new, writer, versions).is_err() {
+            entries.0.clear();
+        }
         entries.cap_updaters();
     }
     entries.write_to(new);
@@ -45,9 +48,21 @@ pub fn spell_out_reset(sent: &mut Value) {
     }
 }
 
+/// A keyed list has an item without any of its keys, which no set of fields can name.
+pub(super) struct KeylessItem;
+
 /// Gives the writer what it set. Removing a field makes nobody its owner, and so moves no time.
-pub(super) fn credit(entries: &mut Entries, old: &Value, new: &Value, writer: &Writer, versions: &dyn Versions) {
+pub(super) fn credit(
+    entries: &mut Entries,
+    old: &Value,
+    new: &Value,
+    writer: &Writer,
+    versions: &dyn Versions,
+) -> Result<(), KeylessItem> {
     let difference = compare(old, new, Shape::of(writer.ty));
+    if difference.set.has_keyless_item() {
+        return Err(KeylessItem);
+    }
     if !entries.0.is_empty() {
         let elsewhere = Elsewhere::compare(entries, old, new, versions);
         entries.disown(&elsewhere.beside(difference.touched(), Difference::touched, writer));
@@ -59,6 +74,7 @@ pub(super) fn credit(entries: &mut Entries, old: &Value, new: &Value, writer: &W
         entry.0.set("time", writer.now);
         entries.absorb(entry);
     }
+    Ok(())
 }
 
 /// Whether the two differ at most in the times of their `managedFields`, so that writing `new` would change nothing.

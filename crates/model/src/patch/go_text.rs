@@ -34,6 +34,11 @@ fn print(value: &Value, is_literal: bool, text: &mut String) {
     match value {
         Value::Null => text.push_str(if is_literal { "interface {}(nil)" } else { "<nil>" }),
         Value::Str(string) if !is_literal => text.push_str(string),
+        Value::Float(number) if *number != 0.0 && !(1e-4..1e21).contains(&number.abs()) => {
+            let printed = format!("{number:e}");
+            let (digits, power) = printed.split_once('e').unwrap_or_default();
+            text.push_str(&format!("{digits}e{:+03}", power.parse().unwrap_or(0)));
+        }
         Value::List(items) => {
             text.extend([if is_literal { type_of(value) } else { "" }, open]);
             for (index, item) in items.iter().enumerate() {

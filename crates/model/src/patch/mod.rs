@@ -1,6 +1,6 @@
 //! The three patch formats that need no field manager. Each result shares with its target whatever the patch left alone.
 
-pub(crate) mod go_text;
+pub mod go_text;
 mod json;
 mod list_order;
 mod merge;

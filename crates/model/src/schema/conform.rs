@@ -182,7 +182,12 @@ fn leaf(value: &Value, ty: &Type, place: Place) -> Result<Option<Value>, String>
         (Type::Time | Type::MicroTime, Value::Str(text)) => {
             let layout =
                 if let Type::Time = ty { "2006-01-02T15:04:05Z07:00" } else { "2006-01-02T15:04:05.000000Z07:00" };
+            let has_micros = text
+                .get(19..)
+                .and_then(|rest| rest.strip_prefix('.'))
+                .is_some_and(|rest| rest.bytes().take_while(u8::is_ascii_digit).count() == 6);
             let time = time::parse(text)
+                .filter(|_| has_micros || matches!(ty, Type::Time))
                 .ok_or_else(|| format!("parsing time {text:?} as {layout:?}: cannot parse {text:?} as \"2006\""))?;
             Ok(canonical(if let Type::Time = ty { time::format(time) } else { time::format_micros(time) }))
         }

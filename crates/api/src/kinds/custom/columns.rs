@@ -1,6 +1,7 @@
 //! A custom kind's `additionalPrinterColumns`.
 
 use towtank_model::json_path::JsonPath;
+use towtank_model::patch::go_text;
 use towtank_model::{Timestamp, Value, time, value};
 
 use crate::kinds::{Column, table};
@@ -48,6 +49,7 @@ fn cell(ty: &str, found: &Value, now: Timestamp) -> Value {
         | ("number", Value::Int(_) | Value::Float(_))
         | ("boolean", Value::Bool(_)) => found.clone(),
         ("string", Value::Null) => "<no value>".into(),
+        ("string", Value::Float(_)) => go_text::plain(found).into(),
         ("string", _) => found.to_string().into(),
         ("integer", Value::Float(number)) => Value::Int(*number as i64),
         ("date", Value::Str(text)) if !text.is_empty() && time::parse(text).is_none() => "<invalid>".into(),

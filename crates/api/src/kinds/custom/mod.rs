@@ -7,7 +7,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use towtank_model::schema::{Type, conform};
+use towtank_model::patch::go_text;
+use towtank_model::schema::Type;
 use towtank_model::{ApiError, Part, Str, Timestamp, Value, ownership};
 
 use super::check::Field;
@@ -57,13 +58,6 @@ impl CustomKind {
         found.map(|(_, schema)| schema)
     }
 
-    /// As for any other write, except that a null in a typed field stays, for validation to refuse.
-    pub(crate) fn conform_applied(&self, tree: &mut Value, ty: &Type) -> Result<Vec<String>, String> {
-        let mut unknown = conform(tree, ty, &Value::Null).map_err(|error| error.message)?;
-        unknown.extend(self.schema().prune_applied(tree)?);
-        Ok(unknown)
-    }
-
     /// Kubernetes reads an object in each manager's version to find what that one owns, and drops no field on the way.
     pub(crate) fn check_for_other_managers(&self, tree: &Value, old: &Value) -> Result<(), String> {
         let spoken = old["metadata"]["managedFields"].items().iter().map(|entry| entry["apiVersion"].text());
@@ -79,12 +73,17 @@ impl CustomKind {
     fn check_beyond_schema(&self, object: Field, old: &Value, replica_paths: &[&str]) {
         let scale = &self.version["subresources"]["scale"];
         for path in replica_paths.iter().filter_map(|name| scale[*name].as_str()) {
-            let replicas = object.at(path).holding(at(object.value, path));
-            let count = replicas.as_int().unwrap_or(0);
-            replicas.must(replicas.as_int().is_some() && count >= 0, "should be a non-negative integer");
-            replicas.must(count <= i32::MAX.into(), format_args!("should be less than or equal to {}", i32::MAX));
+            let replicas = object.at(path).holding(typed_at(object, path, &Value::Int(0)));
+            replicas.must(replicas.number() >= 0, "should be a non-negative integer");
+            replicas.must(
+                replicas.number() <= i32::MAX.into(),
+                format_args!("should be less than or equal to {}", i32::MAX),
+            );
         }
-        self.schema().check_structure(object, old);
+        if let Some(path) = scale["labelSelectorPath"].as_str() {
+            typed_at(object, path, &"".into());
+        }
+        self.schema().check_lists(object, old);
         self.schema().check_rules(object, Some(old).filter(|old| !old.is_null()));
     }
 }
@@ -121,6 +120,18 @@ impl Rules for CustomKind {
         self.schema().fill_defaults(tree);
     }
 
+    /// A new object's status has been cleared, and gets its defaults again.
+    fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {
+        self.schema().fill_defaults(tree);
+        Ok(())
+    }
+
+    fn has_status_from_defaults(&self, tree: &Value) -> bool {
+        let status =
+            self.schema().properties.get("status").filter(|_| !self.version["subresources"]["status"].is_null());
+        status.is_some_and(|status| !status["default"].is_null() && !tree["status"].is_null())
+    }
+
     /// Unlike a built-in kind's, a write to the status cannot change the metadata.
     fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
         if part == Part::Status {
@@ -142,6 +153,7 @@ impl Rules for CustomKind {
 
     fn check(&self, object: Field, old: &Value) {
         self.schema().check_values(object, Some(old).filter(|old| !old.is_null()));
+        self.schema().check_embedded_resources(object);
         self.check_beyond_schema(object, old, &["specReplicasPath", "statusReplicasPath"]);
     }
 
@@ -188,6 +200,28 @@ impl Rules for CustomKind {
 /// By a path such as `.spec.replicas`.
 fn at<'a>(tree: &'a Value, path: &str) -> &'a Value {
     path.split('.').skip(1).fold(tree, |value, name| &value[name])
+}
+
+/// The same, where the way must lead through maps to something of the type of `zero`. Otherwise it is reported, and null.
+fn typed_at<'v>(object: Field<'v, '_>, path: &str, zero: &Value) -> &'v Value {
+    let (mut value, mut walked) = (object.value, String::new());
+    let refuse = |walked: &str, found: &Value, wanted: &str| {
+        let (text, ty) = (go_text::plain(found), go_text::type_of(found));
+        let cause = format_args!("{walked} accessor error: {text} is of the type {ty}, expected {wanted}");
+        object.at(path).holding(zero).invalid(cause);
+        &Value::Null
+    };
+    for name in path.split('.').skip(1) {
+        walked.extend([".", name]);
+        value = match value {
+            Value::Null => return value,
+            Value::Map(_) if value.get(name).is_none() => return &Value::Null,
+            Value::Map(_) => &value[name],
+            _ => return refuse(&walked, value, "map[string]interface{}"),
+        };
+    }
+    let wanted = go_text::type_of(zero);
+    if go_text::type_of(value) == wanted { value } else { refuse(&walked, value, wanted) }
 }
 
 fn deprecation(spec: &Value, version: &Value) -> Option<String> {

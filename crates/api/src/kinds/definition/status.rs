@@ -30,6 +30,9 @@ pub(crate) fn settled(definition: &Value, surroundings: &Surroundings) -> Value 
     let (reason, message) = clash.clone().unwrap_or(("NoConflicts", "no conflicts found".into()));
     let established = match clash {
         _ if Condition::of(definition, "Established").is_some_and(Condition::is_true) => None,
+        None if super::validation::has_unreadable_authority(definition) => {
+            Some(condition("Established", false, "InvalidCABundle", "The conversion webhook CABundle is invalid"))
+        }
         None => Some(condition("Established", true, "InitialNamesAccepted", "the initial names have been accepted")),
         Some(_) => Some(condition("Established", false, "NotAccepted", "not all names are accepted")),
     };

@@ -8,12 +8,15 @@ use super::{approval, versions};
 use crate::catalog::split_api_version;
 use crate::kinds::check::formats::{as_one, kind_name};
 use crate::kinds::check::{Field, Seen};
+use crate::kinds::signing_request::holds_certificate;
 
 pub(super) fn check(definition: Field, old: &Value) {
     let spec = definition.at("spec");
     let (plural, group) = (spec["names"]["plural"].text(), spec["group"].text());
     let name = definition.down("metadata.name");
-    name.must(name.text() == format!("{plural}.{group}"), "must be spec.names.plural+\".\"+spec.group");
+    for field in [definition.down("metadata.generateName"), name].into_iter().filter(|_| old.is_null()) {
+        field.must(field.text() == format!("{plural}.{group}"), "must be spec.names.plural+\".\"+spec.group");
+    }
     name.only_if(is_built_in(plural, group)).forbid("a built-in resource has this name");
     let format = |group: &str| match as_one(names::dns_subdomain(group), ",") {
         none if none.is_empty() && !group.contains('.') => vec!["should be a domain with at least one dot".into()],
@@ -26,6 +29,10 @@ pub(super) fn check(definition: Field, old: &Value) {
     versions::check_shared(spec, old);
     check_conversion(spec);
     if Condition::of(old, "Established").is_some_and(Condition::is_true) {
+        if has_unreadable_authority(definition.value) && !has_unreadable_authority(old) {
+            let bundle = spec.at("conversion.webhookClientConfig.caBundle").holding(authority(definition.value));
+            bundle.invalid("unable to load root certificates: unable to parse bytes as PEM block");
+        }
         spec.at("scope").immutable(&old["spec"]["scope"]);
         spec.down("names.kind").immutable(&old["spec"]["names"]["kind"]);
     }
@@ -39,6 +46,15 @@ pub(super) fn check(definition: Field, old: &Value) {
         false,
         "cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead",
     );
+}
+
+fn authority(definition: &Value) -> &Value {
+    &definition["spec"]["conversion"]["webhook"]["clientConfig"]["caBundle"]
+}
+
+/// Of its conversion webhook. Such a definition is accepted, but not established.
+pub(super) fn has_unreadable_authority(definition: &Value) -> bool {
+    !authority(definition).is_zero() && !holds_certificate(authority(definition))
 }
 
 /// Kubernetes blames these fields by older names.

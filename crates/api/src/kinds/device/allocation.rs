@@ -39,15 +39,18 @@ pub(super) fn drop_released_devices(status: &mut Value, old: &Value) {
     status.set("devices", Some(kept).filter(|kept| !kept.is_zero()));
 }
 
-pub(super) fn drop_gated_fields(status: &mut Value) {
+pub(super) fn drop_shares(status: &mut Value) {
     status.edit_each("devices", |device| _ = device.remove("shareID"));
-    status.edit("allocation", |allocation| {
-        allocation.remove("allocationTimestamp");
-        allocation.edit("devices", |devices| {
-            let gated = ["shareID", "consumedCapacity", "bindingConditions", "bindingFailureConditions"];
-            devices.edit_each("results", |result| remove_all(result, &gated));
-        });
-    });
+    status.edit("allocation", |allocation| drop_from_results(allocation, &["shareID", "consumedCapacity"]));
+}
+
+pub(super) fn drop_binding_conditions(allocation: &mut Value) {
+    allocation.remove("allocationTimestamp");
+    drop_from_results(allocation, &["bindingConditions", "bindingFailureConditions"]);
+}
+
+fn drop_from_results(allocation: &mut Value, fields: &[&str]) {
+    allocation.edit("devices", |devices| devices.edit_each("results", |result| remove_all(result, fields)));
 }
 
 pub(super) fn check(claim: Field, old: &Value) {

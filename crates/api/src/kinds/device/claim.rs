@@ -13,6 +13,9 @@ pub(crate) struct Claims;
 impl Rules for Claims {
     fn set_defaults(&self, tree: &mut Value, _: Option<&Value>) {
         tree.edit("spec", requests::set_defaults);
+        tree.edit_at(&["status", "allocation", "devices"], |devices| {
+            devices.edit_each("results", requests::default_tolerations);
+        });
     }
 
     fn prepare_create(&self, tree: &mut Value, surroundings: &Surroundings) -> Result<(), ApiError> {
@@ -22,10 +25,13 @@ impl Rules for Claims {
     fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
         metadata::keep_metadata_on_status_update(tree, old, part);
         tree.edit("status", |status| allocation::drop_released_devices(status, &old["status"]));
-        tree.drop_gated(old, |tree| {
-            tree.edit("spec", requests::drop_gated_fields);
-            tree.edit("status", allocation::drop_gated_fields);
-        });
+        tree.drop_gated(old, |tree| tree.edit_at(&["status", "allocation"], allocation::drop_binding_conditions));
+        if !requests::has_distinct_attribute(&old["spec"]) {
+            tree.drop_gated(old, |tree| {
+                tree.edit("spec", requests::drop_capacity);
+                tree.edit("status", allocation::drop_shares);
+            });
+        }
         Ok(())
     }
 
@@ -84,7 +90,9 @@ impl Rules for ClaimTemplates {
     }
 
     fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
-        tree.drop_gated(old, |tree| tree.edit_at(&["spec", "spec"], requests::drop_gated_fields));
+        if !requests::has_distinct_attribute(&old["spec"]["spec"]) {
+            tree.drop_gated(old, |tree| tree.edit_at(&["spec", "spec"], requests::drop_capacity));
+        }
         Ok(())
     }
 

@@ -26,11 +26,20 @@ pub(super) fn set_defaults(spec: &mut Value) {
         if demand["allocationMode"] == "ExactCount" {
             demand.fill("count", 1);
         }
-        demand.edit_each("tolerations", |toleration| toleration.fill("operator", "Equal"));
+        default_tolerations(demand);
     });
 }
 
-pub(super) fn drop_gated_fields(spec: &mut Value) {
+pub(super) fn default_tolerations(holder: &mut Value) {
+    holder.edit_each("tolerations", |toleration| toleration.fill("operator", "Equal"));
+}
+
+/// Kubernetes fails to drop this field of a feature that is off, and then takes the feature to be in use.
+pub(super) fn has_distinct_attribute(spec: &Value) -> bool {
+    spec["devices"]["constraints"].items().iter().any(|constraint| !constraint["distinctAttribute"].is_null())
+}
+
+pub(super) fn drop_capacity(spec: &mut Value) {
     edit_demands(spec, |demand| _ = demand.remove("capacity"));
 }
 

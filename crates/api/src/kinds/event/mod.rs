@@ -63,6 +63,10 @@ impl Rules for Events {
         true
     }
 
+    fn can_have_dependents(&self) -> bool {
+        false
+    }
+
     fn selectable_field<'a>(&self, tree: &'a Value, field: &str) -> Option<Cow<'a, str>> {
         let (head, tail) = field.split_at(field.find('.').unwrap_or(field.len()));
         match Events::Core.spell(head) {
@@ -87,7 +91,7 @@ impl Rules for Events {
         let object = &tree["involvedObject"];
         let host = text_or(tree["source"]["host"].text(), tree["reportingInstance"].text());
         value!({"cells": [
-            seen(&times),
+            seen(if tree["series"].is_null() { &times } else { &times[..1] }),
             tree["type"].text(),
             tree["reason"].text(),
             followed_by(&object["kind"].text().to_lowercase(), "/", object["name"].text()),

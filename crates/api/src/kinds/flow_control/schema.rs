@@ -94,6 +94,7 @@ pub(super) fn dangling(tree: &Value, surroundings: &Surroundings) -> FollowUp {
     FollowUp {
         key: Resource::FLOW_SCHEMAS.key_of(tree),
         manager: "api-priority-and-fairness-config-consumer-v1",
+        is_applied: true,
         condition: value!({"type": "Dangling", "status": status, "reason": reason, "message": message}),
     }
 }

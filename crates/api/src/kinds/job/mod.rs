@@ -73,13 +73,14 @@ impl Rules for Jobs {
 
     fn check(&self, object: Field, old: &Value) {
         let spec = object.at("spec");
-        if *spec == old["spec"] {
+        let keeps_uid = object["metadata"]["uid"] == old["metadata"]["uid"];
+        if *spec == old["spec"] && keeps_uid {
             return;
         }
         let has_changed = |field| spec[field] != old["spec"][field];
         if spec["manualSelector"].is_zero()
             && !spec["selector"].is_null()
-            && ["template", "selector", "manualSelector"].into_iter().any(has_changed)
+            && (!keeps_uid || ["template", "selector", "manualSelector"].into_iter().any(has_changed))
         {
             check_generated_selector(object);
         }

@@ -130,14 +130,13 @@ fn check_sizes(spec: Field, old: &Value) {
     }
 }
 
+/// Kubernetes looks only into the lists that the container had, and refuses any resize of one with claims.
 fn changes_only_size(container: &Value, before: &Value) -> bool {
     let keeps_others = ["requests", "limits"].iter().all(|side| {
         let [new, old] = [container, before].map(|one| {
             quantities(one["resources"][*side].entries()).filter(|(name, _)| !matches!(*name, "cpu" | "memory"))
         });
-        new.eq(old)
+        before["resources"][*side].is_null() || new.eq(old)
     });
-    keeps_others
-        && container["resizePolicy"] == before["resizePolicy"]
-        && container["resources"]["claims"] == before["resources"]["claims"]
+    keeps_others && container["resizePolicy"] == before["resizePolicy"] && before["resources"]["claims"].is_null()
 }

@@ -83,8 +83,12 @@ impl Rules for PodAutoscalers {
     fn set_defaults(&self, tree: &mut Value, _: Option<&Value>) {
         tree["spec"].fill("minReplicas", 1);
         if tree["apiVersion"] != V1 {
-            tree.edit("spec", default_metrics_and_behavior);
+            return tree.edit("spec", default_metrics_and_behavior);
         }
+        // The writer owns what the way to `autoscaling/v2` and back adds.
+        let returned = version_1::lower(&in_version_2(tree));
+        tree["spec"].set(version_1::TARGET, &returned["spec"][version_1::TARGET]);
+        tree["metadata"].set("annotations", Some(&returned["metadata"]["annotations"]).filter(|all| !all.is_zero()));
     }
 
     fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {

@@ -2,11 +2,13 @@
 
 use towtank_model::codec::json;
 use towtank_model::schema::conform;
-use towtank_model::{Value, value};
+use towtank_model::{Str, Value, value};
 
 use super::{SOURCES, V1, V2, cpu_metric};
 use crate::catalog::Catalog;
+use crate::kinds::Defaults;
 
+pub const TARGET: &str = "targetCPUUtilizationPercentage";
 const METRICS: &str = "autoscaling.alpha.kubernetes.io/metrics";
 const BEHAVIOR: &str = "autoscaling.alpha.kubernetes.io/behavior";
 const CURRENT_METRICS: &str = "autoscaling.alpha.kubernetes.io/current-metrics";
@@ -43,8 +45,31 @@ fn flattened(metric: &Value, side: &str) -> Value {
         for (name, place) in places(field, side) {
             flat.set(&name, place.iter().fold(source, |value, step| &value[*step]));
         }
+        if field == "pods" || (side == "current" && matches!(field, "resource" | "containerResource")) {
+            flat.fill(&format!("{side}AverageValue"), "0");
+        } else if field == "object" || (side == "current" && field == "external") {
+            flat.fill(&format!("{side}Value"), "0");
+        }
         flat
     })
+}
+
+/// JSON with its keys in the order of Kubernetes' structs, since an annotation is compared as text.
+fn printed(value: &Value) -> String {
+    const ORDER: &str = "type status lastTransitionTime reason message kind name apiVersion target metricName \
+        metricSelector targetValue currentValue targetAverageUtilization currentAverageUtilization targetAverageValue \
+        currentAverageValue selector averageValue container matchLabels matchExpressions ScaleUp ScaleDown \
+        StabilizationWindowSeconds SelectPolicy Policies Type Value PeriodSeconds";
+    match value {
+        Value::List(_) => format!("[{}]", value.items().iter().map(printed).collect::<Vec<_>>().join(",")),
+        Value::Map(_) => {
+            let mut entries: Vec<_> = value.entries().iter().collect();
+            entries.sort_by_key(|(key, _)| ORDER.split(' ').position(|known| key == known).unwrap_or(usize::MAX));
+            let print = |(key, value): &(Str, Value)| format!("{}:{}", Value::from(key), printed(value));
+            format!("{{{}}}", entries.into_iter().map(print).collect::<Vec<_>>().join(","))
+        }
+        scalar => scalar.to_string(),
+    }
 }
 
 /// A metric as `autoscaling/v2` has it, from the form of the annotations and of `autoscaling/v2beta1`. `side` is
@@ -92,11 +117,11 @@ pub fn lower(stored: &Value) -> Value {
         (CONDITIONS, status["conditions"].clone()),
     ] {
         if !content.is_zero() {
-            tree["metadata"]["annotations"].set(key, content.to_string());
+            tree["metadata"]["annotations"].set(key, printed(&content));
         }
     }
     let first = |metrics: &[Value], side| metrics.iter().find_map(|metric| cpu_utilization(metric, side));
-    tree["spec"].set("targetCPUUtilizationPercentage", first(metrics, "target"));
+    tree["spec"].set(TARGET, first(metrics, "target"));
     tree["status"].set("currentCPUUtilizationPercentage", first(current, "current"));
     tree
 }
@@ -108,7 +133,7 @@ pub fn raise(written: &Value) -> Value {
             [METRICS, BEHAVIOR, CURRENT_METRICS, CONDITIONS].into_iter().for_each(|key| drop(annotations.remove(key)));
         });
     });
-    let target = tree["spec"].remove("targetCPUUtilizationPercentage");
+    let target = tree["spec"].remove(TARGET);
     let target =
         target.map(|percent| cpu_metric("target", value!({"type": "Utilization", "averageUtilization": percent})));
     let current = tree["status"].remove("currentCPUUtilizationPercentage");

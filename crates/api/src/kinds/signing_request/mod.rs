@@ -5,7 +5,7 @@ mod validation;
 
 use std::borrow::Cow;
 
-pub(crate) use pem::requested_groups;
+pub(crate) use pem::{holds_certificate, requested_groups};
 use rustc_hash::FxHashMap;
 use towtank_model::{ApiError, Part, Timestamp, Value, names, value};
 

@@ -43,6 +43,13 @@ pub(super) fn check_request(encoded: &Value) -> Result<(), String> {
     })?
 }
 
+/// Among whatever else, as Go reads a bundle of authorities.
+pub(crate) fn holds_certificate(encoded: &Value) -> bool {
+    blocks(encoded)
+        .iter()
+        .any(|block| block.label == "CERTIFICATE" && X509Certificate::from_der(&block.contents).is_ok())
+}
+
 pub(super) fn check_certificates(encoded: &Value) -> Result<(), String> {
     let blocks = blocks(encoded);
     if blocks.is_empty() {

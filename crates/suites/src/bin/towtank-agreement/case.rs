@@ -63,9 +63,9 @@ impl Request {
         self.words.iter().any(|own| own == word)
     }
 
-    /// The text that its answer must come to hold.
-    pub fn awaited(&self) -> Option<&str> {
-        self.words.iter().find_map(|word| word.strip_prefix("until="))
+    /// The texts that its answer must come to hold.
+    pub fn awaited(&self) -> impl Iterator<Item = &str> {
+        self.words.iter().filter_map(|word| word.strip_prefix("until="))
     }
 
     /// Its own headers, those of its words, and JSON as the type of a body. An empty value leaves a header out.

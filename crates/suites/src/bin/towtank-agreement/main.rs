@@ -58,6 +58,9 @@ struct Options {
     /// Ask the reference again for the cases that differ, in case its recorded answer lost a race
     #[arg(long)]
     refresh: bool,
+    /// Play only the generated objects that differed when they were last played
+    #[arg(long)]
+    again: bool,
     /// List the fields that no accepted object had, and why the reference refused objects meant to be valid
     #[arg(long)]
     coverage: bool,
@@ -111,8 +114,10 @@ impl Options {
         let count = self.objects.unwrap_or(if self.kinds.is_empty() { 2000 } else { 200 * self.kinds.len() });
         let (batch, plans) = generate::batch(&self.kinds, count, self.seed)?;
         let mut sides = Sides::new(&batch)?;
-        let outcomes = self.outcomes(&mut sides, &batch.cases).await?;
-        let results = Results { cases: &batch.cases, outcomes: &outcomes };
+        let is_wanted = |(place, case): &(usize, &Case)| !self.again || sides.differed_last_time(*place, case);
+        let cases: Vec<Case> = batch.cases.iter().enumerate().filter(is_wanted).map(|(_, case)| case.clone()).collect();
+        let outcomes = self.outcomes(&mut sides, &cases).await?;
+        let results = Results { cases: &cases, outcomes: &outcomes };
         for (place, group) in self.shown(&results).into_iter().enumerate() {
             let mut example = (group.example.0.clone(), group.example.1.clone());
             if place < self.shrink {
@@ -120,6 +125,10 @@ impl Options {
             }
             println!("\n{}", group.heading());
             print_example(&example.0, &example.1, true);
+        }
+        if self.again {
+            results.print_table("Objects that differed", |_| String::new());
+            return Ok(results.failures(&EVERY_CASE, gaps));
         }
         let coverage = Coverage::measure(&batch.cases, &plans, &outcomes);
         results.print_table("Generated objects", |row| coverage.columns(row));
@@ -131,7 +140,7 @@ impl Options {
 
     async fn outcomes(&self, sides: &mut Sides<'_>, cases: &[Case]) -> Result<Vec<Outcome>> {
         let outcomes = sides.outcomes(cases).await?;
-        let differing: Vec<_> = (0..cases.len()).filter(|place| !outcomes[*place].differences.is_empty()).collect();
+        let differing: Vec<_> = (0..cases.len()).filter(|place| !outcomes[*place].agrees()).collect();
         if !self.refresh || differing.is_empty() {
             return Ok(outcomes);
         }

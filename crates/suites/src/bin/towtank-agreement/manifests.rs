@@ -69,10 +69,14 @@ impl Manifest {
     fn requests(&self, collection: &str) -> Vec<Request> {
         let kind = text(&self.object["kind"]);
         let name = text(&self.object["metadata"]["name"]);
+        let body = |object: &Value| object.to_string().replace('$', "${}");
+        if name.is_empty() && !DRY_RUN.contains(&kind) {
+            return vec![Request::new("POST", &format!("{collection}?fieldValidation=Strict"), "", body(&self.object))];
+        }
         let path = format!("{collection}/{}", percent_encoding::utf8_percent_encode(name, ESCAPED));
         let apply = |object: &Value, query: &str| {
             let path = format!("{path}?fieldManager=kubectl&fieldValidation=Strict{query}");
-            Request::new("PATCH", &path, "apply needed", object.to_string().replace('$', "${}"))
+            Request::new("PATCH", &path, "apply needed", body(object))
         };
         if DRY_RUN.contains(&kind) {
             return vec![apply(&self.object, "&dryRun=All")];
@@ -84,12 +88,21 @@ impl Manifest {
             requests.push(apply(&self.object, "&dryRun=All"));
             *client = json!({"url": "https://127.0.0.1:1/convert"});
         }
+        let group = format!(".{}", text(&self.object["spec"]["group"]));
         let wait = match kind {
+            DEFINITION if group.ends_with(".k8s.io") || group.ends_with(".kubernetes.io") => {
+                "until=InitialNamesAccepted until=KubernetesAPIApprovalPolicyConformant"
+            }
             DEFINITION => "until=InitialNamesAccepted",
+            "FlowSchema" => "until=Dangling",
             _ if CACHED.contains(&kind) => "pause",
             _ => "",
         };
         requests.extend([apply(&stored, ""), Request::new("GET", &path, wait, "")]);
+        if kind != DEFINITION {
+            let table = Request::new("GET", &format!("{path}?includeObject=None"), "as-table", "");
+            requests.extend([table, apply(&stored, "")]);
+        }
         requests
     }
 }

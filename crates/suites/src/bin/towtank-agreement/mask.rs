@@ -62,10 +62,18 @@ pub fn without_indexes(path: &str) -> String {
     INDEX.replace_all(path, "").into_owned()
 }
 
-/// Takes out what follows from the clock: the order of `managedFields`, and ages in Tables.
+/// Takes out what follows from the clock or from chance: the order of some lists, and ages in Tables.
 pub fn settle(value: &mut Value) {
-    if value["kind"] == "Table" {
-        settle_table(value);
+    match value["kind"].as_str() {
+        Some("Table") => settle_table(value),
+        // The rules come out of a Go map.
+        Some("SelfSubjectRulesReview") => {
+            sort(value, "/status/resourceRules", Value::to_string);
+            sort(value, "/status/nonResourceRules", Value::to_string);
+        }
+        // Several controllers race to add them.
+        Some("CustomResourceDefinition") => sort(value, "/status/conditions", |one| one["type"].to_string()),
+        _ => {}
     }
     match value {
         Value::Array(items) => items.iter_mut().for_each(settle),
@@ -76,6 +84,12 @@ pub fn settle(value: &mut Value) {
             (_, child) => settle(child),
         }),
         _ => {}
+    }
+}
+
+fn sort(value: &mut Value, pointer: &str, key: fn(&Value) -> String) {
+    if let Some(items) = value.pointer_mut(pointer).and_then(Value::as_array_mut) {
+        items.sort_by_cached_key(key);
     }
 }
 

@@ -68,7 +68,7 @@ impl Player {
     async fn ask(&mut self, request: &Request, name: &str, earlier: &[Answer]) -> Result<Answer> {
         let path = expand(&request.path, name, earlier)?;
         let body = Bytes::from(encode(request, expand(&request.body, name, earlier)?, earlier)?);
-        let awaited = request.awaited().map(|text| expand(text, name, earlier)).transpose()?;
+        let awaited = request.awaited().map(|text| expand(text, name, earlier)).collect::<Result<Vec<_>>>()?;
         if request.has("pause") {
             sleep(self.pause).await;
         }
@@ -78,7 +78,7 @@ impl Player {
             let answer = answer.unwrap_or_else(|late| Err(late.into()));
             let answer =
                 answer.unwrap_or_else(|error| Answer { body: format!("{error:#}").into(), ..Answer::default() });
-            let is_due = awaited.as_ref().is_none_or(|text| format!("{} {}", answer.code, answer.body).contains(text));
+            let is_due = awaited.iter().all(|text| format!("{} {}", answer.code, answer.body).contains(text));
             if is_due || start.elapsed() >= self.patience {
                 return Ok(answer);
             }

@@ -16,13 +16,9 @@ pub struct Tally {
 impl Tally {
     fn add(&mut self, outcome: &Outcome) {
         self.cases += 1;
-        self.agreeing += usize::from(agrees(outcome));
+        self.agreeing += usize::from(outcome.agrees());
         self.to_the_letter += usize::from(outcome.differences.is_empty());
     }
-}
-
-fn agrees(outcome: &Outcome) -> bool {
-    outcome.differences.iter().all(|difference| difference.is_wording)
 }
 
 /// Rounded down, so that 100% means all.
@@ -126,7 +122,7 @@ pub fn print_example(case: &Case, difference: &Difference, is_whole: bool) {
     let cut = |text: &str, most| text.chars().take(most).collect::<String>();
     println!("== {}{}", case.title, if case.is_alone && is_whole { " (alone)" } else { "" });
     if is_whole {
-        let is_shown = |request: &&crate::case::Request| request.method != "GET" || request.awaited().is_some();
+        let is_shown = |request: &&crate::case::Request| request.method != "GET" || request.awaited().next().is_some();
         case.requests[..difference.request].iter().filter(is_shown).for_each(|request| print!("{request}"));
         print!("{}", case.requests[difference.request]);
     } else {

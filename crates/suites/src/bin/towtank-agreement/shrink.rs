@@ -44,7 +44,7 @@ type Cut = (usize, String);
 fn cuts(case: &Case, last: usize) -> Vec<Cut> {
     let mut cuts = Vec::new();
     for (place, request) in case.requests.iter().enumerate().take(last + 1) {
-        if place != last && !request.has("needed") && request.awaited().is_none() {
+        if place != last && !request.has("needed") && request.awaited().next().is_none() {
             cuts.push((place, String::new()));
         }
         // A patch's operations are only of use whole, and the name keeps the case apart from others.

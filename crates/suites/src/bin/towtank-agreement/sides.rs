@@ -35,6 +35,12 @@ pub struct Outcome {
     pub differences: Vec<Difference>,
 }
 
+impl Outcome {
+    pub fn agrees(&self) -> bool {
+        self.differences.iter().all(|difference| difference.is_wording)
+    }
+}
+
 pub struct Sides<'a> {
     batch: &'a Batch,
     cache: PathBuf,
@@ -62,11 +68,24 @@ impl<'a> Sides<'a> {
         let mut outcomes = play_all(&player, cases.iter().enumerate().collect(), |place, case, ours| {
             let expected: Vec<Answer> = serde_json::from_slice(&fs::read(self.file(place, case))?)?;
             let refusals = expected.iter().map(|answer| (!answer.is_success()).then(|| complaint(answer))).collect();
-            Ok((place, Outcome { refusals, differences: compare(case, expected, ours) }))
+            let outcome = Outcome { refusals, differences: compare(case, expected, ours) };
+            match outcome.agrees() {
+                true => drop(fs::remove_file(self.mark(place, case))),
+                false => fs::write(self.mark(place, case), "")?,
+            }
+            Ok((place, outcome))
         })
         .await?;
         outcomes.sort_by_key(|(place, _)| *place);
         Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
+    }
+
+    pub fn differed_last_time(&self, place: usize, case: &Case) -> bool {
+        self.mark(place, case).exists()
+    }
+
+    fn mark(&self, place: usize, case: &Case) -> PathBuf {
+        self.file(place, case).with_extension("differed")
     }
 
     /// Makes the next run ask a new reference for this case again.

@@ -7,7 +7,6 @@ use super::{OWN_FIELDS, PRESERVES, Schema};
 
 #[derive(Default)]
 struct Pruning {
-    keeps_typed_nulls: bool,
     unknown: Vec<String>,
     error: Option<String>,
 }
@@ -15,14 +14,7 @@ struct Pruning {
 impl Schema {
     /// Returns the paths of the unknown fields. It fails on an embedded resource's unreadable metadata.
     pub fn prune(&self, value: &mut Value) -> Result<Vec<String>, String> {
-        self.prune_by(Pruning::default(), value)
-    }
-
-    pub fn prune_applied(&self, value: &mut Value) -> Result<Vec<String>, String> {
-        self.prune_by(Pruning { keeps_typed_nulls: true, ..Pruning::default() }, value)
-    }
-
-    fn prune_by(&self, mut pruning: Pruning, value: &mut Value) -> Result<Vec<String>, String> {
+        let mut pruning = Pruning::default();
         pruning.value(value, Some(self), false, &FieldPath::Root);
         pruning.unknown.sort();
         pruning.error.map_or(Ok(pruning.unknown), Err)
@@ -76,7 +68,6 @@ impl Pruning {
         for index in 0..entries.len() {
             entries.edit_at(index, |key, value| match schema.and_then(|schema| schema.of_entry(key)) {
                 _ if is_resource && OWN_FIELDS.contains(&key.as_str()) => self.own_field(key, value, path),
-                Some(entry) if value.is_null() && self.keeps_typed_nulls && !entry["type"].is_null() => {}
                 Some(entry) if value.is_null() && entry.drops_null() => dropped.push(key.clone()),
                 entry if entry.is_some() || takes_any_key => self.value(value, entry, false, &path.field(key)),
                 _ if keeps_unknown => {}

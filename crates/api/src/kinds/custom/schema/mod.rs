@@ -3,6 +3,7 @@
 mod coercion;
 mod formats;
 mod merging;
+mod numbers;
 mod path;
 mod rules;
 mod structure;

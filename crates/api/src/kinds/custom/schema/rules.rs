@@ -3,7 +3,7 @@
 use towtank_cel::{Datum, Fault, Outcome, Program, Shape, Type};
 use towtank_model::Value;
 
-use super::{MAP_TYPE, RULES, Schema};
+use super::{RULES, Schema};
 use crate::kinds::check::{Field, faults_of};
 
 const COST_OF_AN_OBJECT: u64 = 10_000_000;
@@ -106,7 +106,6 @@ impl Budget {
                 self.walk(Case { field, schema: items, old: earlier(field.value), is_unchanged }, forgives);
             }
         }
-        let old = old.filter(|_| schema[MAP_TYPE] != "atomic");
         schema.each_entry(field, |key, schema, field| {
             self.walk(Case { field, schema, old: old.and_then(|old| old.get(key)), is_unchanged }, forgives);
         });

@@ -8,9 +8,12 @@ use crate::kinds::check::{Field, faults_of, formats};
 use crate::kinds::metadata;
 
 impl Schema {
-    /// An object that has repeated items already may have more.
-    pub fn check_structure(&self, object: Field, old: &Value) {
+    pub fn check_embedded_resources(&self, object: Field) {
         self.visit(object, Schema::check_embedded);
+    }
+
+    /// An object that has repeated items already may have more.
+    pub fn check_lists(&self, object: Field, old: &Value) {
         let repeats = |tree| !faults_of(tree, |object| self.visit(object, Schema::check_repeats)).is_empty();
         if repeats(object.value) && !repeats(old) {
             self.visit(object, Schema::check_repeats);

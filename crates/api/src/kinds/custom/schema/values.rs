@@ -6,7 +6,7 @@ use towtank_cel::Pattern;
 use towtank_model::schema::FieldPath;
 use towtank_model::{Map, Value};
 
-use super::{INT_OR_STRING, Schema, formats};
+use super::{INT_OR_STRING, Schema, formats, numbers};
 use crate::kinds::check::Field;
 
 /// Each flaw holds its path, so without a limit a small request could take a vast amount of memory.
@@ -112,12 +112,12 @@ impl Findings {
         }
         match value {
             Value::Str(text) => self.check_text(subject, text),
-            Value::Int(number) => self.check_number(subject, *number as f64),
-            Value::Float(number) => self.check_number(subject, *number),
+            Value::Int(_) | Value::Float(_) => self.check_number(subject),
             Value::List(items) => self.check_items(subject, items, old),
             _ => {}
         }
-        if schema.is("enum") && (value.is_null() || !schema["enum"].items().contains(value)) {
+        let is_chosen = |choice: &Value| choice == value || numbers::are_equal(choice, value);
+        if schema.is("enum") && (value.is_null() || !schema["enum"].items().iter().any(is_chosen)) {
             self.note(
                 subject.path,
                 if value.is_null() { "".into() } else { value.clone() },
@@ -139,7 +139,7 @@ impl Findings {
             Value::Float(_) => ("number", "float64"),
             _ => (value.type_name(), ""),
         };
-        let is_whole = matches!(value, Value::Float(number) if number.fract() == 0.0);
+        let is_whole = matches!(value, Value::Float(number) if numbers::is_whole(*number));
         let fits = wanted.split(',').any(|wanted| match wanted {
             "number" => matches!(found, "integer" | "number"),
             _ => wanted == found || wanted == "integer" && is_whole,
@@ -217,34 +217,10 @@ impl Findings {
         }
     }
 
-    fn check_number(&mut self, subject: Subject, number: f64) {
-        let schema = subject.schema;
-        let bound = |keyword: &str| match schema[keyword] {
-            Value::Int(bound) => Some(bound as f64),
-            // Kubernetes cuts a bound short to compare it with a whole number.
-            Value::Float(bound) if subject.value.as_int().is_some() && schema["type"] != "integer" => {
-                Some(bound.trunc())
-            }
-            Value::Float(bound) => Some(bound),
-            _ => None,
-        };
+    fn check_number(&mut self, subject: Subject) {
         self.checks += 2;
-        let is_multiple = |factor: f64| ((number / factor).round() - number / factor).abs() < 1e-9;
-        if let Some(factor) = bound("multipleOf").filter(|factor| !is_multiple(*factor)) {
-            self.should(subject, format_args!("be a multiple of {factor}"));
-        }
-        for (keyword, exclusion, side, sign) in
-            [("minimum", "exclusiveMinimum", "greater", -1.0), ("maximum", "exclusiveMaximum", "less", 1.0)]
-        {
-            let excludes = schema.is(exclusion);
-            if let Some(bound) =
-                bound(keyword).filter(|bound| number * sign > bound * sign || excludes && number == *bound)
-            {
-                self.should(
-                    subject,
-                    format_args!("be {side} than {}{bound}", if excludes { "" } else { "or equal to " }),
-                );
-            }
+        for (shown, rule) in numbers::broken_rules(subject.value, subject.schema) {
+            self.note(subject.path, shown, Fault::Invalid(rule));
         }
     }
 

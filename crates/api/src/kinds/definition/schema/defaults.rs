@@ -24,7 +24,7 @@ fn check_default(default: Field, schema: &Schema, is_in_own_field: bool) {
         is_in_own_field || schema.prune(&mut default.value.clone()).is_ok_and(|unknown| unknown.is_empty());
     default.must(has_no_unknown, "must not have unknown fields");
     let before = default.fault_count();
-    schema.check_structure(default, default.value);
+    schema.check_embedded_resources(default);
     if default.fault_count() == before {
         schema.check_values(default, None);
     }

@@ -3,7 +3,7 @@
 use towtank_model::Value;
 
 use super::{each_alternative, must_equal, with_part};
-use crate::kinds::check::{Field, Seen};
+use crate::kinds::check::{Field, Seen, faults_of};
 use crate::kinds::custom::schema::{EMBEDS, LIST_KEYS, LIST_TYPE, MAP_TYPE, OWN_FIELDS, PRESERVES, RULES, Schema};
 
 const UNSUPPORTED: [&str; 6] = ["id", "additionalItems", "patternProperties", "definitions", "dependencies", "$ref"];
@@ -24,6 +24,11 @@ pub(super) fn is_unsupported(schema: &Value) -> bool {
 
 pub(super) fn check(root: Field) {
     check_schema(root, Place { is_root: true, ..Place::default() });
+}
+
+/// In a part of a schema, or further in.
+pub(super) fn has_misuse(part: &Value) -> bool {
+    !faults_of(part, |part| check_schema(part, Place::default())).is_empty()
 }
 
 fn check_schema(schema: Field, place: Place) {

@@ -52,11 +52,13 @@ pub(super) fn check(root: Field, has_status: bool, is_unchanged: bool) {
     if is_readable && root.fault_count() == before {
         defaults::check(root, &schema);
     }
+    let is_sound = is_readable && root.fault_count() == before;
     keywords::check(root);
-    match root.fault_count() == before {
-        true if is_readable => rules::check(root, &schema),
-        true => root.holding(&"".into()).invalid("OpenAPIV3Schema 'schema' is not supported"),
-        false => {}
+    let has_faults = root.fault_count() != before;
+    if is_sound {
+        rules::check(root, &schema, has_faults);
+    } else if !has_faults {
+        root.holding(&"".into()).invalid("OpenAPIV3Schema 'schema' is not supported");
     }
 }
 

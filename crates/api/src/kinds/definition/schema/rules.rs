@@ -6,7 +6,7 @@ use towtank_cel::{Program, Shape};
 use towtank_model::Value;
 
 use crate::kinds::check::Field;
-use crate::kinds::custom::schema::{LIST_TYPE, MAP_TYPE, RULES, Rule, Schema};
+use crate::kinds::custom::schema::{LIST_TYPE, RULES, Rule, Schema};
 
 const MOST_FOR_A_RULE: u64 = 10_000_000;
 const MOST_FOR_A_SCHEMA: u64 = 100_000_000;
@@ -16,19 +16,21 @@ const MOST_BLAMED: usize = 4;
 struct Place<'a> {
     /// How many values one object can have here, if the schema bounds that.
     most_values: Option<u64>,
-    /// The outermost list or atomic map around it whose parts have no earlier selves.
+    /// The outermost list around it whose items have no earlier selves.
     without_history: Option<&'a str>,
 }
 
 #[derive(Default)]
 struct Costs {
+    /// Whether some keyword is misused. The rules on and around it are then left alone.
+    has_misuse: bool,
     total: u64,
     /// Each that takes a hundredth of the limit, with its path.
     large: Vec<(u64, String)>,
 }
 
-pub(super) fn check(root: Field, schema: &Schema) {
-    let mut costs = Costs::default();
+pub(super) fn check(root: Field, schema: &Schema, has_misuse: bool) {
+    let mut costs = Costs { has_misuse, ..Costs::default() };
     costs.check(root, schema, Place { most_values: Some(1), without_history: None });
     if costs.total > MOST_FOR_A_SCHEMA {
         costs.large.sort_by_key(|(cost, _)| Reverse(*cost));
@@ -44,7 +46,7 @@ pub(super) fn check(root: Field, schema: &Schema) {
 impl Costs {
     fn check(&mut self, keywords: Field, schema: &Schema, place: Place) {
         let times = |bound: &str| Some(place.most_values?.saturating_mul(schema[bound].as_int()?.max(0) as u64));
-        let forgets = if schema.items.is_some() { schema[LIST_TYPE] != "map" } else { schema[MAP_TYPE] == "atomic" };
+        let forgets = schema.items.is_some() && schema[LIST_TYPE] != "map";
         let path = (forgets && place.without_history.is_none()).then(|| keywords.to_string());
         let without_history = place.without_history.or(path.as_deref());
         if let Some(values) = &schema.others {
@@ -55,10 +57,13 @@ impl Costs {
             );
         }
         for (name, property) in &schema.properties {
-            self.check(keywords.at("properties").key(name), property, Place { without_history, ..place });
+            self.check(keywords.at("properties").key(name), property, place);
         }
         if let Some(items) = &schema.items {
             self.check(keywords.at("items"), items, Place { most_values: times("maxItems"), without_history });
+        }
+        if self.has_misuse && schema.is(RULES) && super::keywords::has_misuse(keywords.value) {
+            return;
         }
         keywords.with(RULES, |fields| match schema.compiled_rules() {
             Some((shape, rules)) => {

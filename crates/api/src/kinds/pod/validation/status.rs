@@ -33,7 +33,7 @@ pub(crate) fn check_status(pod: Field, old: &Value) {
         .at("hostIPs")
         .item(0)
         .at("ip")
-        .must(status["hostIPs"][0]["ip"] == status["hostIP"], "must be equal to `hostIP`");
+        .must(status["hostIPs"][0]["ip"].text() == status["hostIP"].text(), "must be equal to `hostIP`");
     check_addresses(changed("hostIPs"));
     for list in STATUS_LISTS {
         changed(list).each_item().for_each(|container| check_user(container.down("user.linux"), spec));

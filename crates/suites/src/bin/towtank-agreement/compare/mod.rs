@@ -8,18 +8,21 @@ use crate::case::Case;
 use crate::mask::{gist, masked, settle, without_indexes};
 use crate::play::Answer;
 
+/// How towtank says that it stores an object and does not act on it.
+const OWN_WARNINGS: [&str; 2] = ["towtank never queues or throttles", "towtank proxies no request"];
+
 #[derive(Clone)]
 pub struct Difference {
     /// The same for differences that are likely to have one cause.
     pub signature: String,
-    /// Only the text of an error's message differs, or how often it is said.
+    /// Only the text of an error's message differs, or how often it is said, or one of [`OWN_WARNINGS`] is added.
     pub is_wording: bool,
     pub request: usize,
     pub expected: String,
     pub ours: String,
 }
 
-/// One difference for each signature, up to the first write that only one side accepts.
+/// One difference for each signature, up to the first write that only one side stores.
 pub fn compare(case: &Case, expected: Vec<Answer>, ours: Vec<Answer>) -> Vec<Difference> {
     let mut comparison =
         Comparison { case, name: case.unique_name(), request: 0, versions: Vec::new(), found: Vec::new() };
@@ -31,7 +34,7 @@ pub fn compare(case: &Case, expected: Vec<Answer>, ours: Vec<Answer>) -> Vec<Dif
         if have_parted || !request.has("quiet") {
             comparison.answers(expected, ours);
         }
-        if have_parted {
+        if have_parted && !request.path.contains("dryRun=All") {
             break;
         }
     }
@@ -81,7 +84,8 @@ impl Comparison<'_> {
                 let text = text.split_once(": ").filter(|(path, _)| !path.contains(' ')).map_or(text, |(_, rest)| rest);
                 let [left, right] =
                     [&missing, &extra].map(|all| all.iter().map(|one| one.as_str()).collect::<Vec<_>>());
-                self.note(format!("{side} warning {}", gist(text)), false, &left.join("; "), &right.join("; "));
+                let is_own = side == "extra" && OWN_WARNINGS.iter().any(|own| text.starts_with(own));
+                self.note(format!("{side} warning {}", gist(text)), is_own, &left.join("; "), &right.join("; "));
             }
         }
     }
@@ -170,7 +174,7 @@ impl Comparison<'_> {
         if let Some((known, _)) = self.versions.iter().find(|pair| (pair.0 == *left) != (pair.1 == *right)) {
             let [left, right] =
                 if known == left { ["an earlier one", "a new one"] } else { ["a new one", "an earlier one"] };
-            self.note("resourceVersion changes on one side only".into(), false, left, right);
+            self.note(format!("{} changes its resourceVersion on one side only", self.case.row), false, left, right);
         }
         self.versions.push((left.clone(), right.clone()));
     }

@@ -51,5 +51,7 @@ fn codes_and_warnings() {
     };
     assert_eq!(verdict(answer(200, &["a", "b"]), answer(200, &["b", "a"])), "same");
     assert_eq!(verdict(answer(200, &["a"]), answer(200, &["b"])), "differs");
+    assert_eq!(verdict(answer(200, &[]), answer(200, &["towtank proxies no request"])), "wording");
+    assert_eq!(verdict(answer(200, &[]), answer(200, &["towtank skips this"])), "differs");
     assert_eq!(verdict(answer(200, &[]), answer(201, &[])), "differs");
 }
