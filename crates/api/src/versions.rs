@@ -22,7 +22,9 @@ impl Served {
     /// Reads a tree as this version's type. Returns the paths of the fields that it drops.
     pub fn conform(&self, tree: &mut Value, before: &Value) -> Result<Vec<String>, TypeError> {
         let mut unknown = conform(tree, &self.ty, before)?;
-        unknown.extend(self.rules.prune(tree).map_err(|message| TypeError { path: String::new(), message })?);
+        if tree["kind"].is_zero() || tree["kind"] == self.kind.as_str() {
+            unknown.extend(self.rules.prune(tree).map_err(|message| TypeError { path: String::new(), message })?);
+        }
         Ok(unknown)
     }
 
@@ -41,10 +43,16 @@ impl Served {
         self.custom.as_ref().is_some_and(|custom| (1..custom.definition.revision()).contains(&object.revision()))
     }
 
-    /// Whether a custom object's definition has since changed the version, or the fields, that it would be stored with.
+    /// Whether reading an object in this version and writing it back would change what is stored: a built-in kind's
+    /// conversion may lose something, and a definition may have another storage version or other defaults by now.
     pub(crate) fn is_outdated(&self, stored: &Object) -> bool {
-        let version = self.storage.as_ref().map_or(&self.api_version, |storage| &storage.api_version);
         let tree = stored.tree();
+        if self.custom.is_none() {
+            let mut returned = self.present(stored).tree().clone();
+            self.convert_for_storage(&mut returned);
+            return returned != *tree;
+        }
+        let version = self.storage.as_ref().map_or(&self.api_version, |storage| &storage.api_version);
         self.postdates(stored) && (tree["apiVersion"] != version.as_str() || self.rules.convert(tree, version) != *tree)
     }
 

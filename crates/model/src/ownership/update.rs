@@ -80,8 +80,9 @@ pub(super) fn credit(
 /// Whether the two differ at most in the times of their `managedFields`, so that writing `new` would change nothing.
 pub fn same_but_for_times(old: &Value, new: &Value) -> bool {
     let same_entries = |old: &Value, new: &Value| {
-        let same_entry = |(old, new)| same_apart_from("time", old, new);
-        old.items().len() == new.items().len() && old.items().iter().zip(new.items()).all(same_entry)
+        // The entries are sorted by time.
+        let is_known = |entry| old.items().iter().any(|known| same_apart_from("time", known, entry));
+        old.items().len() == new.items().len() && new.items().iter().all(is_known)
     };
     same_apart_from("metadata", old, new)
         && same_apart_from("managedFields", &old["metadata"], &new["metadata"])

@@ -100,6 +100,8 @@ impl Rules for PodAutoscalers {
     fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
         if part == Part::Main {
             version_1::restore_status(tree, old);
+        } else {
+            version_1::drop_implied_metrics(tree, old);
         }
         drop_tolerances(tree);
         Ok(())

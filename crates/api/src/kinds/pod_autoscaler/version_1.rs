@@ -59,7 +59,7 @@ fn printed(value: &Value) -> String {
     const ORDER: &str = "type status lastTransitionTime reason message kind name apiVersion target metricName \
         metricSelector targetValue currentValue targetAverageUtilization currentAverageUtilization targetAverageValue \
         currentAverageValue selector averageValue container matchLabels matchExpressions ScaleUp ScaleDown \
-        StabilizationWindowSeconds SelectPolicy Policies Type Value PeriodSeconds";
+        StabilizationWindowSeconds SelectPolicy Policies Tolerance Type Value PeriodSeconds";
     match value {
         Value::List(_) => format!("[{}]", value.items().iter().map(printed).collect::<Vec<_>>().join(",")),
         Value::Map(_) => {
@@ -101,6 +101,20 @@ fn respelled(value: &Value, case: fn(&str) -> String) -> Value {
     }
 }
 
+/// The annotation has a null for each rule that is not set.
+fn with_unset_rules(mut behavior: Value) -> Value {
+    for direction in ["ScaleUp", "ScaleDown"] {
+        behavior.edit(direction, |rules| {
+            for name in ["StabilizationWindowSeconds", "SelectPolicy", "Policies", "Tolerance"] {
+                if rules.as_map().is_some_and(|rules| !rules.contains(name)) {
+                    rules.entries_mut().insert(name, Value::Null);
+                }
+            }
+        });
+    }
+    behavior
+}
+
 fn cpu_utilization(metric: &Value, side: &str) -> Option<i64> {
     let source = &metric["resource"];
     source[side]["averageUtilization"].as_int().filter(|_| metric["type"] == "Resource" && source["name"] == "cpu")
@@ -112,7 +126,7 @@ pub fn lower(stored: &Value) -> Value {
     let others = metrics.iter().filter(|metric| cpu_utilization(metric, "target").is_none());
     for (key, content) in [
         (METRICS, others.map(|metric| flattened(metric, "target")).collect()),
-        (BEHAVIOR, respelled(&spec["behavior"], str::to_uppercase)),
+        (BEHAVIOR, with_unset_rules(respelled(&spec["behavior"], str::to_uppercase))),
         (CURRENT_METRICS, current.iter().map(|metric| flattened(metric, "current")).collect()),
         (CONDITIONS, status["conditions"].clone()),
     ] {
@@ -171,5 +185,15 @@ pub fn restore_status(tree: &mut Value, old: &Value) {
         if now.unwrap_or(&Value::Null) != before && tree["apiVersion"] == V1 {
             tree["metadata"]["annotations"].set(key, before);
         }
+    }
+}
+
+/// Defaulting adds this annotation for its owner's sake, and it would store an average value that nobody wrote.
+pub fn drop_implied_metrics(tree: &mut Value, old: &Value) {
+    let mut plain = tree.clone();
+    plain.edit_at(&["metadata", "annotations"], |annotations| drop(annotations.remove(CURRENT_METRICS)));
+    let metrics = |tree: &Value| tree["metadata"]["annotations"][CURRENT_METRICS].clone();
+    if tree["apiVersion"] == V1 && metrics(old).is_null() && metrics(&lower(&raise(&plain))) == metrics(tree) {
+        *tree = plain;
     }
 }

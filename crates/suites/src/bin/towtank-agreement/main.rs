@@ -21,11 +21,11 @@ use walkdir::WalkDir;
 
 use crate::case::Case;
 use crate::generate::Coverage;
-use crate::report::{Gaps, Results, Threshold, print_example};
+use crate::report::{Results, Threshold, print_example};
 use crate::sides::{Batch, Outcome, Sides};
 
-const EVERY_CASE: Threshold = Threshold { overall: 100, each_row: 100 };
-const GENERATED: Threshold = Threshold { overall: 99, each_row: 95 };
+const EVERY_CASE: Threshold = Threshold { overall: 100, each_row: 100, spared: 0 };
+const GENERATED: Threshold = Threshold { overall: 99, each_row: 95, spared: 1 };
 
 /// Compares towtank's answers with kube-apiserver's. With no source named: the written cases and 2,000 objects.
 #[derive(Parser)]
@@ -64,7 +64,7 @@ struct Options {
     /// List the fields that no accepted object had, and why the reference refused objects meant to be valid
     #[arg(long)]
     coverage: bool,
-    /// The checkout whose written cases and known gaps are read
+    /// The checkout whose written cases are read
     #[arg(long, default_value = ".", value_name = "DIR")]
     checkout: PathBuf,
 }
@@ -73,20 +73,18 @@ struct Options {
 async fn main() -> Result<ExitCode> {
     let options = Options::parse();
     let folder = options.checkout.join("crates/suites/agreement");
-    let gaps = read(&folder.join("gaps.txt"))?;
-    let gaps = Gaps(gaps.lines().filter(|line| !line.starts_with('#')).map(|line| line.trim().into()).collect());
     let wants_objects = options.objects.is_some() || !options.kinds.is_empty();
     let is_default = !wants_objects && options.cases.is_none() && options.manifests.is_none();
     let mut failures = Vec::new();
     if is_default || options.cases.is_some() {
         let batch = written(&folder.join("cases"), options.cases.as_deref().unwrap_or_default())?;
-        failures.extend(options.play_fixed("Written cases", &batch, &gaps).await?);
+        failures.extend(options.play_fixed("Written cases", &batch).await?);
     }
     if let Some(folder) = &options.manifests {
-        failures.extend(options.play_fixed("Manifests", &manifests::batch(folder)?, &Gaps(Vec::new())).await?);
+        failures.extend(options.play_fixed("Manifests", &manifests::batch(folder)?).await?);
     }
     if is_default || wants_objects {
-        failures.extend(options.play_generated(&gaps).await?);
+        failures.extend(options.play_generated().await?);
     }
     println!();
     if !failures.is_empty() {
@@ -96,7 +94,7 @@ async fn main() -> Result<ExitCode> {
 }
 
 impl Options {
-    async fn play_fixed(&self, title: &str, batch: &Batch, gaps: &Gaps) -> Result<Vec<String>> {
+    async fn play_fixed(&self, title: &str, batch: &Batch) -> Result<Vec<String>> {
         let outcomes = self.outcomes(&mut Sides::new(batch)?, &batch.cases).await?;
         let results = Results { cases: &batch.cases, outcomes: &outcomes };
         for group in self.shown(&results) {
@@ -107,10 +105,10 @@ impl Options {
         let requests = outcomes.iter().flat_map(|outcome| &outcome.refusals);
         let refused = requests.clone().filter(|refusal| refusal.is_some()).count();
         println!("The reference refused {refused} of {} requests.", requests.count());
-        Ok(results.failures(&EVERY_CASE, gaps))
+        Ok(results.failures(&EVERY_CASE))
     }
 
-    async fn play_generated(&self, gaps: &Gaps) -> Result<Vec<String>> {
+    async fn play_generated(&self) -> Result<Vec<String>> {
         let count = self.objects.unwrap_or(if self.kinds.is_empty() { 2000 } else { 200 * self.kinds.len() });
         let (batch, plans) = generate::batch(&self.kinds, count, self.seed)?;
         let mut sides = Sides::new(&batch)?;
@@ -128,14 +126,14 @@ impl Options {
         }
         if self.again {
             results.print_table("Objects that differed", |_| String::new());
-            return Ok(results.failures(&EVERY_CASE, gaps));
+            return Ok(results.failures(&EVERY_CASE));
         }
         let coverage = Coverage::measure(&batch.cases, &plans, &outcomes);
         results.print_table("Generated objects", |row| coverage.columns(row));
         if self.coverage {
             coverage.print_details();
         }
-        Ok([results.failures(&GENERATED, gaps), coverage.failures()].concat())
+        Ok([results.failures(&GENERATED), coverage.failures()].concat())
     }
 
     async fn outcomes(&self, sides: &mut Sides<'_>, cases: &[Case]) -> Result<Vec<Outcome>> {

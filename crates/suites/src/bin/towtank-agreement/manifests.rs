@@ -54,7 +54,7 @@ pub fn batch(folder: &Path) -> Result<Batch> {
         cases.push(Case { row: kind.into(), title, is_alone: true, requests });
     }
     if !unknown.is_empty() {
-        eprintln!("Left out, since nothing defines them in that version: {}", Vec::from_iter(unknown).join(", "));
+        eprintln!("Left out, since nothing defines them: {}", Vec::from_iter(unknown).join(", "));
     }
     ensure!(!cases.is_empty(), "{} holds no manifests", folder.display());
     Ok(Batch { cases, is_ordered: true, ..Batch::default() })
@@ -116,8 +116,11 @@ fn text(value: &Value) -> &str {
 /// The plural of an object's kind, and whether it is namespaced.
 fn resource(object: &Value, manifests: &[Manifest]) -> Option<(String, bool)> {
     let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
-    let version = facts().group_versions.iter().find(|version| version.api_version == api_version);
-    if let Some(built_in) = version.and_then(|version| version.resources.iter().find(|row| row.kind == kind)) {
+    // A version that is no longer served is asked for all the same.
+    let group_of = |api_version: &str| api_version.rsplit_once('/').map(|(group, _)| group.to_owned());
+    let versions =
+        facts().group_versions.iter().filter(|version| group_of(version.api_version) == group_of(api_version));
+    if let Some(built_in) = versions.flat_map(|version| &version.resources).find(|row| row.kind == kind) {
         return Some((built_in.name.into(), built_in.is_namespaced));
     }
     let (group, _) = api_version.split_once('/')?;

@@ -30,15 +30,8 @@ pub fn percent(part: usize, whole: usize) -> String {
 pub struct Threshold {
     pub overall: usize,
     pub each_row: usize,
-}
-
-/// What is known to differ: rows, and `ROW: TITLE` for single cases.
-pub struct Gaps(pub Vec<String>);
-
-impl Gaps {
-    fn cover(&self, case: &Case) -> bool {
-        self.0.iter().any(|gap| *gap == case.row || *gap == format!("{}: {}", case.row, case.title))
-    }
+    /// So many cases of a row may always differ, since a share of a few cases says little.
+    pub spared: usize,
 }
 
 pub struct Results<'a> {
@@ -55,9 +48,9 @@ pub struct Group<'a> {
 }
 
 impl<'a> Results<'a> {
-    fn tallies(&self, counts: impl Fn(&Case) -> bool) -> (BTreeMap<&'a str, Tally>, Tally) {
+    fn tallies(&self) -> (BTreeMap<&'a str, Tally>, Tally) {
         let (mut rows, mut all) = (BTreeMap::<_, Tally>::new(), Tally::default());
-        for (case, outcome) in self.cases.iter().zip(self.outcomes).filter(|(case, _)| counts(case)) {
+        for (case, outcome) in self.cases.iter().zip(self.outcomes) {
             rows.entry(case.row.as_str()).or_default().add(outcome);
             all.add(outcome);
         }
@@ -67,19 +60,21 @@ impl<'a> Results<'a> {
     /// `more` gives further columns for a row, for the heading (`""`) and for `all`.
     pub fn print_table(&self, title: &str, more: impl Fn(&str) -> String) {
         println!("\n{title:<40} {:>6} {:>7} {:>7} {:>14}{}", "cases", "differ", "agree", "to the letter", more(""));
-        let (rows, all) = self.tallies(|_| true);
+        let (rows, all) = self.tallies();
         for (row, Tally { cases, agreeing, to_the_letter }) in rows.into_iter().chain([("all", all)]) {
             let [share, exact] = [agreeing, to_the_letter].map(|part| percent(part, cases));
             println!("{row:<40} {cases:>6} {:>7} {share:>7} {exact:>14}{}", cases - agreeing, more(row));
         }
     }
 
-    /// A line for each share that is under its threshold, leaving out the known gaps.
-    pub fn failures(&self, threshold: &Threshold, gaps: &Gaps) -> Vec<String> {
-        let (rows, all) = self.tallies(|case| !gaps.cover(case));
+    /// A line for each share that is under its threshold.
+    pub fn failures(&self, threshold: &Threshold) -> Vec<String> {
+        let (rows, all) = self.tallies();
         let judged = rows.into_iter().map(|(row, tally)| (row, tally, threshold.each_row));
         let failed = judged.chain([("all", all, threshold.overall)]);
-        let failed = failed.filter(|(_, tally, least)| tally.agreeing * 100 < tally.cases * least);
+        let failed = failed.filter(|(_, tally, least)| {
+            tally.agreeing * 100 < tally.cases * least && tally.cases - tally.agreeing > threshold.spared
+        });
         let line =
             |(row, tally, least): (_, Tally, _)| format!("{row} {}/{} is under {least}%", tally.agreeing, tally.cases);
         failed.map(line).collect()
