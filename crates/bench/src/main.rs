@@ -27,7 +27,7 @@ use workloads::{Sizes, Workload};
 /// Measures towtank beside another control plane: by default, the real etcd and kube-apiserver.
 #[derive(Parser)]
 struct Options {
-    /// The workloads to run [default: all]
+    /// The workloads to run [default: all but page]
     #[arg(long, value_delimiter = ',')]
     only: Vec<Workload>,
     /// Also writes the figures to this file as JSON

@@ -33,6 +33,10 @@ impl Figure {
         Self { name: name.into(), unit: "s", value: time.as_secs_f64() }
     }
 
+    pub fn plain(name: impl Into<String>, unit: &'static str, value: f64) -> Self {
+        Self { name: name.into(), unit, value }
+    }
+
     pub fn mebibytes(name: impl Into<String>, bytes: u64) -> Self {
         Self { name: name.into(), unit: "MiB", value: bytes as f64 / f64::from(1 << 20) }
     }
@@ -102,7 +106,7 @@ fn widest<'a>(texts: impl Iterator<Item = &'a String>) -> usize {
 
 /// Runs differ by more than a thousandth, so more digits would be noise.
 fn three_digits(value: f64) -> String {
-    let decimals = (2.0 - value.log10().floor()).clamp(0.0, 4.0) as usize;
+    let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 4.0) as usize;
     format!("{value:.decimals$}")
 }
 

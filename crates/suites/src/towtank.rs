@@ -34,6 +34,15 @@ impl Towtank {
         kubeconfig_in(&self.folder)
     }
 
+    /// As it printed it.
+    pub fn page_link(&mut self) -> Result<String> {
+        self.process.wait_for("the page's link", |process| {
+            let printed = process.stdout()?;
+            let link = printed.split_once("in a browser at ").and_then(|(_, rest)| rest.split_once('\n'));
+            Ok(link.context("it has printed none")?.0.to_owned())
+        })
+    }
+
     pub fn process_id(&self) -> u32 {
         self.process.id()
     }

@@ -96,8 +96,9 @@ function shareAt(plot, { clientX }) {
 /** The report shows the variants that are ticked. */
 function showChosenVariants() {
   for (const box of document.querySelectorAll("input[data-shows]")) {
-    const variant = document.getElementById(box.getAttribute("data-shows") ?? "");
-    if (variant && box instanceof HTMLInputElement) variant.hidden = !box.checked;
+    for (const part of document.querySelectorAll(`[data-variant="${box.getAttribute("data-shows")}"]`)) {
+      part.toggleAttribute("hidden", !box.matches(":checked"));
+    }
   }
 }
 

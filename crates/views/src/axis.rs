@@ -83,7 +83,8 @@ impl TimeAxis {
     }
 
     fn moments(&self, most: f64) -> impl Iterator<Item = Timestamp> {
-        let least_gap = self.seconds / most;
+        // The clock's labels are longer.
+        let least_gap = self.seconds / most * if self.is_wall_clock { 1.4 } else { 1.0 };
         let gaps = SECONDS_BETWEEN_TICKS.into_iter().chain((0..5).map(|power| 365 * DAY * 10_i64.pow(power)));
         let gap = gaps.into_iter().find(|gap| *gap as f64 >= least_gap).unwrap_or(i64::MAX);
         let first = if self.is_wall_clock { (-self.start.as_second()).rem_euclid(gap) } else { 0 };
@@ -127,7 +128,7 @@ mod tests {
             (0.0, false, "0"),
             (7200.0, false, "0 30m 1h 1h30m"),
             (150.0 * 86_400.0, false, "0 30d 60d 90d 120d"),
-            (300.0, true, "09:59:00 10:00:00 10:01:00 10:02:00 10:03:00"),
+            (240.0, true, "09:59:00 10:00:00 10:01:00 10:02:00"),
         ] {
             let axis = TimeAxis { start, seconds, is_wall_clock };
             assert_eq!(axis.moments(6.0).map(|moment| axis.label(moment)).collect::<Vec<_>>().join(" "), labels);

@@ -23,6 +23,8 @@ pub struct Mark {
     pub from: Timestamp,
     pub until: Timestamp,
     pub text: String,
+    /// Whether it is a cool-down of one group, and not of all.
+    is_local: bool,
     /// How many happenings it stands for.
     count: usize,
 }
@@ -35,7 +37,7 @@ impl MarkKind {
 
 impl Mark {
     pub fn new(kind: MarkKind, at: Timestamp, text: String) -> Mark {
-        Mark { kind, from: at, until: at, text, count: 1 }
+        Mark { kind, from: at, until: at, text, is_local: false, count: 1 }
     }
 
     /// `None` for what is neither a failure nor a cool-down.
@@ -45,9 +47,11 @@ impl Mark {
             Happening::CoolingDown { until, .. } => (MarkKind::CoolDown, *until),
             _ => (MarkKind::Failure, *time),
         };
+        let is_local = kind == MarkKind::CoolDown && !group.is_empty();
         let group = if group.is_empty() { "all groups" } else { group };
         Some(Mark {
             until,
+            is_local,
             ..Mark::new(kind, *time, format!("{group}: {}", what.describe(|moment| axis.label(moment))))
         })
     }
@@ -77,7 +81,16 @@ impl Mark {
         Frame {
             title: "What happened",
             summary: totals.collect::<Vec<_>>().join(", "),
-            legend: html! {},
+            legend: html! {
+                @for (is_local, scope) in [(false, "all groups"), (true, "one group")] {
+                    @if of_kind(MarkKind::CoolDown).any(|mark| mark.is_local == is_local) {
+                        li {
+                            svg aria-hidden="true" { rect.cool-down.local[is_local] x="1" y="1" width="16" height="8" {} }
+                            "cool-down of " (scope)
+                        }
+                    }
+                }
+            },
             scale: html! { @for (kind, y) in lanes() { text x="100%" dx="-6" y=(y + 12) { (kind.noun()) "s" } } },
             drawing: html! {
                 (axis.ticks(height))
@@ -101,7 +114,7 @@ impl Mark {
                 @match self.kind {
                     MarkKind::Step => text.step x=(percent(from)) y=(y + 13) { "◆" },
                     MarkKind::Failure => text.failure x=(percent(from)) y=(y + 13) { "✕" },
-                    MarkKind::CoolDown => rect.cool-down x=(percent(from)) y=(y + 5) width=(percent(until - from)) height="8" {},
+                    MarkKind::CoolDown => rect.cool-down.local[self.is_local] x=(percent(from)) y=(y + 5) width=(percent(until - from)) height="8" {},
                 }
             }
         }

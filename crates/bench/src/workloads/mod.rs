@@ -3,6 +3,7 @@
 mod collection;
 mod create_pods;
 mod idle;
+mod page;
 mod ready;
 mod rollout;
 mod schedule;
@@ -32,6 +33,8 @@ pub enum Workload {
     Rollout,
     /// CPU and wall time for each Pod created and bound
     Schedule,
+    /// The live page's first view, and the CPU that it adds to a rollout; only if it is named
+    Page,
 }
 
 #[derive(Args, Serialize)]
@@ -54,11 +57,17 @@ pub struct Sizes {
     /// How many Pods of each kind are scheduled
     #[arg(long, default_value = "1000")]
     schedule_pods: NonZeroU32,
+    /// How many Nodes the live page shows, each with 30 Pods
+    #[arg(long, default_value = "5000")]
+    page_nodes: NonZeroU32,
 }
 
 impl Workload {
     pub fn chosen(only: &[Self]) -> impl Iterator<Item = Self> {
-        Self::value_variants().iter().copied().filter(|workload| only.is_empty() || only.contains(workload))
+        Self::value_variants()
+            .iter()
+            .copied()
+            .filter(|workload| only.is_empty() && *workload != Self::Page || only.contains(workload))
     }
 
     pub fn measure(self, contender: &Contender, sizes: &Sizes) -> Result<Vec<Figure>> {
@@ -69,6 +78,7 @@ impl Workload {
             Self::Durable => create_pods::measure_durably(contender, sizes),
             Self::Collection => collection::measure(contender, sizes),
             Self::Rollout => rollout::measure(contender, sizes),
+            Self::Page => page::measure(contender, sizes),
             Self::Schedule => schedule::measure(contender, sizes),
         }
     }

@@ -23,12 +23,12 @@ const WARM_UP: Deployment = Deployment { name: "warm-up", replicas: 10 };
 /// The first generation is created, and the second rolled to.
 const LAST_GENERATION: i64 = 2;
 
-struct Deployment {
-    name: &'static str,
-    replicas: u32,
+pub struct Deployment {
+    pub name: &'static str,
+    pub replicas: u32,
 }
 
-struct Client {
+pub struct Client {
     connection: Connection,
     deployments_path: String,
     deployments: Watch,
@@ -114,7 +114,7 @@ impl Deployment {
 }
 
 impl Client {
-    async fn open(contender: &Contender, access: &Access, namespace: &Namespace, replicas: u32) -> Result<Self> {
+    pub async fn open(contender: &Contender, access: &Access, namespace: &Namespace, replicas: u32) -> Result<Self> {
         let connection = Connection::open(access).await?;
         let deployments_path = namespace.path_of_deployments();
         let deployments = Watch::open(connection.clone(), deployments_path.clone()).await?;
@@ -132,7 +132,7 @@ impl Client {
         self.roll_out(deployment, LAST_GENERATION, 2 * replicas).await
     }
 
-    async fn roll_out(&mut self, deployment: &Deployment, generation: i64, chores: usize) -> Result<()> {
+    pub async fn roll_out(&mut self, deployment: &Deployment, generation: i64, chores: usize) -> Result<()> {
         let path = format!("{}/{}?fieldManager=bench", self.deployments_path, deployment.name);
         let manifest = deployment.manifest(generation)?.to_string();
         let reply = self.connection.send(Method::PATCH, &path, APPLY_PATCH, manifest.into()).await?;

@@ -8,6 +8,7 @@ use super::{Figure, Measure, Spread, Standing, Unit};
 pub const MOST_COLUMNS: usize = 4;
 const MOST_GROUPS: usize = 6;
 
+#[derive(Clone)]
 pub struct Row {
     pub label: String,
     /// One group's share of the row above.

@@ -18,25 +18,7 @@ impl Page<'_> {
 
     pub(super) fn answer(&self) -> Markup {
         let (columns, expense) = (self.columns(), expense(&self.report.answer));
-        let head = html! {
-            th { span.unseen { "Figure" } }
-            @for (place, standing) in columns.iter().enumerate() {
-                th.number { (self.name(&standing.variant)) }
-                @if place > 0 { th { "Difference" } }
-            }
-        };
-        let body = html! {
-            @for Row { label, is_part, figure } in rows(&columns) {
-                tr {
-                    th.part[is_part] scope="row" { (label) }
-                    @for (place, standing) in columns.iter().enumerate() {
-                        @let [value, difference] = cells(standing, &figure);
-                        td.number { (value) }
-                        @if place > 0 { td { b { (difference.replacen('-', "−", 1)) } } }
-                    }
-                }
-            }
-        };
+        let (differing, alike) = split(&columns);
         let troubles = by_variant(&self.report.runs).filter_map(|runs| runs.iter().find(|run| run.trouble.is_some()));
         let details = html! {
             @for other in &columns[1..] { p.lead { (self.finding(other, columns[0], expense)) } }
@@ -49,7 +31,16 @@ impl Page<'_> {
             @if self.report.answer.len() > MOST_COLUMNS {
                 p.faint { "These are the first variant, the cheapest, and that with the shortest waits." }
             }
-            div.figures { (table("Figures", head, body)) }
+            div.figures {
+                @if !differing.is_empty() { div.differences { (self.differences(&columns, &differing)) } }
+                @if !alike.is_empty() {
+                    (table(
+                        "Figures that do not differ",
+                        html! { th colspan="2" { @if columns.len() > 1 { "The same in each" } @else { "Figures" } } },
+                        html! { @for row in &alike { tr { (row_label(row)) td.number { (cells(columns[0], &row.figure)[0]) } } } },
+                    ))
+                }
+            }
             (self.expectations())
         };
         html! {
@@ -68,6 +59,29 @@ impl Page<'_> {
             }
             (section("answer", "The answer", details))
         }
+    }
+
+    fn differences(&self, columns: &[&Standing], rows: &[Row]) -> Markup {
+        let head = html! {
+            th { "What differs" }
+            @for (place, standing) in columns.iter().enumerate() {
+                th.number { (self.name(&standing.variant)) }
+                @if place > 0 { th { "Difference" } }
+            }
+        };
+        let body = html! {
+            @for row in rows {
+                tr {
+                    (row_label(row))
+                    @for (place, standing) in columns.iter().enumerate() {
+                        @let [value, difference] = cells(standing, &row.figure);
+                        td.number { (value) }
+                        @if place > 0 { td.short { b { (difference.replacen('-', "−", 1)) } } }
+                    }
+                }
+            }
+        };
+        table("Figures that differ", head, body)
     }
 
     /// Such as "b costs 12% less than a, and its p99 wait is 30s longer."
@@ -153,6 +167,22 @@ impl Page<'_> {
         };
         section("sweep", "Every variant", content)
     }
+}
+
+/// The rows in which the variants differ, and the others. A group's share stays with its total.
+fn split(columns: &[&Standing]) -> (Vec<Row>, Vec<Row>) {
+    let differs =
+        |row: &Row| columns.iter().any(|other| cells(other, &row.figure)[0] != cells(columns[0], &row.figure)[0]);
+    let (mut differing, mut alike) = (Vec::new(), Vec::new());
+    for family in rows(columns).chunk_by(|_, next| next.is_part) {
+        let side = if family.iter().any(differs) { &mut differing } else { &mut alike };
+        side.extend_from_slice(family);
+    }
+    (differing, alike)
+}
+
+fn row_label(row: &Row) -> Markup {
+    html! { th.part[row.is_part] scope="row" { (row.label) } }
 }
 
 fn show(standing: &Standing, measure: Measure) -> String {

@@ -10,6 +10,7 @@ use crate::report::longest_waits::{Ending, LongWait};
 use crate::report::{Outcome, text};
 
 const MOST_CAUSES: usize = 12;
+const MOST_WAITS: usize = 6;
 
 impl Page<'_> {
     pub(super) fn causes(&self) -> Markup {
@@ -51,16 +52,18 @@ impl Page<'_> {
     pub(super) fn longest_waits(&self) -> Markup {
         let content = html! {
             p.faint { "The longest of each workload, with the last reason given while it waited." }
-            @for outcome in self.report.variants.iter().take(MOST_COLUMNS) {
-                (self.heading_of(outcome))
-                @if outcome.findings.longest_waits.is_empty() {
-                    (nothing("No Pod had to wait."))
-                } @else {
-                    (table(
-                        &format!("Longest waits in {}", self.name(&outcome.name)),
-                        html! { th.number { "Wait" } th.number { "From" } th { "Pod" } th { "Then" } th { "Reason" } },
-                        html! { @for wait in &outcome.findings.longest_waits { (wait_row(wait, outcome)) } },
-                    ))
+            @for (place, outcome) in self.report.variants.iter().enumerate() {
+                div data-variant=(place) {
+                    (self.heading_of(outcome))
+                    @if outcome.findings.longest_waits.is_empty() {
+                        (nothing("No Pod had to wait."))
+                    } @else {
+                        (table(
+                            &format!("Longest waits in {}", self.name(&outcome.name)),
+                            html! { th.number.narrow { "Wait" } th.number.narrow { "From" } th { "Pod" } th { "Then" } th { "Reason" } },
+                            html! { @for wait in outcome.findings.longest_waits.iter().take(MOST_WAITS) { (wait_row(wait, outcome)) } },
+                        ))
+                    }
                 }
             }
         };
@@ -68,7 +71,10 @@ impl Page<'_> {
     }
 
     pub(super) fn at_the_end(&self) -> Markup {
-        let variants = &self.report.variants[..self.report.variants.len().min(MOST_COLUMNS)];
+        let variants = &self.report.variants;
+        if variants.len() > MOST_COLUMNS {
+            return html! {};
+        }
         let head = html! {
             th { span.unseen { "Figure" } }
             @for outcome in variants { th.number { (self.name(&outcome.name)) } }
@@ -100,7 +106,7 @@ fn wait_row(wait: &LongWait, outcome: &Outcome) -> Markup {
                 (wait.name)
                 div.faint { @if !wait.workload.starts_with("pod/") { (wait.workload) " " } "in " (wait.namespace) }
             }
-            td.name-cell {
+            td.short {
                 @match wait.ending {
                     Ending::Placed => { "placed on " (wait.node.as_deref().unwrap_or_default()) }
                     Ending::Deleted => "deleted",

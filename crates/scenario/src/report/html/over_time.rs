@@ -117,7 +117,7 @@ impl Page<'_> {
                 div.row.chooser role="group" aria-label="Variants to compare" {
                     @for (place, outcome) in variants.iter().enumerate() {
                         label {
-                            input type="checkbox" data-shows={ "variant-" (place) } checked[place < SHOWN_AT_FIRST];
+                            input type="checkbox" data-shows=(place) checked[place < SHOWN_AT_FIRST];
                             (self.name(&outcome.name))
                         }
                     }
@@ -126,7 +126,7 @@ impl Page<'_> {
             div.variants {
                 @for (place, (outcome, charts)) in variants.iter().zip(&charts).enumerate() {
                     @let axis = outcome.axis();
-                    div.variant id={ "variant-" (place) } {
+                    div.variant id={ "variant-" (place) } data-variant=(place) {
                         (self.heading_of(outcome))
                         (axis.around(html! {
                             (Mark::lanes(&marks(outcome), &[MarkKind::Step, MarkKind::Failure, MarkKind::CoolDown], &axis))

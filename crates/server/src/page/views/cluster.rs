@@ -51,12 +51,12 @@ pub async fn view(look: &Look<'_>) -> Titled {
     }
     let loads = loads(look, &shown).await;
     let mut whole = Load::default();
-    for load in loads.values() {
+    for load in nodes.list("").filter_map(|node| loads.get(node.name())) {
         whole.requested.add(&load.requested);
         whole.allocatable.add(&load.allocatable);
     }
     let offered: Vec<ResourceName> = whole.allocatable.iter().map(|(resource, _)| resource).collect();
-    let unplaced = look.unplaced_pods();
+    let (unplaced, now) = (look.unplaced_pods(), look.page.api.now());
     let filters = html! {
         (choice(place, ["zone", "Zone", "any"], zones))
         (choice(place, ["group", "Group", "any"], groups))
@@ -93,7 +93,9 @@ pub async fn view(look: &Look<'_>) -> Titled {
                 (usage_tile(resource, &whole.requested, &whole.allocatable))
             }
         }
-        @if !unplaced.is_empty() { (section("pending", "Pending Pods, by cause", pending::by_cause(look, &unplaced).await)) }
+        @if unplaced.iter().any(|pod| pending::is_waiting(pod, now)) {
+            (section("pending", "Pending Pods, by cause", pending::by_cause(look, &unplaced).await))
+        }
         (section("nodes", "Nodes", map))
         (section("events", "Latest Events", events::list(look, &events[..events.len().min(LATEST_EVENTS)], true)))
     };

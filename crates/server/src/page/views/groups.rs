@@ -39,7 +39,7 @@ fn cool_down(account: &Account, group: &str, now: Timestamp) -> Option<Markup> {
     let (until, after, is_global) = ends.max_by_key(|(until, ..)| *until)?;
     let scope = if is_global { "all groups" } else { "this group" };
     Some(
-        html! { (badge(Tone::Warning, html! { "until " (clock(until)) " UTC" })) " " (after.to_string()) ", for " (scope) },
+        html! { (badge(Tone::Warning, html! { "until " (clock(until)) " UTC" })) " · " (after.to_string()) ", for " (scope) },
     )
 }
 
@@ -103,7 +103,7 @@ pub async fn view(look: &Look<'_>, name: &str) -> Result<Titled, String> {
     let marks = milestones(&account, name).filter_map(|milestone| Mark::of_milestone(milestone, &axis)).collect();
     let lanes = Mark::lanes(&Mark::thinned(marks, &axis), &[MarkKind::Failure, MarkKind::CoolDown], &axis);
     let over_time = html! {
-        div.row.spread { p.faint { "Since the cluster started, in UTC." } (TimeAxis::zoom_buttons()) }
+        div.row.spread { p.faint { "Since towtank started, in UTC." } (TimeAxis::zoom_buttons()) }
         (axis.around(html! { (chart.draw(&axis, chart.peak())) (lanes) }))
     };
     let billed = account.groups.iter().find(|own| own.name == name);
@@ -116,7 +116,7 @@ pub async fn view(look: &Look<'_>, name: &str) -> Result<Titled, String> {
             @if let Some(billed) = billed {
                 (tile("On their way", billed.final_size.saturating_sub(members.len()), format!("{} added, {} removed", billed.added, billed.removed)))
                 @if let Some(price) = group.and_then(|group| group.price_per_hour) {
-                    (tile("Cost so far", format!("{:.2}", price * billed.node_seconds / 3600.0), format!("{} a Node and hour", number(price))))
+                    (tile("Cost so far", format!("{:.2}", price * billed.node_seconds / 3600.0), format!("{} an hour for each Node", number(price))))
                 }
             }
             (tile("Cool-down", if holding.is_some() { "Holds" } else { "None" }, holding.unwrap_or_default()))

@@ -29,7 +29,7 @@ pub async fn view(look: &Look<'_>, target: &Target, object: &Object) -> Titled {
     let (own_actions, own) = if *resource == Resource::NODES {
         node::parts(look, target, object).await
     } else {
-        let why = look.why(object.key()).await;
+        let why = look.why(object.key()).await.filter(|why| !why.text.is_empty());
         let content = html! {
             @if let Some(why) = &why { (section("why", "Why", explanation(&why.text))) }
             @if *resource == Resource::PODS { (attempts::of(look, object).await) }

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, html};
-use towtank_model::Object;
 use towtank_model::views::{Condition, Pod};
+use towtank_model::{Duration, Object, Timestamp};
 use towtank_scheduler::explain::workload;
 use towtank_views::{count, number, table};
 
@@ -14,6 +14,7 @@ use crate::page::look::Look;
 
 const MOST_CAUSES: usize = 6;
 const MOST_EXAMPLES: usize = 3;
+const MOMENT: Duration = Duration::from_secs(2);
 
 /// The scheduler's message without its counts, which differ from one attempt to the next.
 fn cause(message: &str) -> String {
@@ -31,6 +32,11 @@ fn message(pod: &Object) -> &str {
         None if pod.view::<Pod>().spec().scheduler_name() == "default-scheduler" => "Not yet tried by the scheduler",
         None => "Not yet tried by its own scheduler",
     }
+}
+
+/// Most Pods are placed within a moment, and the view should not jump for each of them.
+pub fn is_waiting(pod: &Object, now: Timestamp) -> bool {
+    Condition::of(pod.tree(), "PodScheduled").is_some() || now.duration_since(pod.meta().created_at()) > MOMENT
 }
 
 pub async fn by_cause(look: &Look<'_>, pods: &[Object]) -> Markup {
@@ -53,13 +59,16 @@ pub async fn by_cause(look: &Look<'_>, pods: &[Object]) -> Markup {
                 td.name-cell {
                     (shortened(cause))
                     @if let Some((workload, outlook)) = outlook { div.faint { "Autoscaler, for " (workload) ": " (outlook) } }
+                    ul.chips {
+                        @for pod in pods.iter().take(MOST_EXAMPLES) { li { (link(pod.key())) } }
+                        @if pods.len() > MOST_EXAMPLES { li.faint { "and " (number((pods.len() - MOST_EXAMPLES) as f64)) " more" } }
+                    }
                 }
-                td.name-cell { @for pod in pods.iter().take(MOST_EXAMPLES) { div { (link(pod.key())) } } }
             }
         }
     };
     html! {
-        (table("Pending Pods", html! { th.number.narrow { "Pods" } th { "Cause" } th { "Such as" } }, rows))
+        (table("Pending Pods", html! { th.number.narrow { "Pods" } th { "Cause" } }, rows))
         @if pods.len() > MOST_EXAMPLES {
             p {
                 @if causes.len() > MOST_CAUSES { "And " (count(causes.len() - MOST_CAUSES, "rarer cause")) ". " }

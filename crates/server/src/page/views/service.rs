@@ -44,7 +44,7 @@ pub fn parts(look: &Look, service: &Object, why: &Explanation) -> Markup {
         let reached: Vec<_> = endpoints.iter().filter_map(|name| zone_of.get(name.as_str()?)).collect();
         html! {
             tr {
-                th.name-cell scope="row" { "From " (label(from)) @if let Some(node) = route["node"].as_str() { ", Node " (node) } }
+                th scope="row" { "From " (label(from)) @if let Some(node) = route["node"].as_str() { ", Node " (node) } }
                 @for zone in &zones {
                     @let share = reached.iter().filter(|own| **own == zone).count() as f64 / endpoints.len().max(1) as f64;
                     td.number.bar {
