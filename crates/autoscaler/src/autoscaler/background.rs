@@ -11,7 +11,8 @@ use crate::{CoolDown, Happening, ProviderOrder, taints};
 
 impl Autoscaler {
     pub(super) fn background_at(&self) -> Option<Timestamp> {
-        self.groups.iter().filter_map(|group| group.pool.wake_at()).chain(self.deletions.wake_at()).min()
+        let others = [self.deletions.wake_at(), self.retries.front().map(|(due, _)| *due)];
+        self.groups.iter().map(|group| group.pool.wake_at()).chain(others).flatten().min()
     }
 
     pub(super) fn run_provider(&mut self, cluster: &Mirror, now: Timestamp) {

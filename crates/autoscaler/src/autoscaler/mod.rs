@@ -1,7 +1,10 @@
 //! The autoscaler as a component: changes go in, writes and Events come out.
 
 mod background;
+mod retries;
 mod scanning;
+
+use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 use towtank_controllers::Event;
@@ -48,6 +51,7 @@ pub struct Autoscaler {
     ledger: Ledger,
     outbox: Outbox,
     writing: Option<Action>,
+    retries: VecDeque<(Timestamp, Action)>,
     orders: Vec<(usize, ProviderOrder)>,
     /// The Pod ranges that Nodes hold, and the index of the next to try.
     pod_ranges: (FxHashSet<Str>, usize),
@@ -74,6 +78,7 @@ impl Autoscaler {
             ledger: Ledger::default(),
             outbox: Outbox::new(&flags),
             writing: None,
+            retries: VecDeque::new(),
             orders: Vec::new(),
             pod_ranges: Default::default(),
             scans: scanning::Scans::new(start, runs_every_loop),
@@ -149,6 +154,7 @@ impl Autoscaler {
     pub fn advance(&mut self, cluster: &Mirror, now: Timestamp, scans_before: Timestamp) -> bool {
         while !self.is_busy() {
             if !self.orders.is_empty() || self.background_at().is_some_and(|due| due <= now) {
+                self.run_retries(now);
                 self.run_provider(cluster, now);
                 self.run_deletions(cluster, now);
             } else if self.scans.due.is_some_and(|due| due <= now && due < scans_before) {
@@ -171,6 +177,7 @@ impl Autoscaler {
         }
         while let Some(action) = self.outbox.actions.pop_front() {
             if let Some((key, write)) = action.write(cluster, &self.flags, now) {
+                self.supersede(&action);
                 self.writing = Some(action);
                 return Some(Deed { key, write: Some(write), events: Vec::new() });
             }
@@ -199,6 +206,9 @@ impl Autoscaler {
             (Action::Taint { node, key: taints::HARD, is_wanted: true }, Err((_, error))) => {
                 self.deletions.abort(node, Ending::TaintRefused(error.message.clone()), now);
             }
+            // A drain repeats its evictions by itself.
+            (Action::Evict { .. }, _) => {}
+            (_, Err((_, error))) if error.is_of_server() => self.retry_later(action, now),
             _ => {}
         }
     }
