@@ -23,6 +23,11 @@ pub trait Effects: Send + Sync {
     /// Ends once the store holds every commit that was acknowledged, by any replica, before the call.
     fn barrier(&self) -> Pending<'_, Result<(), CommitError>>;
 
+    /// Gives watchers time to act on the last commit, in a cluster that stands in for a slower one.
+    fn wait_for_watchers(&self) -> Pending<'_, ()> {
+        Box::pin(ready(()))
+    }
+
     /// Posts JSON to a server outside the cluster. An error says why no response came.
     fn post<'a>(&'a self, endpoint: &'a Endpoint, _json: Vec<u8>) -> Pending<'a, Result<Response, String>> {
         Box::pin(ready(Err(format!("cannot call {}: this cluster has no network", endpoint.url))))

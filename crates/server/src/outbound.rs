@@ -189,12 +189,18 @@ impl<Inner: Effects> Effects for Networked<Inner> {
         self.inner.barrier()
     }
 
-    fn post<'a>(&'a self, endpoint: &'a Endpoint, json: Vec<u8>) -> Pending<'a, Result<Response, String>> {
-        Box::pin(async move {
+    fn wait_for_watchers(&self) -> Pending<'_, ()> {
+        Box::pin(async {
             let last_commit = *self.last_commit.lock();
             if let Some(last_commit) = last_commit.filter(|at| at.elapsed() < self.head_start) {
                 tokio::time::sleep_until(last_commit + self.head_start).await;
             }
+        })
+    }
+
+    fn post<'a>(&'a self, endpoint: &'a Endpoint, json: Vec<u8>) -> Pending<'a, Result<Response, String>> {
+        Box::pin(async move {
+            self.wait_for_watchers().await;
             let response = self.client(endpoint).await?.post(json, endpoint.timeout.unsigned_abs()).await;
             response.map_err(|cause| format!("Post {:?}: {cause}", endpoint.url))
         })

@@ -42,7 +42,7 @@ pub struct Options {
     pub storage: Storage,
     pub limits: Limits,
     pub clock: Clock,
-    /// How long after a write a webhook's call is held back, so that the webhook's own cache can hear of the write.
+    /// How long a write holds back a webhook's call, or the removal of the Pod that it marked, so that caches hear of it.
     pub watchers_head_start: Duration,
 }
 

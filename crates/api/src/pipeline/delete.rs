@@ -13,7 +13,7 @@ use super::prepare::raise_generation;
 use super::save::MOST_ATTEMPTS;
 use super::{ListOptions, Page};
 use crate::admission::{Action, Subject};
-use crate::audit::Asked;
+use crate::audit::{Asked, Writer};
 use crate::catalog::Served;
 use crate::request::Sweep;
 use crate::{Api, Request, Target};
@@ -161,7 +161,8 @@ impl Api {
 
         let tree = marked(served, object.tree(), options, surroundings.now);
         let stays = !tree["metadata"]["deletionTimestamp"].is_null() && !is_free_to_go(served, &tree);
-        if tree != *object.tree() {
+        let is_marking = tree != *object.tree();
+        if is_marking {
             object = match self.commit(request, served, Operation::Update { current: object, tree }).await? {
                 Ok(object) => object,
                 Err(lost) => return Ok(Err(lost)),
@@ -170,7 +171,14 @@ impl Api {
         if stays {
             return Ok(Ok(Deleted { object, is_gone: false }));
         }
-        Ok(self.remove(request, served, object).await?.map(|object| Deleted { object, is_gone: true }))
+        if is_marking && matches!(request.writer, Writer::Audited) && request.sweep == Sweep::None {
+            self.effects.wait_for_watchers().await;
+        }
+        let removed = self.remove(request, served, object.clone()).await?;
+        // Any write that follows the mark removes the object, and this deletion has then done its work.
+        let is_done = || is_marking && self.store().get(&target.key).is_none_or(|now| now.uid() != object.uid());
+        let removed = removed.or_else(|lost| if is_done() { Ok(object.clone()) } else { Err(lost) });
+        Ok(removed.map(|object| Deleted { object, is_gone: true }))
     }
 
     /// Takes an object out of the store, whatever holds it.

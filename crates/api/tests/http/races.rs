@@ -19,6 +19,14 @@ pub struct Slow {
     pub delays: AtomicUsize,
 }
 
+/// For one poll.
+fn pause_if(mut waits: bool) -> impl Future<Output = ()> {
+    poll_fn(move |context| {
+        context.waker().wake_by_ref();
+        if std::mem::take(&mut waits) { Poll::Pending } else { Poll::Ready(()) }
+    })
+}
+
 impl Effects for Slow {
     fn store(&self) -> &Arc<Store> {
         self.inner.store()
@@ -30,19 +38,18 @@ impl Effects for Slow {
 
     fn commit(&self, transaction: Transaction) -> Pending<'_, Result<Vec<Object>, CommitError>> {
         Box::pin(async {
-            let mut waits =
-                self.delays.try_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_ok();
-            poll_fn(|context| {
-                context.waker().wake_by_ref();
-                if std::mem::take(&mut waits) { Poll::Pending } else { Poll::Ready(()) }
-            })
-            .await;
+            pause_if(self.delays.try_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_ok())
+                .await;
             self.inner.commit(transaction).await
         })
     }
 
     fn barrier(&self) -> Pending<'_, Result<(), CommitError>> {
         self.inner.barrier()
+    }
+
+    fn wait_for_watchers(&self) -> Pending<'_, ()> {
+        Box::pin(pause_if(true))
     }
 }
 
@@ -188,4 +195,24 @@ fn racing_clients_cannot_overdraw_a_quota() {
 fn a_quota_is_charged_neither_for_dry_runs_nor_without_its_plugin() {
     assert_eq!(race_for_ten_pods(&[], "?dryRun=All"), (64, "0".into()));
     assert_eq!(race_for_ten_pods(&["ResourceQuota"], ""), (64, "0".into()));
+}
+
+#[test]
+fn a_pod_without_a_node_is_seen_terminating_and_its_deletion_succeeds_whoever_removes_it() {
+    const POD: &str = "/api/v1/namespaces/default/pods/a";
+    const LABEL: &str = r#"type:application/merge-patch+json {"metadata":{"labels":{"a":"b"}}}"#;
+    for meanwhile in [format!("GET {POD}"), format!("DELETE {POD}"), format!("PATCH {POD} {LABEL}")] {
+        let client = Client::over(Arc::new(Slow { inner: in_memory(HistoryLimit::default()), delays: 0.into() }));
+        client.succeed(r#"POST /api/v1/namespaces/default/serviceaccounts {"metadata":{"name":"default"}}"#);
+        client.succeed(
+            r#"POST /api/v1/namespaces/default/pods {"metadata":{"name":"a"},"spec":{"containers":[{"name":"a","image":"a"}]}}"#,
+        );
+        let line = format!("DELETE {POD}");
+        let mut deletion = pin!(client.begin(&line));
+        assert!(deletion.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
+        assert!(!document(client.send(&format!("GET {POD}")))["metadata"]["deletionTimestamp"].is_null());
+        client.succeed(&meanwhile);
+        assert_eq!(finish(deletion).status(), 200, "{meanwhile}");
+        assert_eq!(client.send(&format!("GET {POD}")).status(), 404, "{meanwhile}");
+    }
 }

@@ -23,8 +23,8 @@ pub const NAME: &str = "kube-apiserver";
 /// machine's others, where it does not listen either.
 const STAND_IN_ADDRESS: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1));
 
-/// Suites create an object, and at once another whose webhook looks for the first in its cache. They pass only because
-/// kube-apiserver is slow enough.
+/// Suites create an object, and at once another whose webhook looks for the first in its cache. Or they delete a Pod
+/// that has no Node, and expect a controller to find it terminating. They pass only because kube-apiserver is slow enough.
 const WATCHERS_HEAD_START: Duration = Duration::from_millis(10);
 
 /// towtank's stand-in for kube-apiserver under envtest.
