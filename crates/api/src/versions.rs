@@ -4,7 +4,7 @@ use towtank_model::ownership::Versions;
 use towtank_model::schema::{Type, TypeError, conform, facts};
 use towtank_model::{ApiError, Object, Resource, Str, Value};
 
-use crate::catalog::Served;
+use crate::catalog::{Custom, Served};
 
 /// The one version in which a kind's objects are kept, whichever version writes them.
 pub(crate) struct Storage {
@@ -28,32 +28,35 @@ impl Served {
         Ok(unknown)
     }
 
-    /// A stored object in this version. One that is older than its definition gets today's defaults and pruning.
+    /// A stored object in this version. A custom one gets today's defaults and pruning.
     /// If the kind has a conversion webhook, its `Converter` must have done all this already.
     pub(crate) fn present(&self, object: &Object) -> Object {
-        let is_older = self.postdates(object) && self.custom.as_ref().is_some_and(|custom| custom.conversion.is_none());
-        let renewed = || is_older.then(|| self.rules.convert(object.tree(), &self.api_version));
+        let is_incomplete =
+            self.may_lack_defaults(object) && self.custom.as_ref().is_some_and(|custom| custom.conversion.is_none());
+        let renewed = || is_incomplete.then(|| self.rules.convert(object.tree(), &self.api_version));
         match self.converted(object.tree(), &self.api_version, &self.ty).or_else(renewed) {
             Some(tree) => Object::new(object.key().clone(), object.revision(), tree),
             None => object.clone(),
         }
     }
 
-    fn postdates(&self, object: &Object) -> bool {
-        self.custom.as_ref().is_some_and(|custom| (1..custom.definition.revision()).contains(&object.revision()))
+    /// A custom object may be older than its definition, or have been written in another version than its stored one.
+    fn may_lack_defaults(&self, object: &Object) -> bool {
+        let is_older = |custom: &Custom| (1..custom.definition.revision()).contains(&object.revision());
+        let is_as_stored = |storage: &Storage| object.tree()["apiVersion"] == storage.api_version.as_str();
+        let is_converted = || self.storage.as_ref().is_some_and(is_as_stored) && has_foreign_manager(object.tree());
+        self.custom.as_ref().is_some_and(|custom| is_older(custom) || is_converted())
     }
 
     /// Whether reading an object in this version and writing it back would change what is stored: a built-in kind's
     /// conversion may lose something, and a definition may have another storage version or other defaults by now.
     pub(crate) fn is_outdated(&self, stored: &Object) -> bool {
-        let tree = stored.tree();
-        if self.custom.is_none() {
-            let mut returned = self.present(stored).tree().clone();
-            self.convert_for_storage(&mut returned);
-            return returned != *tree;
+        if let (Some(storage), Some(Custom { conversion: Some(_), .. })) = (&self.storage, &self.custom) {
+            return stored.tree()["apiVersion"] != storage.api_version.as_str();
         }
-        let version = self.storage.as_ref().map_or(&self.api_version, |storage| &storage.api_version);
-        self.postdates(stored) && (tree["apiVersion"] != version.as_str() || self.rules.convert(tree, version) != *tree)
+        let mut returned = self.present(stored).tree().clone();
+        self.convert_for_storage(&mut returned);
+        returned != *stored.tree()
     }
 
     /// Without a [`Storage`], an object is kept in the version that wrote it last.
@@ -61,8 +64,9 @@ impl Served {
         let converted = |storage: &Storage| self.converted(tree, &storage.api_version, &storage.ty);
         if let Some(converted) = self.storage.as_ref().and_then(converted) {
             *tree = converted;
-            if let Some(storage) = self.storage.as_ref().filter(|_| self.custom.is_some()) {
-                // Reading it back would give it that version's defaults.
+            if let Some(storage) = self.storage.as_ref().filter(|_| self.custom.is_some() && !has_foreign_manager(tree))
+            {
+                // Nothing will tell a reader that it lacks that version's defaults.
                 *tree = self.rules.convert(tree, &storage.api_version);
             }
         }
@@ -88,6 +92,10 @@ impl Served {
         }
         error
     }
+}
+
+fn has_foreign_manager(tree: &Value) -> bool {
+    tree["metadata"]["managedFields"].items().iter().any(|entry| entry["apiVersion"] != tree["apiVersion"])
 }
 
 /// For the owners of a built-in kind's fields. A custom kind's are seen to by its schemas, or by its webhook.

@@ -1,5 +1,7 @@
 //! URLs as Go reads them. Unlike a browser it tidies nothing, and takes a path alone.
 
+use std::net::Ipv6Addr;
+
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 const ESCAPED_IN_A_PATH: &AsciiSet =
@@ -22,6 +24,7 @@ impl Url {
     pub fn parse(text: &str) -> Result<Url, String> {
         let (before, fragment) = text.split_once('#').unwrap_or((text, ""));
         let url = Url::read(before, false).map_err(|cause| format!("parse {before:?}: {cause}"))?;
+        check_escapes(fragment).map_err(|cause| format!("parse {text:?}: {cause}"))?;
         Ok(Url { fragment: fragment.into(), ..url })
     }
 
@@ -62,6 +65,7 @@ impl Url {
             (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
             let (user, host) = authority.rsplit_once('@').map_or((None, authority), |(user, host)| (Some(user), host));
             check_host(host)?;
+            user.map_or(Ok(()), check_user)?;
             (url.user, url.host) = (user.map(Into::into), host.into());
         }
         check_escapes(path)?;
@@ -81,19 +85,42 @@ fn is_port(text: &str) -> bool {
 fn check_host(host: &str) -> Result<(), String> {
     let after_name = match host.starts_with('[') {
         true => host.rsplit_once(']').ok_or("missing ']' in host")?.1,
+        false if host.contains('[') => return Err("invalid IP-literal".into()),
         false => host.rfind(':').map_or("", |colon| &host[colon..]),
     };
     if !after_name.is_empty() && !after_name.strip_prefix(':').is_some_and(is_port) {
         return Err(format!("invalid port {after_name:?} after host"));
     }
+    if let Some((literal, _)) = host.strip_prefix('[').and_then(|rest| rest.rsplit_once(']'))
+        && literal.split("%25").next().is_none_or(|address| address.parse::<Ipv6Addr>().is_err())
+    {
+        return Err("invalid IP-literal".into());
+    }
     match host.matches([' ', '\\', '^', '`', '{', '|', '}', '#']).next() {
         Some(letter) => Err(format!("invalid character {letter:?} in host name")),
         None => check_escapes(host),
+    }?;
+    // Only a zone's own percent sign, and what is not ASCII, may be escaped here.
+    match escapes(host).find(|escape| *escape != "%25" && *escape < "%80") {
+        Some(escape) => Err(format!("invalid URL escape {escape:?}")),
+        None => Ok(()),
     }
 }
 
+fn check_user(user: &str) -> Result<(), String> {
+    match user.chars().all(|letter| letter.is_ascii_alphanumeric() || "-._:~!$&'()*+,;=%@".contains(letter)) {
+        true => check_escapes(user),
+        false => Err("net/url: invalid userinfo".into()),
+    }
+}
+
+fn escapes(text: &str) -> impl Iterator<Item = &str> {
+    text.match_indices('%').map(|(start, _)| &text[start..text.ceil_char_boundary(start + 3)])
+}
+
 fn check_escapes(text: &str) -> Result<(), String> {
-    let mut escapes = text.match_indices('%').map(|(start, _)| &text[start..text.ceil_char_boundary(start + 3)]);
     let is_whole = |escape: &&str| escape.len() == 3 && escape[1..].bytes().all(|digit| digit.is_ascii_hexdigit());
-    escapes.find(|escape| !is_whole(escape)).map_or(Ok(()), |escape| Err(format!("invalid URL escape {escape:?}")))
+    escapes(text)
+        .find(|escape| !is_whole(escape))
+        .map_or(Ok(()), |escape| Err(format!("invalid URL escape {escape:?}")))
 }

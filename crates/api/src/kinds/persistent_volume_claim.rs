@@ -38,7 +38,7 @@ impl Rules for PersistentVolumeClaims {
         tree.edit("status", |status| status.fill("phase", "Pending"));
     }
 
-    fn has_status_from_defaults(&self, tree: &Value) -> bool {
+    fn owes_defaults_to_reading(&self, tree: &Value) -> bool {
         Claim(tree).phase() == "Pending"
     }
 

@@ -9,7 +9,7 @@ use towtank_model::{ApiError, Cause, Key, Part, Propagation, Resource, Seed, Str
 use towtank_store::Store;
 
 use super::ServiceRanges;
-use super::check::{Field, faults_of, warnings_of};
+use super::check::{Field, faults_after, faults_of, warnings_of};
 use super::custom::CustomKind;
 use crate::rest::User;
 
@@ -84,8 +84,8 @@ pub(crate) trait Rules: Sync {
         false
     }
 
-    /// Whether Kubernetes would store this object, if new, without a status, and fill one in at each read.
-    fn has_status_from_defaults(&self, _tree: &Value) -> bool {
+    /// Whether Kubernetes would store this object, if new, without some defaults, and fill them in at each read.
+    fn owes_defaults_to_reading(&self, _tree: &Value) -> bool {
         false
     }
 
@@ -259,11 +259,11 @@ impl dyn Rules {
     /// Adds every bad field outside the object's own metadata.
     pub(crate) fn validate(&self, tree: &Value, old: Option<&Value>, part: Part, faults: &mut Vec<Cause>) {
         let old = old.unwrap_or(&Value::Null);
-        faults.extend(faults_of(tree, |object| match part {
+        *faults = faults_after(std::mem::take(faults), tree, |object| match part {
             Part::Main | Part::Finalize => self.check(object, old),
             Part::Status => self.check_status(object, old),
             Part::Resize | Part::EphemeralContainers | Part::Approval => self.check_part(object, old, part),
-        }));
+        });
     }
 
     pub(crate) fn status_warnings(&self, tree: &Value, old: Option<&Value>) -> Vec<String> {

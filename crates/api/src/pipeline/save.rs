@@ -168,7 +168,7 @@ impl Api {
     /// Kubernetes skips an update only if the stored bytes would stay the same, and reading may have changed them.
     fn needs_rewriting(&self, served: &Served, stored: &Object) -> bool {
         served.is_outdated(stored)
-            || served.rules.has_status_from_defaults(stored.tree()) && self.store().is_new(stored)
+            || served.rules.owes_defaults_to_reading(stored.tree()) && self.store().is_new(stored)
     }
 
     /// The updates of quotas that must be committed with a write.

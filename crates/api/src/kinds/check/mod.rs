@@ -22,4 +22,4 @@ pub(crate) use addresses::{
 };
 pub(crate) use constraints::{Alternative, Seen};
 pub(crate) use field::Field;
-pub(crate) use report::{faults_of, line, warnings_of};
+pub(crate) use report::{faults_after, faults_of, line, warnings_of};

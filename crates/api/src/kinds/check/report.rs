@@ -12,7 +12,6 @@ use super::Field;
 /// A message repeats the value that it is about, so without a limit a small request could earn a vast answer.
 const MOST_BYTES: usize = 4 << 20;
 
-#[derive(Default)]
 pub(super) struct Report {
     causes: Vec<Cause>,
     bytes: usize,
@@ -20,7 +19,12 @@ pub(super) struct Report {
 
 /// Everything that `check` reports about a tree.
 pub(crate) fn faults_of(tree: &Value, check: impl FnOnce(Field)) -> Vec<Cause> {
-    let report = RefCell::default();
+    faults_after(Vec::new(), tree, check)
+}
+
+/// The same, for a check that depends on what has been found before it.
+pub(crate) fn faults_after(causes: Vec<Cause>, tree: &Value, check: impl FnOnce(Field)) -> Vec<Cause> {
+    let report = RefCell::new(Report { causes, bytes: 0 });
     check(Field { value: tree, path: FieldPath::Root, report: &report });
     report.into_inner().causes
 }

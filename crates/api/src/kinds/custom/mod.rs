@@ -126,7 +126,7 @@ impl Rules for CustomKind {
         Ok(())
     }
 
-    fn has_status_from_defaults(&self, tree: &Value) -> bool {
+    fn owes_defaults_to_reading(&self, tree: &Value) -> bool {
         let status =
             self.schema().properties.get("status").filter(|_| !self.version["subresources"]["status"].is_null());
         status.is_some_and(|status| !status["default"].is_null() && !tree["status"].is_null())

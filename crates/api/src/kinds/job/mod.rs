@@ -62,6 +62,11 @@ impl Rules for Jobs {
         Ok(())
     }
 
+    fn owes_defaults_to_reading(&self, tree: &Value) -> bool {
+        tree["metadata"]["labels"].entries().keys().all(|key| GENERATED_LABELS.iter().any(|(label, _)| key == label))
+            && tree["spec"]["manualSelector"].is_zero()
+    }
+
     fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
         replicated::drop_gated_fields(tree, old);
         Ok(())

@@ -24,8 +24,14 @@ pub struct Difference {
 
 /// One difference for each signature, up to the first write that only one side stores.
 pub fn compare(case: &Case, expected: Vec<Answer>, ours: Vec<Answer>) -> Vec<Difference> {
-    let mut comparison =
-        Comparison { case, name: case.unique_name(), request: 0, versions: Vec::new(), found: Vec::new() };
+    let mut comparison = Comparison {
+        case,
+        text: case.text(),
+        name: case.unique_name(),
+        request: 0,
+        versions: Vec::new(),
+        found: Vec::new(),
+    };
     for (place, (expected, ours)) in expected.into_iter().zip(ours).enumerate() {
         let request = &case.requests[place];
         let have_parted =
@@ -51,6 +57,7 @@ pub fn complaint(refusal: &Answer) -> String {
 
 struct Comparison<'a> {
     case: &'a Case,
+    text: String,
     name: String,
     request: usize,
     /// The `resourceVersion`s that the two sides gave one object. They must change together.
@@ -186,7 +193,7 @@ impl Comparison<'_> {
             }
             ("nodePort" | "healthCheckNodePort", ..) => [expected, ours].iter().all(|port| {
                 port.as_i64().is_some_and(|port| (30000..32768).contains(&port))
-                    && !self.case.text().contains(&port.to_string())
+                    && !self.text.contains(&port.to_string())
             }),
             (_, Value::String(left), Value::String(right)) => self.is_alike(left, right),
             _ => false,
@@ -198,7 +205,7 @@ impl Comparison<'_> {
     }
 
     fn mask(&self, text: &str) -> String {
-        masked(&self.plain(text), &self.case.text())
+        masked(&self.plain(text), &self.text)
     }
 
     fn plain(&self, text: &str) -> String {
