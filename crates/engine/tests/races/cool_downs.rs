@@ -50,7 +50,7 @@ fn check(milestones: &[Milestone]) {
 
 fn every_deletion_that_ends_holds_back_its_own_group(threads: Threads) {
     let (cluster, settings) =
-        (Cluster::new(threads, Config::default()), settings(threads.size(2, 6), threads.size(2, 4)));
+        (Cluster::new(threads, Config::default()), settings(threads.size(3, 6), threads.size(3, 4)));
     cluster.load(Resource::NAMESPACES, value!({"metadata": {"name": "kube-system"}}));
     let members = settings.groups.iter().flat_map(|group| (1..=group.size).map(move |number| (group, number)));
     let nodes = members.enumerate().map(|(index, (group, number))| {

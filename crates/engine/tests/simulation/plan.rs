@@ -73,7 +73,7 @@ impl Plan {
         let is_autoscaled = troubles.contains(&Provider);
         Plan {
             weather,
-            history: dice.among(&[4, 1_000, 1_000]),
+            history: dice.among(&[1, 4, 1_000, 1_000]),
             acts: 3 + dice.below(8),
             nodes: if is_autoscaled { 1 } else { 2 },
             is_autoscaled,

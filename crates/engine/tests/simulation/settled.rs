@@ -55,8 +55,10 @@ impl Checker {
             let is_member = |node: &&Object| node.meta().labels().text(NODE_GROUP_LABEL) == Some(&group.name);
             assert_eq!(self.all(&Resource::NODES).filter(is_member).count(), group.final_size, "{}", group.name);
         }
+        let mut removed = BTreeSet::new();
         for milestone in &account.milestones {
             if let Happening::Deleted { node } | Happening::Reclaimed { node } = &milestone.what {
+                assert!(removed.insert(node), "{milestone}, for the second time");
                 assert!(!self.objects.contains_key(&Resource::NODES.key("", node)), "{milestone}, but it is there");
             }
         }
