@@ -88,7 +88,13 @@ impl Page<'_> {
                 @if seeds.len() > MOST_SEEDS { " and " (seeds.len() - MOST_SEEDS) " more" }
                 ". The same files and seeds give the same figures."
             }
-            @if let Some(summary) = &variants[0].import { p { "It loaded " (summary.totals()) "." } }
+            @if let Some(summary) = &variants[0].import {
+                p {
+                    "It loaded " (summary.totals()) "."
+                    // The remarks can quote what objects hold.
+                    @if !summary.remarks().to_string().is_empty() { " The text report lists what the import changed or left out." }
+                }
+            }
             h3 { "Assumptions" }
             ul {
                 @for assumption in assumptions { li { (assumption) } }

@@ -110,7 +110,12 @@ pub fn usage_tile(resource: &ResourceName, requested: &Amounts, allocatable: &Am
         ResourceName::Pods => "Places for Pods",
         _ => name,
     };
-    let [requested, allocatable] = [requested, allocatable].map(|amounts| format_amount(name, amounts.get(resource)));
-    let value = html! { ((share * 100.0) as usize) "% " small { "requested" } };
+    let show = |amounts: &Amounts| match amounts.get(resource) {
+        millicores @ 100_000.. if *resource == ResourceName::Cpu => number(millicores as f64 / 1000.0),
+        amount => format_amount(name, amount),
+    };
+    let (requested, allocatable) = (show(requested), show(allocatable));
+    let verb = if *resource == ResourceName::Pods { "taken" } else { "requested" };
+    let value = html! { ((share * 100.0) as usize) "% " small { (verb) } };
     tile(label, value, html! { (meter(share)) (requested) " of " (allocatable) })
 }

@@ -52,7 +52,11 @@ pub async fn parts(look: &Look<'_>, target: &Target, object: &Object) -> (Markup
         @if let Some(why) = why.as_ref().filter(|why| !why.text.trim().is_empty()) {
             @for statement in statements(&why.text) { (explanation(&statement)) }
         }
-        @if !knows("autoscaler") { (nothing("The autoscaler never removes it, as it is in no group that can change its size.")) }
+        @if why.is_none() {
+            (nothing("The components that decide this do not run here."))
+        } @else if !knows("autoscaler") {
+            (nothing("No autoscaler manages it, so it stays until it is deleted."))
+        }
     };
     let sections = html! {
         p {

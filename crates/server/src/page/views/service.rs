@@ -72,6 +72,6 @@ pub fn parts(look: &Look, service: &Object, why: &Explanation) -> Markup {
                 (tile("Dropped", percent(traffic["droppedShare"].as_f64()), "of the requests"))
             }
         }
-        @if !routes.is_empty() { (section("routes", "Traffic between zones", matrix)) }
+        @if !routes.is_empty() && !zones.is_empty() { (section("routes", "Traffic between zones", matrix)) }
     }
 }
