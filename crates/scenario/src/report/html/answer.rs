@@ -84,7 +84,7 @@ impl Page<'_> {
         table("Figures that differ", head, body)
     }
 
-    /// Such as "b costs 12% less than a, and its p99 wait is 30s longer."
+    /// Such as "b costs 12% less than a. Its p99 wait is 30s longer, and its mean wait 4s longer."
     fn finding(&self, other: &Standing, first: &Standing, expense: Measure) -> Markup {
         let change = |measure: Measure, [less, more]: [&str; 2]| {
             let [_, difference] = cells(other, &measure.whole());
@@ -103,8 +103,14 @@ impl Page<'_> {
                 Some(change) => { b { (change) } " than " }
                 None => @if expense == Measure::Cost { "the same as " } @else { "as many node-hours as " },
             }
-            (self.name(&first.variant)) ", and its p99 wait is "
-            (change(Measure::P99Wait, ["shorter", "longer"]).unwrap_or("the same".into())) "."
+            (self.name(&first.variant))
+            @match [Measure::P99Wait, Measure::MeanWait].map(|measure| change(measure, ["shorter", "longer"])) {
+                [None, None] => ", with the same p99 and mean wait.",
+                [p99, mean] => {
+                    ". Its p99 wait is " (p99.as_deref().unwrap_or("the same"))
+                    ", and its mean wait " (mean.as_deref().unwrap_or("the same")) "."
+                }
+            }
             @if let Some(change) = change(Measure::PendingPods, ["fewer", "more"]) { " Pods left pending: " b { (change) } "." }
         }
     }
