@@ -147,12 +147,13 @@ pub(crate) struct Networked<Inner> {
     clients: Mutex<HashMap<Endpoint, Client>>,
     /// See [`crate::Options::watchers_head_start`].
     head_start: Duration,
-    last_commit: Mutex<Option<Instant>>,
+    /// None after a commit. The head start runs from the first wait: on a busy machine, the time before it was a stall.
+    head_start_ends: Mutex<Option<Instant>>,
 }
 
 impl<Inner> Networked<Inner> {
     pub fn new(inner: Inner, head_start: Duration) -> Self {
-        Networked { inner, clients: Mutex::default(), head_start, last_commit: Mutex::default() }
+        Networked { inner, clients: Mutex::default(), head_start, head_start_ends: Mutex::default() }
     }
 
     /// The first use of an endpoint reads its certificates.
@@ -180,7 +181,7 @@ impl<Inner: Effects> Effects for Networked<Inner> {
 
     fn commit(&self, transaction: Transaction) -> Pending<'_, Result<Vec<Object>, CommitError>> {
         if !self.head_start.is_zero() {
-            *self.last_commit.lock() = Some(Instant::now());
+            *self.head_start_ends.lock() = None;
         }
         self.inner.commit(transaction)
     }
@@ -191,9 +192,9 @@ impl<Inner: Effects> Effects for Networked<Inner> {
 
     fn wait_for_watchers(&self) -> Pending<'_, ()> {
         Box::pin(async {
-            let last_commit = *self.last_commit.lock();
-            if let Some(last_commit) = last_commit.filter(|at| at.elapsed() < self.head_start) {
-                tokio::time::sleep_until(last_commit + self.head_start).await;
+            let end = *self.head_start_ends.lock().get_or_insert_with(|| Instant::now() + self.head_start);
+            if Instant::now() < end {
+                tokio::time::sleep_until(end).await;
             }
         })
     }
@@ -216,14 +217,15 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn a_call_leaves_watchers_their_head_start_after_a_write() {
+    async fn the_first_call_after_a_write_leaves_watchers_a_whole_head_start() {
         let head_start = Duration::from_millis(200);
         let store = Arc::new(Store::new(HistoryLimit::default()));
         let effects = Arc::new(Networked::new(InMemory { store, clock: Timestamp::now }, head_start));
         let api = Api::start(effects.clone(), Config::default(), Seed(1)).await.unwrap();
-        let written = effects.last_commit.lock().unwrap();
+        tokio::time::sleep(head_start).await;
+        let called = Instant::now();
         let endpoint = Endpoint { url: "not a URL".into(), tls: Default::default(), timeout: Default::default() };
         assert!(api.post(&endpoint, Vec::new()).await.is_err());
-        assert!(written.elapsed() >= head_start);
+        assert!(called.elapsed() >= head_start);
     }
 }

@@ -42,7 +42,7 @@ pub struct Options {
     pub storage: Storage,
     pub limits: Limits,
     pub clock: Clock,
-    /// How long a write holds back a webhook's call, or the removal of the Pod that it marked, so that caches hear of it.
+    /// How long a write holds back the next webhook call, or the removal of the Pod that it marked, so that caches hear of it.
     pub watchers_head_start: Duration,
 }
 
