@@ -9,14 +9,20 @@ const PAUSE: Duration = Duration::from_secs(5);
 
 impl Autoscaler {
     pub(super) fn retry_later(&mut self, action: Action, now: Timestamp) {
-        self.retries.push_back((time::after(now, PAUSE), action));
+        let due = time::after(now, PAUSE);
+        let Action::DeleteNode(node) = action else { return self.retries.push_back((due, action)) };
+        let member = self.picture.members.get(node.name()).filter(|member| member.node.object.uid() == node.uid());
+        if let Some(group) = member.and_then(|member| member.node.group) {
+            self.groups[group].pool.release(node.name());
+            self.groups[group].rebill(now);
+            self.deletions.linger(node, group, due);
+        }
     }
 
     /// A write overtakes an earlier one of the same thing that waits for its retry.
     pub(super) fn supersede(&mut self, new: &Action) {
         self.retries.retain(|(_, old)| match (old, new) {
             (Action::Publish { .. }, Action::Publish { .. }) => false,
-            (Action::DeleteNode(old), Action::DeleteNode(new)) => old.uid() != new.uid(),
             (Action::Taint { node, key, .. }, Action::Taint { node: new_node, key: new_key, .. }) => {
                 (node, key) != (new_node, new_key)
             }

@@ -62,6 +62,8 @@ enum Stage {
         leader: Str,
     },
     Ended(Ending),
+    /// Its machine is gone, but the store has failed to delete the Node.
+    Lingering,
 }
 
 pub struct Surroundings<'a> {
@@ -80,6 +82,11 @@ impl Deletions {
     pub fn begin(&mut self, node: &Object, group: usize, is_drain: bool, due: Timestamp) {
         self.0
             .insert(node.name().clone(), Deletion { node: node.clone(), group, is_drain, stage: Stage::Tainted, due });
+    }
+
+    /// Keeps scans from removing it again until its deletion is repeated.
+    pub fn linger(&mut self, node: Object, group: usize, due: Timestamp) {
+        self.0.insert(node.name().clone(), Deletion { node, group, is_drain: false, stage: Stage::Lingering, due });
     }
 
     pub fn contains(&self, node: &str) -> bool {
@@ -131,6 +138,7 @@ impl Deletions {
             }
             Stage::Emptying { deadline, .. } => ("its evicted Pods to stop".into(), *deadline),
             Stage::Delayed { deadline } => ("a delay-deletion annotation to go".into(), *deadline),
+            Stage::Lingering => ("the store to delete it".into(), deletion.due),
             Stage::Batched { .. } => ("node-deletion-batcher-interval".into(), deletion.due),
         })
     }
@@ -161,6 +169,7 @@ impl Deletions {
             };
             match stage {
                 Stage::Ended(ending) => outcomes.push(Outcome { node, group, is_drain, ending }),
+                Stage::Lingering => around.outbox.actions.push_back(Action::DeleteNode(node)),
                 stage => drop(self.0.insert(name, Deletion { node, group, is_drain, stage, due })),
             }
         }
