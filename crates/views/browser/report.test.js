@@ -63,6 +63,7 @@ test("a sweep shows cost against waiting, and any of its first variants over tim
 test("an outage is marked, and a run of nothing still has a report", async (t) => {
   const outage = await open(t, browser, report(t, join(ROOT, "examples/zone-loss/scenario.yaml")));
   assert((await outage.locator('[data-mark^="Failure"][data-mark*="not ready"]').count()) > 0);
+  await sees(outage, "#story", /fail zone.*not ready.*evicted/s);
   await inspect(outage, "report-outage");
   const empty = await open(t, browser, report(t, join(folderWith(t, { "s.yaml": "duration: 0s" }), "s.yaml")));
   await sees(empty, "#waits", "No Pod had to wait");

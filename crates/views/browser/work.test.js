@@ -115,6 +115,21 @@ test("an object is edited with the server's errors in place, scaled and deleted,
   await sees(page, "main p > .badge", "Ready");
 });
 
+test("every template and example is accepted as it stands", async (t) => {
+  const page = await open(t, browser, (await up(t, [])).link);
+  await follow(page, "Create");
+  await sees(page, "h1", "Create");
+  const kinds = await page.locator(".tabs a").allTextContents();
+  assert.equal(kinds.length, 9);
+  for (const kind of kinds) await create(page, kind);
+  await follow(page, "Scheduler");
+  await follow(page, "Pack the Nodes");
+  await sees(page, ".tabs [aria-current]", "Pack the Nodes");
+  await press(page, "Apply");
+  await sees(page, "#notice", "started again");
+  await sees(page, "textarea", "MostAllocated");
+});
+
 test("a snapshot brings back what a reset took", async (t) => {
   const page = await open(t, browser, (await up(t, [])).link);
   await create(page, "Node");

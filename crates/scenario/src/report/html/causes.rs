@@ -10,6 +10,7 @@ use crate::report::longest_waits::{Ending, LongWait};
 use crate::report::{Outcome, text};
 
 const MOST_CAUSES: usize = 12;
+const MOST_LINES: usize = 30;
 const MOST_WAITS: usize = 6;
 
 impl Page<'_> {
@@ -68,6 +69,35 @@ impl Page<'_> {
             }
         };
         section("waits", "The longest waits", content)
+    }
+
+    /// In words, for paper and for what no chart shows, such as evictions and lost hints.
+    pub(super) fn story(&self) -> Markup {
+        let told = |outcome: &Outcome| {
+            let steps = outcome.steps.iter().map(|step| (step.time, true, step.description.clone()));
+            let entries = outcome.findings.timeline.iter().map(|entry| (entry.time, false, text::tell(entry)));
+            let mut lines: Vec<_> = steps.chain(entries).collect();
+            lines.sort_by_key(|(time, ..)| *time);
+            let left_out = lines.len().saturating_sub(MOST_LINES) + outcome.findings.timeline_left_out;
+            html! {
+                @if lines.is_empty() { (nothing("Nothing happened.")) }
+                dl.story {
+                    @for (time, is_step, line) in lines.iter().take(MOST_LINES) {
+                        dt { (outcome.axis().label(*time)) }
+                        dd { @if *is_step { b { "◆ " (line) } } @else { (line) } }
+                    }
+                }
+                @if left_out > 0 { p.faint { "And " (count(left_out, "later happening")) "." } }
+            }
+        };
+        let content = html! {
+            div.variants {
+                @for (place, outcome) in self.report.variants.iter().enumerate() {
+                    div data-variant=(place) { (self.heading_of(outcome)) (told(outcome)) }
+                }
+            }
+        };
+        section("story", "Step by step", content)
     }
 
     pub(super) fn at_the_end(&self) -> Markup {

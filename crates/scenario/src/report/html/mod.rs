@@ -48,6 +48,7 @@ impl Report {
                 (page.over_time())
                 (page.causes())
                 (page.longest_waits())
+                (page.story())
                 (page.at_the_end())
                 (section("repeat", "To repeat it", page.recipe(scenario, command)))
             }

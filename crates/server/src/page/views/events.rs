@@ -87,5 +87,5 @@ pub fn list(look: &Look, events: &[Object], names_objects: bool) -> Markup {
         }
     };
     let head = html! { th { "UTC" } th { "Reason" } @if names_objects { th { "Object" } } th { "Message" } };
-    table("Events", head, html! { @for event in events { (row(event)) } })
+    html! { div.events { (table("Events", head, html! { @for event in events { (row(event)) } })) } }
 }
