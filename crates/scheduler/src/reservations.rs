@@ -33,7 +33,11 @@ struct Reservation {
 impl Reservations {
     /// Returns the writes that choose a volume or a node for each waiting claim, or `None` if no claim waits.
     pub fn open(&mut self, pod: &Object, node: &NodeInfo, cluster: &Mirror) -> Option<Vec<Write>> {
-        let sources = Plan::of(pod.view(), cluster).ok()?.sources(node).ok().filter(|sources| !sources.is_empty())?;
+        let mut sources =
+            Plan::of(pod.view(), cluster).ok()?.sources(node).ok().filter(|sources| !sources.is_empty())?;
+        // A claim that is mounted twice has two sources, and can be bound to one only.
+        let mut seen = BTreeSet::new();
+        sources.retain(|source| seen.insert(source.claim.key()));
         let keys = |source: &Source| (source.claim.key().clone(), source.volume.map(|volume| volume.key().clone()));
         let claims: Vec<_> = sources.iter().map(keys).collect();
         for (claim, _) in &claims {

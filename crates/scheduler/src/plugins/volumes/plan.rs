@@ -29,7 +29,7 @@ pub const REASONS: [&str; 4] = [
 pub struct Plan<'a> {
     /// For each bound claim, where its volume can be used, if that exists.
     bound: Vec<Option<Reach>>,
-    /// The smallest first.
+    /// The smallest first. As in kube-scheduler, a claim that is mounted twice must find two volumes.
     waiting: Vec<Waiting<'a>>,
 }
 
@@ -58,7 +58,7 @@ impl<'a> Plan<'a> {
             let claim: Claim = object.view();
             if claim.is_bound() {
                 plan.bound.push(find_volume(claim.volume_name(), cluster).ok().map(Reach::of));
-            } else if !plan.waiting.iter().any(|known| known.claim.key() == object.key()) {
+            } else {
                 let class = find_class(claim.class(), cluster).ok();
                 let class = class.filter(|class| class.waits_for_consumer() && claim.volume_name().is_empty());
                 let class = class.ok_or("pod has unbound immediate PersistentVolumeClaims")?;

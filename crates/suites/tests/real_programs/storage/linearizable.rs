@@ -18,8 +18,10 @@ use super::{NO_COMPONENTS, Store, random_below, size};
 
 const CLIENTS: u32 = 16;
 
-/// The clients move on to another ConfigMap after so many operations, which keeps each search short.
-const OPERATIONS_A_NAME: u64 = 40;
+/// The checker's search grows exponentially with the operations that overlap on one ConfigMap. So the clients share a
+/// few at a time, and move on to the next few after so many operations.
+const NAMES_AT_A_TIME: u64 = 3;
+const OPERATIONS_A_TIME: u64 = 100;
 
 /// How many operations end between two kills.
 const OPERATIONS_A_FAULT: u64 = 300;
@@ -93,7 +95,8 @@ impl Run {
     /// Returns whether an answer came. `seen` is the object as this client last saw it.
     async fn operate(&self, id: u32, client: &Client, seen: &mut Value) -> bool {
         let number = self.begun.replace(self.begun.get() + 1);
-        let (key, text) = (number / OPERATIONS_A_NAME, number.to_string());
+        let key = number / OPERATIONS_A_TIME * NAMES_AT_A_TIME + u64::from(id) % NAMES_AT_A_TIME;
+        let text = number.to_string();
         let (name, path) = (format!("r{key}"), format!("{MAPS}/r{key}"));
         let known = number_in(seen).filter(|_| seen["metadata"]["name"] == name);
         let choice = random_below(10);
