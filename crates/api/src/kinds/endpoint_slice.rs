@@ -41,6 +41,10 @@ impl Rules for EndpointSlices {
         tree["metadata"]["labels"] != old["metadata"]["labels"] || super::custom::differs_outside_metadata(tree, old)
     }
 
+    fn counts_dropped_changes(&self) -> bool {
+        true
+    }
+
     fn check(&self, object: Field, old: &Value) {
         let family = object.at("addressType");
         family.require().one_of(&["FQDN", "IPv4", "IPv6"]);

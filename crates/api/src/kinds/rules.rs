@@ -116,6 +116,11 @@ pub(crate) trait Rules: Sync {
         tree["spec"] != old["spec"]
     }
 
+    /// Whether that is asked before `prepare_update`, so that a change counts even in a field that is then dropped.
+    fn counts_dropped_changes(&self) -> bool {
+        false
+    }
+
     fn check_name(&self, name: &str) -> Vec<String> {
         names::dns_subdomain(name)
     }

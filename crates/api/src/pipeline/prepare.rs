@@ -73,8 +73,9 @@ impl Api {
         if !request.is_dry_run {
             tree.edit("metadata", |metadata| metadata.set("selfLink", Value::Null));
         }
+        let was_changed = rules.counts_dropped_changes() && rules.is_new_generation(tree, old);
         rules.prepare_update(tree, old, part, surroundings)?;
-        if part != Part::Status && rules.has_generation() && rules.is_new_generation(tree, old) {
+        if part != Part::Status && rules.has_generation() && (was_changed || rules.is_new_generation(tree, old)) {
             raise_generation(&mut tree["metadata"]);
         }
         self.validate(request, target, &attributes, tree, Some(current)).await

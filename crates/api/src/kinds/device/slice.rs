@@ -33,9 +33,6 @@ impl Rules for Slices {
     }
 
     fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
-        if !old.is_null() && tree["spec"] != old["spec"] {
-            crate::pipeline::raise_generation(&mut tree["metadata"]);
-        }
         tree.drop_gated(old, |tree| tree.edit("spec", drop_gated_fields));
         Ok(())
     }
@@ -44,9 +41,8 @@ impl Rules for Slices {
         true
     }
 
-    /// It has been raised already, since a change counts even in a field that is then dropped.
-    fn is_new_generation(&self, _: &Value, _: &Value) -> bool {
-        false
+    fn counts_dropped_changes(&self) -> bool {
+        true
     }
 
     fn check(&self, object: Field, old: &Value) {

@@ -185,7 +185,9 @@ fn check_generated_selector(object: Field) {
     let mut generated = Map::new();
     for (key, field) in GENERATED_LABELS {
         let (label, wanted) = (labels.key(key), &object["metadata"][field]);
-        if *label != *wanted {
+        if label.is_null() {
+            label.required(format_args!("must be '{}'", wanted.text()));
+        } else if *label != *wanted {
             label.holding(&labels).invalid(format_args!("must be '{}'", wanted.text()));
         }
         generated.insert(key, wanted);
