@@ -17,7 +17,13 @@ const REVISION: TableDefinition<(), Revision> = TableDefinition::new("revision")
 /// Objects are read from memory, so only the trees' branches are worth caching.
 const CACHE_BYTES: usize = 16 << 20;
 
-pub(super) type Opener = Box<dyn Fn(&redb::Builder) -> Result<redb::Database, redb::DatabaseError> + Send>;
+pub(super) type Opener = Box<dyn Fn(&redb::Builder, IfMissing) -> Result<redb::Database, redb::Error> + Send>;
+
+#[derive(PartialEq)]
+pub(super) enum IfMissing {
+    Fail,
+    Create,
+}
 
 type Notes = BTreeMap<String, String>;
 
@@ -39,8 +45,8 @@ pub(super) struct Database {
 
 enum State {
     Open(redb::Database),
-    /// The next write opens it again, in case there is room by then.
-    Full,
+    /// It is not made yet, or the disk was full. The next write opens it.
+    Closed,
     /// After a failed fsync the system's cache may show what the disk lacks, so nothing more is built on it.
     Broken(String),
 }
@@ -59,7 +65,13 @@ pub(super) fn initialize(database: redb::Database) -> Result<(), redb::Error> {
 
 impl Database {
     pub fn open(opener: Opener) -> Result<(Database, Contents, Notes), String> {
-        let database = opener(&builder()).map_err(|error| unreadable(error.into()))?;
+        let database = match opener(&builder(), IfMissing::Fail) {
+            // Making it takes a dozen fsyncs, which a start under envtest should not wait for.
+            Err(redb::Error::Io(error)) if error.kind() == ErrorKind::NotFound => {
+                return Ok((Database { opener, state: State::Closed, revision: 0 }, Contents::default(), Notes::new()));
+            }
+            opened => opened.map_err(unreadable)?,
+        };
         let notes = read_notes(&database).map_err(unreadable)?;
         format::check_version(notes.get(format::VERSION_NOTE).map_or("unknown", String::as_str))?;
         let contents = read_contents(&database).map_err(unreadable)?;
@@ -70,9 +82,9 @@ impl Database {
         if rows.objects.is_empty() && rows.claims.is_empty() && rows.notes.is_empty() {
             return Ok(());
         }
-        let database = match std::mem::replace(&mut self.state, State::Full) {
+        let database = match std::mem::replace(&mut self.state, State::Closed) {
             State::Open(database) => Ok(database),
-            State::Full => self.reopen(),
+            State::Closed => self.reopen(),
             State::Broken(cause) => return Err(self.give_up(cause)),
         };
         match database.and_then(|database| write(&database, rows).map(|()| database)) {
@@ -81,7 +93,8 @@ impl Database {
                 Ok(())
             }
             Err(redb::Error::Io(error)) if is_full(&error) => Err(format!("is full: {error}")),
-            Err(error) => Err(self.give_up(format!("takes no more writes until towtank starts again: {error}"))),
+            Err(error) => Err(self
+                .give_up(format!("cannot be written, and takes no more writes until towtank starts again: {error}"))),
         }
     }
 
@@ -97,7 +110,7 @@ impl Database {
     }
 
     fn reopen(&self) -> Result<redb::Database, redb::Error> {
-        let database = (self.opener)(&builder())?;
+        let database = (self.opener)(&builder(), IfMissing::Create)?;
         if read_revision(&database)? != self.revision {
             return Err(std::io::Error::other("a write that was reported as failed has reached the disk").into());
         }

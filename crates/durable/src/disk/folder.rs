@@ -6,7 +6,7 @@ use std::path::Path;
 
 use redb::backends::FileBackend;
 
-use super::database::{self, Opener};
+use super::database::{self, IfMissing, Opener};
 
 pub(super) const FILE: &str = "cluster.redb";
 
@@ -21,13 +21,13 @@ pub(super) fn opener(folder: &Path) -> Result<Opener, String> {
     if folder.join("member").is_dir() {
         return Err("holds etcd's data, which towtank cannot read".into());
     }
-    let file = folder.join(FILE);
-    if !file.try_exists().map_err(|error| format!("cannot be opened: {error}"))? {
-        create(folder, &file).map_err(|error| format!("cannot be written: {error}"))?;
-    }
-    Ok(Box::new(move |builder| {
+    let (file, folder) = (folder.join(FILE), folder.to_owned());
+    Ok(Box::new(move |builder, if_missing| {
         let _held = &lock;
-        builder.open(&file)
+        if if_missing == IfMissing::Create && !file.try_exists()? {
+            create(&folder, &file)?;
+        }
+        Ok(builder.open(&file)?)
     }))
 }
 

@@ -52,7 +52,7 @@ fn give_way() {
 impl Drive {
     fn open(&self) -> (Database, Vec<i64>) {
         let drive = self.clone();
-        let opener: Opener = Box::new(move |builder| builder.create_with_backend(drive.clone()));
+        let opener: Opener = Box::new(move |builder, _| Ok(builder.create_with_backend(drive.clone())?));
         let (database, contents, _) = Database::open(opener).unwrap();
         (database, contents.objects.iter().map(count_of).collect())
     }

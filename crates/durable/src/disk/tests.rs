@@ -85,7 +85,7 @@ impl Drive {
 
     async fn open(&self) -> Arc<Disk> {
         let drive = self.clone();
-        let opener: Opener = Box::new(move |builder| builder.create_with_backend(drive.clone()));
+        let opener: Opener = Box::new(move |builder, _| Ok(builder.create_with_backend(drive.clone())?));
         begun(Disk::open_with(Path::new("drive"), opener).await.unwrap()).await
     }
 
