@@ -210,12 +210,12 @@ async fn commits_that_wait_together_share_an_fsync() {
 
 #[tokio::test]
 async fn a_start_that_does_not_begin_changes_nothing() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = closed_folder(|_| ()).await;
     let disk = Disk::open(folder.path()).await.unwrap();
-    disk.commit(pair(0)).await.unwrap();
+    disk.commit(pair(99)).await.unwrap();
     let copy = tempfile::tempdir().unwrap();
     std::fs::copy(folder.path().join(folder::FILE), copy.path().join(folder::FILE)).unwrap();
-    assert!(has_pair(&disk, 0) && !has_pair(&Disk::open(copy.path()).await.unwrap(), 0));
+    assert!(has_pair(&disk, 99) && !has_pair(&Disk::open(copy.path()).await.unwrap(), 99));
 }
 
 async fn closed_folder(prepare: impl FnOnce(&Disk)) -> tempfile::TempDir {
