@@ -27,18 +27,12 @@ enum Cause {
     NodeIsGone,
     /// It is being deleted, and is on no Node or on one that is out of service.
     NoKubelet,
-    /// A deletion without grace marks the Pod and then removes it, and the store has failed in between.
-    HalfDeleted,
 }
 
 impl Cause {
     fn of(pod: Pod, cluster: &Mirror) -> Option<Cause> {
         let (meta, is_deleting) = (pod.meta(), pod.meta().is_deleting());
-        let is_out_of_grace = is_deleting && meta.deletion_grace_seconds() == Some(0);
-        if is_out_of_grace && meta.finalizers().len() == 0 {
-            return Some(Cause::HalfDeleted);
-        }
-        if is_out_of_grace && pod.is_terminal() {
+        if pod.is_terminal() && meta.deletion_grace_seconds() == Some(0) {
             return None;
         }
         if pod.node_name().is_empty() {

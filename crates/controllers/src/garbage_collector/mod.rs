@@ -5,12 +5,15 @@ mod owners;
 use std::collections::BTreeSet;
 
 use owners::{Owner, asks_for, is_held_for, misplaced_owner};
-use rustc_hash::FxHashSet;
-use towtank_model::{Key, Object, Part, Propagation, Resource, Str, Write};
+use rustc_hash::{FxHashMap, FxHashSet};
+use towtank_model::{Duration, Key, Object, Part, Propagation, Resource, Str, Timestamp, Write, time};
 use towtank_store::{Change, Mirror};
 
 use crate::edit::{remove_items, remove_owners, update_if_changed};
 use crate::{Context, Controller, Step};
+
+/// How long the request that marked an object has to remove it.
+const REMOVAL_PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Default)]
 pub struct GarbageCollector {
@@ -18,6 +21,8 @@ pub struct GarbageCollector {
     departed: FxHashSet<Str>,
     /// Objects with an owner that nobody can look for, until a CRD serves its kind.
     undecided: BTreeSet<Key>,
+    /// When each half-deleted object is removed.
+    removals: FxHashMap<Key, Timestamp>,
 }
 
 impl Controller for GarbageCollector {
@@ -29,12 +34,24 @@ impl Controller for GarbageCollector {
         if change.key().resource == Resource::CUSTOM_RESOURCE_DEFINITIONS {
             due.extend(std::mem::take(&mut self.undecided));
         }
+        match change.after() {
+            Some(object) => due.extend(is_half_deleted(object).then(|| object.key().clone())),
+            None => drop(self.removals.remove(change.key())),
+        }
         self.notice_as_owner(change, cluster, due);
         self.notice_as_dependent(change, cluster, due);
     }
 
     fn step(&mut self, key: &Key, context: &Context) -> Step {
         match context.cluster.get(key) {
+            Some(object) if is_half_deleted(object) => {
+                let due = *self.removals.entry(key.clone()).or_insert(time::after(context.now, REMOVAL_PATIENCE));
+                if context.now < due {
+                    Step::wake_at(due)
+                } else {
+                    Step::write(Write::delete_with(object, Some(0), Some(Propagation::Background)))
+                }
+            }
             Some(owner) if is_held_for(owner, Propagation::Orphan) => orphan_dependents(owner, context.cluster),
             Some(owner) if is_held_for(owner, Propagation::Foreground) => await_dependents(owner, context.cluster),
             Some(dependent) if !dependent.meta().is_deleting() => Step {
@@ -118,6 +135,14 @@ impl GarbageCollector {
         let asked = [Propagation::Orphan, Propagation::Foreground].into_iter().find(|way| asks_for(dependent, *way));
         Step::write(Write::delete_with(dependent, None, asked.or(Some(Propagation::Background))))
     }
+}
+
+/// A deletion may mark an object and then remove it, in two commits, and the store can fail the second.
+fn is_half_deleted(object: &Object) -> bool {
+    let meta = object.meta();
+    let is_out_of_grace = meta.deletion_grace_seconds() == Some(0) && meta.is_deleting();
+    // A Namespace has finalizers in its spec too.
+    is_out_of_grace && meta.finalizers().len() == 0 && *object.resource() != Resource::NAMESPACES
 }
 
 fn is_held(object: &Object) -> bool {
