@@ -26,7 +26,7 @@ use plan::{NAMESPACE, Plan, ZONES, node, object};
 use towtank_api::Effects;
 use towtank_autoscaler::ProviderOrder;
 use towtank_controllers::Outage;
-use towtank_model::{Duration, Key, Object, Resource, Seed, Timestamp, value};
+use towtank_model::{Duration, Object, Resource, Seed, Timestamp, value};
 use towtank_store::Change;
 use world::World;
 
@@ -127,11 +127,14 @@ fn check_nothing_was_missed(world: &mut World) {
     let settled = world.journal.len();
     world.act(Act::HandOver);
     world.run_for(Duration::from_mins(6));
-    // They report their status, and work out hints that the old ones kept as good enough.
-    let is_excused = |key: &Key| {
-        key.namespace == "kube-system" || [Resource::EVENTS, Resource::ENDPOINT_SLICES].contains(&key.resource)
+    // They report their status, work out hints that were good enough, and say anew why a Pod is still pending.
+    let is_excused = |change: &Change| {
+        let (key, is_edit) = (change.key(), matches!(change, Change::Modified { .. }));
+        key.namespace == "kube-system"
+            || [Resource::EVENTS, Resource::ENDPOINT_SLICES].contains(&key.resource)
+            || (is_edit && world.checker.pending_pods().any(|pod| pod.uid() == change.object().uid()))
     };
-    let missed = world.journal[settled..].iter().map(|(_, change)| change).find(|change| !is_excused(change.key()));
+    let missed = world.journal[settled..].iter().map(|(_, change)| change).find(|change| !is_excused(change));
     assert_eq!(missed.map(trace::line), None, "new components found work in a settled cluster");
 }
 
