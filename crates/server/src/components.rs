@@ -1,5 +1,6 @@
 //! The task that owns the engine.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Wake, Waker};
@@ -125,8 +126,10 @@ impl Components {
     /// engine has stopped.
     pub async fn ask<T: Send + 'static>(&self, question: impl FnOnce(&Engine) -> T + Send + 'static) -> Option<T> {
         let (answer, answered) = oneshot::channel();
-        self.messages.send(Message::Ask(Box::new(move |engine| drop(answer.send(question(engine)))))).await.ok()?;
-        answered.await.ok()
+        // A question only reads, so its panic is the asker's alone.
+        let guarded = move |engine: &Engine| drop(answer.send(catch_unwind(AssertUnwindSafe(|| question(engine)))));
+        self.messages.send(Message::Ask(Box::new(guarded))).await.ok()?;
+        Some(answered.await.ok()?.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 }
 
@@ -141,12 +144,12 @@ async fn drive(mut cast: Cast, mut inbox: mpsc::Receiver<Message>) {
                 Message::Ask(question) => asked.push(question),
                 Message::Settle(answer) => settling.push(answer),
                 Message::Restart(next) => {
-                    drop(engine);
+                    engine.finish().await;
                     cast.selection = next.await;
                     engine = cast.engine();
                 }
                 Message::Elected(api) => {
-                    drop(engine);
+                    engine.finish().await;
                     cast.elected = api;
                     engine = cast.engine();
                 }
@@ -168,5 +171,19 @@ async fn drive(mut cast: Cast, mut inbox: mpsc::Receiver<Message>) {
             () = tokio::time::sleep(remaining.min(LONGEST_SLEEP)), if wake_at.is_some() => {}
             Some(message) = inbox.recv() => received = Some(message),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Options, Server};
+
+    #[tokio::test]
+    async fn a_question_that_panics_fails_its_asker_and_the_engine_goes_on() {
+        let running = Server::bind(Options::default()).await.unwrap().start().await.unwrap();
+        let (asker, components) = (running.controls().components.clone(), &running.controls().components);
+        let asked = tokio::spawn(async move { asker.ask(|_| -> () { panic!("on purpose") }).await });
+        assert!(asked.await.unwrap_err().is_panic());
+        assert_eq!(components.ask(|_| 1).await, Some(1));
     }
 }
