@@ -61,7 +61,11 @@ impl ClusterBuilder {
         ClusterBuilder { start: Some(time.into()), ..self }
     }
 
-    /// Needs a Tokio runtime, for the client. The cluster has threads of its own.
+    /// Starts the cluster. The client needs a Tokio runtime; the cluster has threads of its own.
+    ///
+    /// # Errors
+    ///
+    /// If a component or a controller is unknown or would not run, or if no port can be bound.
     pub async fn start(self) -> Result<Cluster, Error> {
         let (running, kubeconfig) = on_own_threads(self.serve()).await?;
         let mut config =
@@ -114,6 +118,10 @@ impl Cluster {
 
     /// Loads a file or a folder of manifests or exports, as `up -f` does, and settles. Returns the summary that `up`
     /// prints, which names whatever was left out.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be read or a manifest is refused. What was loaded before the refusal stays.
     pub async fn load(&self, path: impl Into<PathBuf>) -> Result<String, Error> {
         let (path, controls) = (path.into(), self.controls.clone());
         on_own_threads(async move {
@@ -130,6 +138,8 @@ impl Cluster {
     }
 
     /// Moves the cluster's clock forward. Whatever falls due on the way happens in order, at its own time.
+    ///
+    /// The clock is the cluster's alone: your operator's timers do not move.
     pub async fn advance(&self, span: Duration) {
         self.controls.advance(span.try_into().unwrap_or(towtank_model::Duration::MAX)).await;
     }
@@ -140,6 +150,10 @@ impl Cluster {
     }
 
     /// What `towtank why KIND/NAME -n NAMESPACE` prints, such as why a Pod is pending.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such object, or no component has anything to say about it.
     pub async fn why(&self, namespace: &str, kind: &str, name: &str) -> Result<String, Error> {
         Ok(self.controls.why(namespace, kind, name).await?)
     }

@@ -3,7 +3,7 @@
 //! [`Cluster`] is a whole control plane for a Rust test.
 //! [`Recorder`] records Kubernetes Events in any cluster, and is safe to use while it shuts down.
 
-#![warn(missing_docs)]
+#![deny(missing_docs)]
 
 mod cluster;
 mod recorder;
