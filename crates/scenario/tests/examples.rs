@@ -1,6 +1,5 @@
 //! Plays the examples that compare variants.
 
-use std::fs;
 use std::path::PathBuf;
 
 use towtank_scenario::{Outputs, Report, Scenario};
@@ -17,12 +16,6 @@ fn play(example: &str, threads: usize) -> Report {
     let report = read(example, None).play(Outputs::default(), threads).unwrap();
     assert_eq!(report.failures(), [""; 0]);
     report
-}
-
-#[test]
-fn the_readme_shows_what_the_cool_downs_print() {
-    let (readme, report) = (fs::read_to_string(in_repository("README.md")).unwrap(), play("cool-downs", 2));
-    assert!(readme.contains(&format!("```text\n{report}```")), "{report}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Plays the same scripts on the real control plane and on towtank, and holds both to the real one's transcripts.
 //!
-//! docs/testing.md describes the scripts and the modes.
+//! docs/testing/differential.md describes the scripts and the modes.
 
 mod api;
 mod cleanup;

@@ -1,4 +1,5 @@
-//! Sends the same requests to kube-apiserver and to towtank, and says where the answers differ. See docs/testing.md.
+//! Sends the same requests to kube-apiserver and to towtank, and says where the answers differ.
+//! See docs/testing/agreement.md.
 
 mod case;
 mod compare;
