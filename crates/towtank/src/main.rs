@@ -3,6 +3,7 @@
 mod commands;
 mod kubeconfig;
 mod logging;
+mod output;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -45,6 +46,8 @@ enum Command {
     Restore(commands::outage::Arguments),
     /// Fill a folder so that envtest suites run on towtank
     Envtest(envtest::Arguments),
+    /// Write the files of an example into ./examples, or list the examples
+    Example(commands::example::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -56,7 +59,7 @@ fn main() -> ExitCode {
         .map_err(anyhow::Error::from)
         .and_then(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        output::remark(format_args!("error: {error:#}"));
         ExitCode::from(TROUBLE)
     })
 }
@@ -83,5 +86,6 @@ fn run_command() -> anyhow::Result<ExitCode> {
         Command::Fail(arguments) => commands::outage::run(arguments, true),
         Command::Restore(arguments) => commands::outage::run(arguments, false),
         Command::Envtest(arguments) => envtest::run(arguments),
+        Command::Example(arguments) => commands::example::run(arguments),
     }
 }

@@ -3,6 +3,7 @@ mod audit;
 mod autoscaler_flags;
 mod client;
 pub mod envtest;
+pub mod example;
 mod feature_gates;
 mod feed;
 pub mod fit;
