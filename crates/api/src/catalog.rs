@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rustc_hash::FxHashMap;
+use towtank_model::names::split_api_version;
 use towtank_model::schema::{GroupVersionFacts, ResourceFacts, Type, facts};
 use towtank_model::views::Condition;
 use towtank_model::{Object, Resource, Revision, Str, Value};
@@ -70,11 +71,6 @@ pub struct Custom {
     pub(crate) conversion: Option<Arc<Webhook>>,
 }
 
-/// The group and the version of an `apiVersion`. The core group is empty.
-pub fn split_api_version(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
-}
-
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
     Alpha,
@@ -119,8 +115,7 @@ impl Catalog {
     /// A definition that has not changed keeps its compiled schemas.
     pub(crate) fn with_definitions(&self, definitions: &Snapshot, revision: Revision) -> Catalog {
         let mut group_versions = Catalog::built_in().group_versions;
-        let is_established =
-            |definition: &&Object| Condition::of(definition.tree(), "Established").is_some_and(Condition::is_true);
+        let is_established = |definition: &&Object| Condition::holds(definition.tree(), "Established");
         for definition in definitions.list("").filter(is_established) {
             for served in self.versions_of(definition) {
                 match group_versions.iter_mut().find(|known| known.api_version == served.api_version) {

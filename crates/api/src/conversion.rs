@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use towtank_model::{ApiError, Object, Reason, Seed, Value, value};
+use towtank_model::{ApiError, Object, Reason, Seed, Value, aggregate, value};
 use towtank_store::Change;
 
 use crate::catalog::Served;
@@ -166,5 +166,5 @@ fn check_texts(field: &str, given: &Value) -> Result<(), String> {
         ));
     }
     let faults = kinds::label_and_annotation_faults(&value!({"metadata": {field: given}}));
-    if faults.is_empty() { Ok(()) } else { Err(crate::admission::aggregate(faults.iter().map(kinds::fault_line))) }
+    if faults.is_empty() { Ok(()) } else { Err(aggregate(faults.iter().map(kinds::fault_line))) }
 }

@@ -1,8 +1,7 @@
 //! Which built-in resources clients see: kube-apiserver's `--runtime-config`.
 
+use towtank_model::names::split_api_version;
 use towtank_model::schema::facts;
-
-use crate::catalog::split_api_version;
 
 /// kube-apiserver has these groups too, with every version off by default.
 const UNSERVED_GROUPS: [&str; 3] = ["extensions", "internal.apiserver.k8s.io", "storagemigration.k8s.io"];

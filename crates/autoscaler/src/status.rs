@@ -105,8 +105,6 @@ impl Status {
         let status = value!({
             "time": go_time(clock.now), "autoscalerStatus": "Running", "clusterWide": tree(0, None), "nodeGroups": groups,
         });
-        let mut text = Vec::new();
-        yaml::encode(&status, &mut text);
-        Some(Action::Publish { status: String::from_utf8_lossy(&text).into_owned(), time: clock.now })
+        Some(Action::Publish { status: yaml::to_text(&status), time: clock.now })
     }
 }

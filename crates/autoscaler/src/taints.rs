@@ -1,6 +1,9 @@
 //! The taints that the autoscaler sets, and those that it looks past.
 
-use towtank_model::views::{Node, Taint};
+use towtank_model::views::{
+    CORDON_TAINT, DISK_PRESSURE_TAINT, MEMORY_PRESSURE_TAINT, NO_NETWORK_TAINT, NOT_READY_TAINT, Node,
+    PID_PRESSURE_TAINT, Taint, UNREACHABLE_TAINT,
+};
 use towtank_model::{Timestamp, Value, value};
 
 use crate::Flags;
@@ -12,13 +15,13 @@ pub const SOFT: &str = "DeletionCandidateOfClusterAutoscaler";
 const PASSING: [&str; 13] = [
     HARD,
     SOFT,
-    "node.kubernetes.io/not-ready",
-    "node.kubernetes.io/unreachable",
-    "node.kubernetes.io/unschedulable",
-    "node.kubernetes.io/memory-pressure",
-    "node.kubernetes.io/disk-pressure",
-    "node.kubernetes.io/network-unavailable",
-    "node.kubernetes.io/pid-pressure",
+    NOT_READY_TAINT,
+    UNREACHABLE_TAINT,
+    CORDON_TAINT,
+    MEMORY_PRESSURE_TAINT,
+    DISK_PRESSURE_TAINT,
+    NO_NETWORK_TAINT,
+    PID_PRESSURE_TAINT,
     "node.cloudprovider.kubernetes.io/uninitialized",
     "node.cloudprovider.kubernetes.io/shutdown",
     "cloud.google.com/impending-node-termination",

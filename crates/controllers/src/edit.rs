@@ -38,3 +38,12 @@ pub fn mark_disrupted(pod: &mut Value, reason: &str, message: &str, now: Timesta
 pub fn remove_owners(tree: &mut Value, is_unwanted: impl Fn(&str) -> bool) {
     remove_items(&mut tree["metadata"], "ownerReferences", |owner| is_unwanted(owner["uid"].text()));
 }
+
+pub fn remove_finalizer(tree: &mut Value, finalizer: &str) {
+    remove_items(&mut tree["metadata"], "finalizers", |held| *held == finalizer);
+}
+
+/// The write that lets go of an object.
+pub fn release(object: &Object, finalizer: &str) -> Write {
+    Write::update(object, Part::Main, |tree| remove_finalizer(tree, finalizer))
+}

@@ -1,14 +1,11 @@
 //! The ControllerRevisions in which a DaemonSet or a StatefulSet keeps its templates.
 
-use towtank_model::views::Read;
+use towtank_model::views::{REVISION_LABEL, Read};
 use towtank_model::{Key, Object, Part, Resource, Value, Write, value};
 use towtank_store::{Change, Mirror};
 
 use crate::edit::set_or_omit;
 use crate::workload::{Claims, Member, controller_reference, template_hash};
-
-/// The label that ties a Pod to its revision.
-pub const REVISION_LABEL: &str = "controller-revision-hash";
 
 /// Leaves room for a hash within the longest name.
 const LONGEST_STEM: usize = 242;

@@ -8,7 +8,7 @@ use towtank_model::{Duration, Key, Object, Part, Resource, Str, Timestamp, Value
 use towtank_store::{Change, Mirror};
 
 use crate::edit::{mark_disrupted, set_or_omit};
-use crate::nodes::{alters, is_arrival, node_of};
+use crate::nodes::{is_arrival, node_of};
 use crate::{Context, Controller, Step};
 
 /// On an imported Pod whose Node the export left out. That Node is taken to exist until it does, or until the
@@ -85,14 +85,14 @@ impl Controller for PodGarbageCollector {
 
     fn notice(&mut self, change: &Change, cluster: &Mirror, due: &mut Vec<Key>) {
         let key = change.key();
-        if key.resource == Resource::NODES && alters(change, |node| is_out_of_service(node.view())) {
+        if key.resource == Resource::NODES && change.alters(|node| is_out_of_service(node.view())) {
             due.extend(cluster.pods_on(&key.name).map(|pod| pod.key().clone()));
         } else if key.resource == Resource::PODS {
             self.count_ended(change, due);
             let pod: Pod = change.object().view();
             let is_suspect = is_arrival(change)
                 || pod.meta().is_deleting()
-                || alters(change, |pod| pod.meta().annotations().contains(ABSENT_NODE_ANNOTATION));
+                || change.alters(|pod| pod.meta().annotations().contains(ABSENT_NODE_ANNOTATION));
             if change.after().is_none() {
                 self.deadlines.remove(key);
             } else if is_suspect && Cause::of(pod, cluster).is_some() {

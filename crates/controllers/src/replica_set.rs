@@ -171,7 +171,6 @@ impl Census {
     }
 }
 
-/// The first message stays: later ones differ only in a generated name.
 /// The answer to `why`.
 #[derive(Serialize)]
 struct Headcount<'a> {
@@ -198,6 +197,7 @@ impl fmt::Display for Headcount<'_> {
     }
 }
 
+/// The first message stays: later ones differ only in a generated name.
 fn report_failure(tree: &mut Value, refused: &Write, message: &str, now: Timestamp) {
     if Condition::of(tree, REPLICA_FAILURE).is_none() {
         let reason = if matches!(refused, Write::Create { .. }) { "FailedCreate" } else { "FailedDelete" };

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
+use towtank_model::names::split_api_version;
 use towtank_model::quota::{Quota, stops_counting_at};
 use towtank_model::schema::facts;
-use towtank_model::{Key, Map, Object, Part, Quantity, Resource, Str, Timestamp};
+use towtank_model::{Key, Map, Multimap, Object, Part, Quantity, Resource, Str, Timestamp};
 use towtank_store::{Change, Mirror};
 
 use crate::edit::{set_or_omit, update_if_changed};
@@ -35,10 +36,8 @@ impl Controller for ResourceQuotas {
             due.extend(self.ledgers.drain().flat_map(|(_, ledgers)| ledgers.into_keys()).collect::<BTreeSet<_>>());
         }
         if key.resource == Resource::RESOURCE_QUOTAS {
-            let [before, after] = [change.before(), change.after()].map(|quota| Some(&quota?.tree()["spec"]));
-            let is_emptied = |ledgers: &mut BTreeMap<_, _>| ledgers.remove(key).is_some() && ledgers.is_empty();
-            if before != after && self.ledgers.get_mut(&key.namespace).is_some_and(is_emptied) {
-                self.ledgers.remove(&key.namespace);
+            if change.alters(|quota| &quota.tree()["spec"]) {
+                self.ledgers.remove_from(&key.namespace, |ledgers| ledgers.remove(key));
             }
             due.push(key.clone());
         }
@@ -118,7 +117,7 @@ fn add<'a>(sums: &mut BTreeMap<Str, Quantity>, amounts: impl IntoIterator<Item =
 
 /// Whether the resource is served, and its objects are kept in namespaces.
 fn is_countable(resource: &Resource, cluster: &Mirror) -> bool {
-    let in_group = |version: &str| version.split_once('/').map_or("", |(group, _)| group) == resource.group();
+    let in_group = |version: &str| split_api_version(version).0 == resource.group();
     let versions = facts().group_versions.iter().filter(|version| in_group(version.api_version));
     let definition = cluster.get(&Resource::CUSTOM_RESOURCE_DEFINITIONS.key("", resource.as_str()));
     definition.is_some_and(|definition| definition.tree()["spec"]["scope"] == "Namespaced")

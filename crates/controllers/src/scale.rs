@@ -1,7 +1,15 @@
 //! Where a kind keeps what its `scale` subresource shows.
 
-use towtank_model::{Resource, Value};
+use towtank_model::Resource;
 use towtank_store::Mirror;
+
+/// The group, the kind and the resource of each built-in kind that can be scaled.
+pub static SCALABLE: [(&str, &str, Resource); 4] = [
+    ("apps", "Deployment", Resource::DEPLOYMENTS),
+    ("apps", "ReplicaSet", Resource::REPLICA_SETS),
+    ("apps", "StatefulSet", Resource::STATEFUL_SETS),
+    ("", "ReplicationController", Resource::REPLICATION_CONTROLLERS),
+];
 
 /// Each is like `.spec.replicas`.
 #[derive(Clone, Copy)]
@@ -14,9 +22,7 @@ pub struct ScalePaths<'a> {
 impl<'a> ScalePaths<'a> {
     /// `None` for a kind that cannot be scaled.
     pub fn of(resource: &Resource, cluster: &'a Mirror) -> Option<ScalePaths<'a>> {
-        const BUILT_IN: [Resource; 4] =
-            [Resource::DEPLOYMENTS, Resource::REPLICA_SETS, Resource::REPLICATION_CONTROLLERS, Resource::STATEFUL_SETS];
-        if { BUILT_IN }.contains(resource) {
+        if SCALABLE.iter().any(|(.., scalable)| scalable == resource) {
             return Some(ScalePaths {
                 desired: ".spec.replicas",
                 present: ".status.replicas",
@@ -34,8 +40,4 @@ impl<'a> ScalePaths<'a> {
             selector: scale["labelSelectorPath"].as_str(),
         })
     }
-}
-
-pub fn at<'a>(tree: &'a Value, path: &str) -> &'a Value {
-    path.split('.').skip(1).fold(tree, |value, field| &value[field])
 }

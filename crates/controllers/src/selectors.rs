@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use towtank_model::selector::{LabelSelector, Operator};
-use towtank_model::{Key, Object, Str};
+use towtank_model::{Key, Multimap, Object, Str};
 
 /// A namespace, and a label of which a selector accepts this value among few; `None` for the other selectors.
 type Anchor = (Str, Option<(Str, Str)>);
@@ -46,9 +46,7 @@ impl Selectors {
     pub fn remove(&mut self, owner: &Key) {
         let Some(selector) = self.by_owner.remove(owner) else { return };
         for anchor in possible_anchors(&owner.namespace, &selector).into_iter().flatten() {
-            if self.anchored.get_mut(&anchor).is_some_and(|owners| owners.remove(owner) && owners.is_empty()) {
-                self.anchored.remove(&anchor);
-            }
+            self.anchored.remove_from(&anchor, |owners| owners.remove(owner));
         }
     }
 

@@ -9,7 +9,7 @@ use towtank_model::{ApiError, Duration, Key, Object, Part, Resource, Str, Timest
 use towtank_store::{Change, Mirror};
 
 use crate::edit::mark_disrupted;
-use crate::nodes::{alters, is_about_readiness, is_arrival, is_left_as_exported, node_of};
+use crate::nodes::{is_about_readiness, is_arrival, is_left_as_exported, node_of};
 use crate::{Context, Controller, Event, Explanation, Step};
 
 const REASON: &str = "DeletionByTaintManager";
@@ -27,7 +27,7 @@ fn evicting_taints(node: Node<'_>) -> impl Iterator<Item = Taint<'_>> {
 }
 
 fn is_evicted(pod: Pod) -> bool {
-    pod.meta().is_deleting() && Condition::of(pod.0, DISRUPTION_TARGET).is_some_and(Condition::is_true)
+    pod.meta().is_deleting() && Condition::holds(pod.0, DISRUPTION_TARGET)
 }
 
 /// The taint that the Pod bears for the shortest time, and that time. `None` if it may stay for good.
@@ -59,7 +59,7 @@ impl Controller for TaintEviction {
             let was_tainted = self.tainted_nodes.remove(&key.name);
             self.tainted_nodes.extend(is_tainted.then(|| key.name.clone()));
             let taints = |node| evicting_taints(Object::view(node)).map(|taint| taint.0).collect::<Vec<_>>();
-            if (is_tainted || was_tainted) && alters(change, taints) {
+            if (is_tainted || was_tainted) && change.alters(taints) {
                 due.extend(cluster.pods_on(&key.name).map(|pod| pod.key().clone()));
             }
         } else if key.resource == Resource::PODS {
@@ -67,7 +67,7 @@ impl Controller for TaintEviction {
                 self.deadlines.remove(key);
             }
             if self.tainted_nodes.contains(change.object().view::<Pod>().node_name())
-                && (is_arrival(change) || alters(change, |pod| &pod.tree()["spec"]["tolerations"]))
+                && (is_arrival(change) || change.alters(|pod| &pod.tree()["spec"]["tolerations"]))
             {
                 due.push(key.clone());
             }

@@ -112,12 +112,7 @@ impl ApiError {
 
     /// A 422 that lists every bad field.
     pub fn invalid(group: &str, kind: &str, name: &str, causes: &[Cause]) -> ApiError {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let lines: Vec<String> = (causes.iter())
-            .filter(|cause| seen.insert((&cause.field, &cause.message)))
-            .map(|cause| format!("{}: {}", cause.field, cause.message))
-            .collect();
-        let list = if let [only] = &lines[..] { only.clone() } else { format!("[{}]", lines.join(", ")) };
+        let list = aggregate(causes.iter().map(|cause| format!("{}: {}", cause.field, cause.message)));
         let dot = if group.is_empty() { "" } else { "." };
         let message = format!("{kind}{dot}{group} {name:?} is invalid: {list}");
         let details = without_blanks(value!({"name": name, "group": group, "kind": kind}));
@@ -168,4 +163,11 @@ impl ApiError {
 fn without_blanks(mut map: Value) -> Value {
     map.entries_mut().retain(|_, value| !value.is_zero());
     map
+}
+
+/// Several causes of one refusal, as Kubernetes lists them.
+pub fn aggregate(causes: impl IntoIterator<Item = String>) -> String {
+    let mut seen = rustc_hash::FxHashSet::default();
+    let distinct: Vec<String> = causes.into_iter().filter(|cause| seen.insert(cause.clone())).collect();
+    if let [only] = &distinct[..] { only.clone() } else { format!("[{}]", distinct.join(", ")) }
 }

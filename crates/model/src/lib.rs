@@ -8,6 +8,7 @@ pub mod cron;
 mod error;
 mod indexes;
 pub mod json_path;
+mod multimap;
 pub mod names;
 mod object;
 pub mod outbound;
@@ -25,8 +26,9 @@ pub mod views;
 pub mod volumes;
 mod write;
 
-pub use error::{ApiError, Cause, Reason};
+pub use error::{ApiError, Cause, Reason, aggregate};
 pub use indexes::Indexes;
+pub use multimap::Multimap;
 pub use object::{Key, Object, Resource, Revision};
 pub use quantity::{Quantity, QuantityError};
 pub use random::Seed;

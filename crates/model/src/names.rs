@@ -149,3 +149,8 @@ pub fn go_bool(text: &str) -> Option<bool> {
         _ => None,
     }
 }
+
+/// The group and the version of an `apiVersion`. The core group is empty.
+pub fn split_api_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}

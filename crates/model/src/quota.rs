@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use crate::resources::{is_extended, is_huge_pages, pod_limit, quality_of_service, sum_requests};
 use crate::selector::Requirement;
-use crate::views::storage::Claim;
+use crate::views::storage::{Claim, attributes_classes};
 use crate::views::{Pod, Read};
 use crate::{Duration, Quantity, Resource, Str, Timestamp, Value, time, value};
 
@@ -128,16 +128,11 @@ pub fn stops_counting_at(pod: Pod) -> Option<Timestamp> {
 }
 
 fn is_in_scope(scope: &Requirement, resource: &Resource, tree: &Value) -> bool {
-    let (spec, status) = (&tree["spec"], &tree["status"]);
+    let spec = &tree["spec"];
     match scope.key.as_str() {
         "VolumeAttributesClass" if *resource == Resource::PERSISTENT_VOLUME_CLAIMS => {
-            let classes = [
-                &spec["volumeAttributesClassName"],
-                &status["currentVolumeAttributesClassName"],
-                &status["modifyVolumeStatus"]["targetVolumeAttributesClassName"],
-            ];
-            let mut named = classes.into_iter().filter(|class| !class.is_zero()).peekable();
-            if named.peek().is_none() { scope.accepts(None) } else { named.any(|class| scope.accepts(class.as_str())) }
+            let mut named = attributes_classes(tree).peekable();
+            if named.peek().is_none() { scope.accepts(None) } else { named.any(|class| scope.accepts(Some(class))) }
         }
         _ if *resource != Resource::PODS => false,
         "Terminating" => !spec["activeDeadlineSeconds"].is_null(),

@@ -76,10 +76,7 @@ impl Reservations {
         let pods: Vec<&Key> = if key.resource == Resource::NODES && change.after().is_none() {
             self.by_pod.iter().filter(|(_, reservation)| reservation.node == key.name).map(|(pod, _)| pod).collect()
         } else if key.resource == Resource::PERSISTENT_VOLUMES {
-            let claims = [change.before(), change.after()]
-                .into_iter()
-                .flatten()
-                .filter_map(|volume| volume.view::<Volume>().claim());
+            let claims = change.sides().filter_map(|volume| volume.view::<Volume>().claim());
             claims.filter_map(|claim| self.by_claim.get(&claim)).flatten().collect()
         } else {
             self.by_claim.get(key).into_iter().flatten().collect()

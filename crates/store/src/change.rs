@@ -41,6 +41,16 @@ impl Change {
         }
     }
 
+    /// The object before and after, as far as it existed.
+    pub fn sides(&self) -> impl Iterator<Item = &Object> {
+        self.before().into_iter().chain(self.after())
+    }
+
+    /// Whether `aspect` sees a difference. An arrival and a removal always make one.
+    pub fn alters<'a, T: PartialEq>(&'a self, aspect: impl Fn(&'a Object) -> T) -> bool {
+        self.before().map(&aspect) != self.after().map(&aspect)
+    }
+
     pub fn key(&self) -> &Key {
         self.object().key()
     }

@@ -5,12 +5,11 @@ use std::fmt;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use towtank_model::{Key, Object, Resource, Revision, Str, Value};
+use towtank_model::{Key, Multimap, Object, Resource, Revision, Str, Value, aggregate};
 use towtank_store::Store;
 
 use super::{UserInfo, account_name};
 use crate::Api;
-use crate::admission::aggregate;
 
 /// Catches up with the store when it is asked, so a cluster that only masters use never builds it.
 #[derive(Default)]
@@ -53,11 +52,7 @@ impl Index {
 
     fn remove(&mut self, binding: &Object) {
         for name in subjects(binding).iter().map(|subject| subject_name(subject, binding)) {
-            let Some(bindings) = self.by_subject.get_mut(&name) else { continue };
-            bindings.remove(binding.key());
-            if bindings.is_empty() {
-                self.by_subject.remove(&name);
-            }
+            self.by_subject.remove_from(&name, |bindings| bindings.remove(binding.key()));
         }
     }
 

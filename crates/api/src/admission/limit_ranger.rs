@@ -2,9 +2,9 @@
 
 use towtank_model::resources::containers_total;
 use towtank_model::views::Read;
-use towtank_model::{ApiError, Map, Part, Quantity, Resource, Value, value};
+use towtank_model::{ApiError, Map, Part, Quantity, Resource, Value, aggregate, value};
 
-use super::{Action, Attributes, Plugin, aggregate};
+use super::{Action, Attributes, Plugin};
 use crate::Request;
 
 const ANNOTATION: &str = "kubernetes.io/limit-ranger";

@@ -130,13 +130,6 @@ impl Admission {
     }
 }
 
-/// Several causes of one refusal, as Kubernetes lists them.
-pub(crate) fn aggregate(causes: impl IntoIterator<Item = String>) -> String {
-    let mut seen = rustc_hash::FxHashSet::default();
-    let distinct: Vec<String> = causes.into_iter().filter(|cause| seen.insert(cause.clone())).collect();
-    if let [only] = &distinct[..] { only.clone() } else { format!("[{}]", distinct.join(", ")) }
-}
-
 impl Attributes<'_> {
     fn creates(&self, resource: &Resource) -> bool {
         matches!(self.action, Action::Create) && self.key.resource == *resource

@@ -2,22 +2,19 @@
 
 use std::sync::LazyLock;
 
-use towtank_model::views::{Node, Pod};
+use towtank_model::views::{NOT_READY_TAINT, Node, Pod, UNREACHABLE_TAINT};
 use towtank_model::{ApiError, Resource, Value, value};
 
 use super::{Attributes, Plugin};
-
-const NOT_READY: &str = "node.kubernetes.io/not-ready";
-const UNREACHABLE: &str = "node.kubernetes.io/unreachable";
 
 pub(super) struct TaintNodesByCondition;
 
 impl Plugin for TaintNodesByCondition {
     fn mutate(&self, attributes: &Attributes, tree: &mut Value) -> Result<(), ApiError> {
         if attributes.creates(&Resource::NODES)
-            && !Node(tree).taints().any(|taint| taint.key() == NOT_READY && taint.effect() == "NoSchedule")
+            && !Node(tree).taints().any(|taint| taint.key() == NOT_READY_TAINT && taint.effect() == "NoSchedule")
         {
-            tree["spec"]["taints"].items_mut().push(value!({"key": NOT_READY, "effect": "NoSchedule"}));
+            tree["spec"]["taints"].items_mut().push(value!({"key": NOT_READY_TAINT, "effect": "NoSchedule"}));
         }
         Ok(())
     }
@@ -26,7 +23,7 @@ impl Plugin for TaintNodesByCondition {
 pub(super) struct DefaultTolerationSeconds;
 
 static TOLERATIONS: LazyLock<[Value; 2]> = LazyLock::new(|| {
-    [NOT_READY, UNREACHABLE]
+    [NOT_READY_TAINT, UNREACHABLE_TAINT]
         .map(|key| value!({"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}))
 });
 

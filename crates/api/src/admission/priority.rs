@@ -64,8 +64,7 @@ fn resolve(attributes: &Attributes, spec: &mut Value) -> Result<(), String> {
     ] {
         let computed = if given.is_null() { &fallback } else { given };
         if let Some(own) = spec.get(field).filter(|own| *own != computed) {
-            let [own, computed] =
-                [own, computed].map(|value| value.as_str().map_or_else(|| value.to_string(), String::from));
+            let [own, computed] = [own, computed].map(Value::to_unquoted);
             return Err(format!(
                 "the {described} ({own}) must not be provided in pod spec; priority admission controller computed \
                  {computed} from the given PriorityClass name"

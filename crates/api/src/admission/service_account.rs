@@ -3,12 +3,12 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
-use towtank_model::views::{Container, PodSpec};
+use towtank_model::views::{Container, MIRROR_POD_ANNOTATION, PodSpec};
 use towtank_model::{ApiError, Object, Part, Reason, Resource, Seed, Value, value};
 
 use super::{Action, Attributes, Plugin};
 use crate::Request;
-use crate::kinds::{Defaults, MIRROR_POD_ANNOTATION, enforces_mountable_secrets};
+use crate::kinds::{Defaults, enforces_mountable_secrets};
 
 const VOLUME_PREFIX: &str = "kube-api-access-";
 const MOUNT_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::Ordering;
 
+use towtank_model::names::split_api_version;
 use towtank_model::{ApiError, Resource, Value};
 
 use super::{Event, ObjectReference, Stage, Trail, UserInfo};
-use crate::catalog::split_api_version;
 use crate::rest::User;
 use crate::{Api, Request, Target};
 

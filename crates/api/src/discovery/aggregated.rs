@@ -1,10 +1,11 @@
 //! The aggregated form of discovery: every resource of many groups on one page.
 
+use towtank_model::names::split_api_version;
 use towtank_model::{Value, value};
 
 use super::groups::Group;
 use super::legacy::with_aliases;
-use crate::catalog::{GroupVersion, Served, Subresource, split_api_version};
+use crate::catalog::{GroupVersion, Served, Subresource};
 
 pub fn list(groups: &[Group]) -> Value {
     let items: Value = groups.iter().map(group).collect();

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::catalog::{Catalog, GroupVersion, maturity, split_api_version};
+use towtank_model::names::split_api_version;
+
+use crate::catalog::{Catalog, GroupVersion, maturity};
 
 pub struct Group<'a> {
     pub name: &'a str,

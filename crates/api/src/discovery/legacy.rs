@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use towtank_model::names::split_api_version;
 use towtank_model::{Value, value};
 
 use super::groups::Group;
-use crate::catalog::{GroupVersion, Served, Subresource, split_api_version};
+use crate::catalog::{GroupVersion, Served, Subresource};
 
 pub fn core_versions(address: &str) -> Value {
     let addresses = value!([{"clientCIDR": "0.0.0.0/0", "serverAddress": address}]);

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use towtank_model::views::HOSTNAME_LABEL;
+use towtank_model::views::{HOSTNAME_LABEL, SLICE_MANAGER_LABEL};
 use towtank_model::{ApiError, Part, Timestamp, Value, names, value};
 
 use super::check::formats::as_one;
@@ -66,7 +66,7 @@ impl Rules for EndpointSlices {
         if old.is_null() && object["addressType"] == "FQDN" {
             object.warn("spec.addressType: FQDN endpoints are deprecated");
         }
-        if !CONTROLLERS.contains(&object["metadata"]["labels"]["endpointslice.kubernetes.io/managed-by"].text()) {
+        if !CONTROLLERS.contains(&object["metadata"]["labels"][SLICE_MANAGER_LABEL].text()) {
             object.each("endpoints", |endpoint| endpoint.each("addresses", |address| address.warn_of_odd_address()));
         }
     }

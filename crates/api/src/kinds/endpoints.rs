@@ -1,5 +1,6 @@
 //! Endpoints, the older list of a Service's addresses.
 
+use towtank_model::views::ENDPOINTS_MANAGER_LABEL;
 use towtank_model::{Timestamp, Value, names, value};
 
 use super::check::{Field, parse_address};
@@ -36,7 +37,7 @@ impl Rules for Endpoints {
     }
 
     fn warn(&self, object: Field, _old: &Value) {
-        if object["metadata"]["labels"]["endpoints.kubernetes.io/managed-by"] != "endpoint-controller" {
+        if object["metadata"]["labels"][ENDPOINTS_MANAGER_LABEL] != "endpoint-controller" {
             object.each("subsets", |subset| {
                 for list in ADDRESS_LISTS {
                     subset.each(list, |address| address.at("ip").warn_of_odd_address());

@@ -1,10 +1,11 @@
 //! The rules for any object's `metadata`.
 
+use towtank_model::names::split_api_version;
 use towtank_model::views::OwnerReference;
 use towtank_model::{Cause, Propagation, Value, names, value};
 
 use super::check::{Field, Seen, faults_of};
-use crate::catalog::{Served, split_api_version};
+use crate::catalog::Served;
 
 /// Checks the metadata of any kind, and on an update what may not change in it.
 pub(crate) fn validate_metadata(served: &Served, tree: &Value, old: Option<&Value>, faults: &mut Vec<Cause>) {

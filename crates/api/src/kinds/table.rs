@@ -100,7 +100,7 @@ pub(super) fn containers(template: &Value) -> [String; 2] {
 
 /// The text at the path `field`, if it is one of `selectable`.
 pub(super) fn select<'a>(tree: &'a Value, field: &str, selectable: &[&str]) -> Option<Cow<'a, str>> {
-    selectable.contains(&field).then(|| field.split('.').fold(tree, |value, name| &value[name]).text().into())
+    selectable.contains(&field).then(|| tree.at_path(field).text().into())
 }
 
 pub(super) fn flag(value: &Value) -> Cow<'static, str> {

@@ -1,10 +1,11 @@
 //! The schemas of custom kinds, which come from their definitions.
 
+use towtank_model::names::split_api_version;
 use towtank_model::{Value, value};
 
 use super::schemas::Schemas;
 use super::{Dialect, KIND_TAG, kind_tag};
-use crate::catalog::{Custom, Served, split_api_version};
+use crate::catalog::{Custom, Served};
 
 const PRESERVES: &str = "x-kubernetes-preserve-unknown-fields";
 

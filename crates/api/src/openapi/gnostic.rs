@@ -58,9 +58,7 @@ fn extensions(number: u32, owner: &Value, into: &mut Vec<u8>) {
 }
 
 fn any(value: &Value, into: &mut Vec<u8>) {
-    let mut text = Vec::new();
-    yaml::encode(value, &mut text);
-    put_bytes(2, text, into);
+    put_bytes(2, yaml::to_text(value), into);
 }
 
 fn path_item(item: &Value, into: &mut Vec<u8>) {

@@ -14,10 +14,11 @@ use bytes::Bytes;
 use http::request::Parts;
 use http::{Response, StatusCode, header};
 use towtank_model::codec::json;
+use towtank_model::names::split_api_version;
 use towtank_model::schema::facts;
 use towtank_model::{Map, Value, value};
 
-use crate::catalog::{Catalog, GroupVersion, Served, split_api_version};
+use crate::catalog::{Catalog, GroupVersion, Served};
 pub use crate::discovery::document::Published;
 use crate::discovery::document::{JSON, empty, fingerprint, negotiate, refusal, refuse_writes};
 use crate::discovery::release;

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use towtank_model::names::split_api_version;
 use towtank_model::{Str, Value};
 
 use super::operations::{Body, VERBS, Verb, parameter};
 use super::schemas::Schemas;
 use super::{KIND_TAG, custom, kind_tag, root};
-use crate::catalog::{Served, Subresource, split_api_version};
+use crate::catalog::{Served, Subresource};
 use crate::discovery::document::{JSON, PROTOBUF, YAML};
 
 /// kubectl sends a strategic merge patch only where it is listed. It comes last, as custom kinds lack it.

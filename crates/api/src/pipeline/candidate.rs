@@ -1,10 +1,10 @@
 //! From a request's body and the current object to the tree that the writer asks for.
 
+use towtank_model::names::split_api_version;
 use towtank_model::ownership::{self, Owns, Versions, Writer};
 use towtank_model::schema::conform;
 use towtank_model::{ApiError, Cause, Key, Object, Part, Reason, Revision, Timestamp, Value, patch};
 
-use crate::catalog::split_api_version;
 use crate::kinds::KindRules;
 use crate::{Request, Target};
 

@@ -46,8 +46,7 @@ impl Api {
             return Ok(());
         }
         let is_waiting = |definition: &&Object| {
-            definition.key() == changed.key()
-                || !Condition::of(definition.tree(), "NamesAccepted").is_some_and(Condition::is_true)
+            definition.key() == changed.key() || !Condition::holds(definition.tree(), "NamesAccepted")
         };
         for definition in self.store().snapshot(changed.resource()).list("").filter(is_waiting) {
             let tree = kinds::settled_definition(definition.tree(), &self.surroundings(request, request.seed));

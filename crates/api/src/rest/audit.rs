@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use http::request::Parts;
 use http::{HeaderName, HeaderValue};
 use percent_encoding::percent_decode_str;
+use towtank_model::names::split_api_version;
 use towtank_model::schema::conform;
 use towtank_model::{Seed, Value};
 
@@ -13,7 +14,6 @@ use super::route::{Route, Verb};
 use super::verbs::Call;
 use super::{Body, Caller, Reply, User};
 use crate::audit::{Event, Level, ObjectReference, Stage, Trail};
-use crate::catalog::split_api_version;
 use crate::{Api, FieldValidation, Patch, Request, Target};
 
 pub(super) const AUDIT_ID: HeaderName = HeaderName::from_static("audit-id");

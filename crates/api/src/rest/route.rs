@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use http::Method;
 use http::request::Parts;
 use percent_encoding::percent_decode_str;
+use towtank_model::names::split_api_version;
 use towtank_model::{ApiError, Reason, Resource, names, value};
 
 use super::options::Query;
 use crate::Target;
 use crate::api::{method_not_allowed, unknown_resource};
-use crate::catalog::{Catalog, split_api_version};
+use crate::catalog::Catalog;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Verb {

@@ -1,6 +1,7 @@
 //! Joins each HTTP verb to the pipeline.
 
 use http::request::Parts;
+use towtank_model::names::split_api_version;
 use towtank_model::schema::facts;
 use towtank_model::{ApiError, Object, Reason, Resource, Value, value};
 
@@ -10,7 +11,6 @@ use super::render::Renderer;
 use super::reply::{self, Reply};
 use super::route::{Route, Verb};
 use crate::audit::Trail;
-use crate::catalog::split_api_version;
 use crate::pipeline::check_identity;
 use crate::{Api, Deleted, Request, Saved, Target};
 

@@ -1,10 +1,10 @@
 //! What a new token says.
 
+use towtank_model::names::split_api_version;
 use towtank_model::{ApiError, Object, Resource, Str, Timestamp, Value, names, value};
 use towtank_store::Store;
 
 use crate::access::{Authentication, account_name};
-use crate::catalog::split_api_version;
 
 /// The lifetime that a Pod's own token asks for. Kubernetes stretches it to a year, for clients that never reload it.
 const PROJECTED_SECONDS: i64 = 3607;

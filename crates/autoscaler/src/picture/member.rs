@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use towtank_model::views::{Condition, Node};
+use towtank_model::views::{Condition, DISK_PRESSURE_TAINT, NO_NETWORK_TAINT, NOT_READY_TAINT, Node};
 use towtank_model::{Duration, Object, Timestamp};
 use towtank_scheduler::{Amounts, ResourceName};
 
@@ -16,9 +16,9 @@ const STARTUP_TIME: Duration = Duration::from_mins(15);
 
 /// A condition, the status that is well, and the taint that goes with any other.
 const VITAL_SIGNS: [[&str; 3]; 3] = [
-    ["Ready", "True", "node.kubernetes.io/not-ready"],
-    ["DiskPressure", "False", "node.kubernetes.io/disk-pressure"],
-    ["NetworkUnavailable", "False", "node.kubernetes.io/network-unavailable"],
+    ["Ready", "True", NOT_READY_TAINT],
+    ["DiskPressure", "False", DISK_PRESSURE_TAINT],
+    ["NetworkUnavailable", "False", NO_NETWORK_TAINT],
 ];
 
 pub struct Member {

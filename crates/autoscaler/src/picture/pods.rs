@@ -34,7 +34,7 @@ pub struct Tenant {
 impl Tenant {
     pub fn new(object: &Object, info: Arc<PodInfo>) -> Tenant {
         let (meta, annotations) = (object.meta(), object.meta().annotations());
-        let role = if annotations.contains("kubernetes.io/config.mirror") {
+        let role = if object.view::<Pod>().is_mirror() {
             Role::Mirror
         } else if meta.controller().is_some_and(|owner| owner.kind() == "DaemonSet")
             || annotations.text("cluster-autoscaler.kubernetes.io/daemonset-pod") == Some("true")
@@ -85,7 +85,7 @@ impl Applicant {
         Applicant {
             created_at: meta.created_at(),
             delay: delay.and_then(|text| time::parse_duration(text).ok()).unwrap_or_default(),
-            controller: meta.controller().map(|owner| owner.0["uid"].to_str()),
+            controller: meta.controller_uid(),
             shape: shape(tenant.object.view()),
             tenant,
         }

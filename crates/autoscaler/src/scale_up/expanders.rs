@@ -69,7 +69,7 @@ fn read_priorities(config: &Object) -> Result<Vec<(i64, Regex)>, String> {
             return Err(format!("the priority {priority} has no list"));
         }
         for pattern in patterns.items() {
-            let pattern = pattern.as_str().map_or_else(|| pattern.to_string(), str::to_owned);
+            let pattern = pattern.to_unquoted();
             rules.push((number, Regex::new(&pattern).map_err(|_| format!("{pattern:?} is not a regular expression"))?));
         }
     }

@@ -67,8 +67,8 @@ impl Controller for CronJobs {
         if key.resource == Resource::CRON_JOBS {
             self.record(change);
             due.push(key.clone());
-        } else if key.resource == Resource::JOBS && change.before().map(standing) != change.after().map(standing) {
-            let owners = change.before().into_iter().chain(change.after()).filter_map(|job| job.meta().controller());
+        } else if key.resource == Resource::JOBS && change.alters(standing) {
+            let owners = change.sides().filter_map(|job| job.meta().controller());
             for owner in owners.filter(|owner| owner.kind() == "CronJob") {
                 let owner = Resource::CRON_JOBS.key(&key.namespace, owner.name());
                 self.known.entry(owner.clone()).and_modify(|known| known.cause = Cause::OtherChange);

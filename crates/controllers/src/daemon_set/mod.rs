@@ -9,6 +9,7 @@ mod view;
 
 use std::collections::BTreeMap;
 
+use towtank_model::views::REVISION_LABEL;
 use towtank_model::{ApiError, Key, Object, Part, Resource, Write};
 use towtank_store::{Change, Mirror};
 
@@ -18,7 +19,7 @@ pub use self::placement::daemon_pod;
 use self::post::{Goal, Mark};
 use self::view::{Daemon, DaemonSet};
 use crate::edit::{set_or_omit, update_if_changed};
-use crate::history::{History, REVISION_LABEL, Revision, resembles, revision_label};
+use crate::history::{History, Revision, resembles, revision_label};
 use crate::refusals::Refusals;
 use crate::workload::{Claims, Member, announce_pod};
 use crate::{Context, Controller, Event, Explanation, Step, namespace};
@@ -151,9 +152,7 @@ impl DaemonSets {
 }
 
 fn bears_on_placement(change: &Change) -> bool {
-    let [before, after] = [change.before(), change.after()]
-        .map(|node| node.map(|node| (node.meta().labels(), &node.tree()["spec"]["taints"])));
-    before != after
+    change.alters(|node| (node.meta().labels(), &node.tree()["spec"]["taints"]))
 }
 
 fn report(set: &Object, fleet: &Fleet) -> Option<Write> {

@@ -1,5 +1,9 @@
 //! Which Nodes a DaemonSet wants, by the scheduler's own plugins, and the Pod that it makes for each.
 
+use towtank_model::views::{
+    CORDON_TAINT, DISK_PRESSURE_TAINT, MEMORY_PRESSURE_TAINT, NO_NETWORK_TAINT, NOT_READY_TAINT, PID_PRESSURE_TAINT,
+    REVISION_LABEL, UNREACHABLE_TAINT,
+};
 use towtank_model::{Object, Resource, Value, Write, value};
 use towtank_scheduler::explain::Obstacle;
 use towtank_scheduler::plugin::{Check, Context, Filter, Verdict};
@@ -8,19 +12,18 @@ use towtank_scheduler::{Census, NodeInfo, PodInfo};
 use towtank_store::Mirror;
 
 use super::view::{DaemonSet, GENERATION_LABEL};
-use crate::history::REVISION_LABEL;
 use crate::workload::create_pod;
 
 const FILTERS: [&dyn Filter; 3] = [&NodeName, &NodeAffinity, &TaintToleration];
 
-/// The taints, under `node.kubernetes.io/`, that every DaemonSet's Pod tolerates.
+/// The taints that every DaemonSet's Pod tolerates.
 const TOLERATED: [(&str, &str); 6] = [
-    ("not-ready", "NoExecute"),
-    ("unreachable", "NoExecute"),
-    ("disk-pressure", "NoSchedule"),
-    ("memory-pressure", "NoSchedule"),
-    ("pid-pressure", "NoSchedule"),
-    ("unschedulable", "NoSchedule"),
+    (NOT_READY_TAINT, "NoExecute"),
+    (UNREACHABLE_TAINT, "NoExecute"),
+    (DISK_PRESSURE_TAINT, "NoSchedule"),
+    (MEMORY_PRESSURE_TAINT, "NoSchedule"),
+    (PID_PRESSURE_TAINT, "NoSchedule"),
+    (CORDON_TAINT, "NoSchedule"),
 ];
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -48,9 +51,9 @@ impl Placement {
         let labels = &mut template["metadata"]["labels"];
         labels.set(REVISION_LABEL, hash);
         labels.set(GENERATION_LABEL, set.template_generation());
-        let network = (!template["spec"]["hostNetwork"].is_zero()).then_some(("network-unavailable", "NoSchedule"));
-        for (name, effect) in TOLERATED.into_iter().chain(network) {
-            let ours = value!({"key": format!("node.kubernetes.io/{name}"), "operator": "Exists", "effect": effect});
+        let network = (!template["spec"]["hostNetwork"].is_zero()).then_some((NO_NETWORK_TAINT, "NoSchedule"));
+        for (key, effect) in TOLERATED.into_iter().chain(network) {
+            let ours = value!({"key": key, "operator": "Exists", "effect": effect});
             tolerate(template["spec"]["tolerations"].items_mut(), ours);
         }
         template.share();

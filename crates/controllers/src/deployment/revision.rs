@@ -1,6 +1,6 @@
 //! One of a Deployment's ReplicaSets, as a step wants it to be, and the annotations that number it.
 
-use towtank_model::views::Meta;
+use towtank_model::views::{LAST_APPLIED_ANNOTATION, Meta, TEMPLATE_HASH_LABEL};
 use towtank_model::{Object, Part, Resource, Value, Write, value};
 
 use super::view::Deployment;
@@ -8,21 +8,19 @@ use crate::edit::{set_or_omit, update_if_changed};
 use crate::replica_set::ReplicaSet;
 use crate::workload::{controller_reference, template_hash};
 
-const HASH_LABEL: &str = "pod-template-hash";
-
 pub const REVISION: &str = "deployment.kubernetes.io/revision";
 pub const ROLL_BACK_TO: &str = "deprecated.deployment.rollback.to";
 const EARLIER_REVISIONS: &str = "deployment.kubernetes.io/revision-history";
 const DESIRED_REPLICAS: &str = "deployment.kubernetes.io/desired-replicas";
 const MOST_REPLICAS: &str = "deployment.kubernetes.io/max-replicas";
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 const LONGEST_HISTORY: usize = 2000;
 const LONGEST_NAME: usize = 253;
 
 /// Whether an annotation travels with a revision, between the Deployment and its ReplicaSet.
 fn travels(annotation: &str) -> bool {
-    ![REVISION, ROLL_BACK_TO, EARLIER_REVISIONS, DESIRED_REPLICAS, MOST_REPLICAS, LAST_APPLIED].contains(&annotation)
+    ![REVISION, ROLL_BACK_TO, EARLIER_REVISIONS, DESIRED_REPLICAS, MOST_REPLICAS, LAST_APPLIED_ANNOTATION]
+        .contains(&annotation)
 }
 
 pub struct Revision<'a> {
@@ -41,8 +39,8 @@ impl<'a> Revision<'a> {
         let deployment: Deployment = owner.view();
         let hash = template_hash(deployment.template(), deployment.status().collisions());
         let (mut template, mut selector) = (deployment.template().clone(), deployment.selector().clone());
-        template["metadata"]["labels"].set(HASH_LABEL, &hash);
-        selector["matchLabels"].set(HASH_LABEL, &hash);
+        template["metadata"]["labels"].set(TEMPLATE_HASH_LABEL, &hash);
+        selector["matchLabels"].set(TEMPLATE_HASH_LABEL, &hash);
         let stem: String = owner.name().chars().take(LONGEST_NAME - 1 - hash.len()).collect();
         let metadata = value!({
             "name": format!("{stem}-{hash}"),
@@ -165,7 +163,7 @@ fn copy_annotations(from: Meta, to: &mut Value) {
 
 fn unhashed(template: &Value) -> Value {
     let mut labels = template["metadata"]["labels"].clone();
-    labels.remove(HASH_LABEL);
+    labels.remove(TEMPLATE_HASH_LABEL);
     let mut template = template.clone();
     set_or_omit(&mut template["metadata"], "labels", labels);
     template

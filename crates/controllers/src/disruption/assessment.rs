@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
+use towtank_model::selector::as_go_prints;
 use towtank_model::views::Budget;
 use towtank_model::{Duration, Map, Object, Resource, Str, Timestamp, Value, time};
 
@@ -62,7 +63,7 @@ impl Assessment {
             self.rule = "neither minAvailable nor maxUnavailable".into();
             return Ok(());
         }
-        self.rule = format!("{name}: {}", amount.as_str().map_or_else(|| amount.to_string(), String::from));
+        self.rule = format!("{name}: {}", amount.to_unquoted());
         if is_maximum || amount.as_int().is_none() {
             self.expected_pods = expected_pods(covered, context.cluster, &mut self.consulted)?;
             self.unmanaged_pods = covered.by_controller.get("").map_or(0, |pods| pods.len());
@@ -132,23 +133,6 @@ impl Assessment {
         }));
         events
     }
-}
-
-fn as_go_prints(selector: &Value) -> String {
-    let labels = selector["matchLabels"].entries().iter().map(|(key, value)| format!("{key}: {},", value.text()));
-    let terms = selector["matchExpressions"].items().iter().map(|term| {
-        let values = term["values"].items().iter().map(Value::text).collect::<Vec<_>>().join(" ");
-        format!(
-            "LabelSelectorRequirement{{Key:{},Operator:{},Values:[{values}],}},",
-            term["key"].text(),
-            term["operator"].text()
-        )
-    });
-    format!(
-        "&LabelSelector{{MatchLabels:map[string]string{{{}}},MatchExpressions:[]LabelSelectorRequirement{{{}}},}}",
-        labels.collect::<String>(),
-        terms.collect::<String>()
-    )
 }
 
 impl fmt::Display for Assessment {

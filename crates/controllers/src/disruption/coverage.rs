@@ -28,7 +28,7 @@ pub fn is_healthy(pod: Pod) -> bool {
 }
 
 fn controller_uid(pod: &Object) -> Str {
-    pod.meta().controller().map(|controller| controller.0["uid"].to_str()).unwrap_or_default()
+    pod.meta().controller_uid().unwrap_or_default()
 }
 
 impl Covered {

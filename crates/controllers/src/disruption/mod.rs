@@ -10,7 +10,7 @@ use assessment::Assessment;
 use coverage::{Coverage, Covered};
 use rustc_hash::FxHashMap;
 use towtank_model::views::{Condition, DISRUPTION_TARGET, Pod};
-use towtank_model::{Duration, Key, Object, Part, Resource, Str, Timestamp, Write, time, value};
+use towtank_model::{Duration, Key, Multimap, Object, Part, Resource, Str, Timestamp, Write, time, value};
 use towtank_store::{Change, Mirror};
 
 use crate::edit::update_if_changed;
@@ -82,9 +82,7 @@ impl Disruptions {
 
     fn remember(&mut self, budget: &Key, workloads: Vec<Str>) {
         for uid in self.consulted.remove(budget).unwrap_or_default() {
-            if self.readers.get_mut(&uid).is_some_and(|budgets| budgets.remove(budget) && budgets.is_empty()) {
-                self.readers.remove(&uid);
-            }
+            self.readers.remove_from(&uid, |budgets| budgets.remove(budget));
         }
         for uid in &workloads {
             self.readers.entry(uid.clone()).or_default().insert(budget.clone());

@@ -7,7 +7,7 @@ use towtank_model::{Object, Resource, Str};
 use towtank_store::Mirror;
 
 use super::coverage::Covered;
-use crate::scale::{self, ScalePaths};
+use crate::scale::ScalePaths;
 
 /// The sum of their sizes, or why there is none. `consulted` gains the UID of each owner that the answer rests on.
 pub fn expected_pods(covered: &Covered, cluster: &Mirror, consulted: &mut Vec<Str>) -> Result<i64, String> {
@@ -43,5 +43,5 @@ fn size(workload: &Object, cluster: &Mirror) -> Result<i64, String> {
     let resource = workload.resource();
     let paths = ScalePaths::of(resource, cluster);
     let paths = paths.ok_or_else(|| format!("{resource} does not implement the scale subresource"))?;
-    Ok(scale::at(workload.tree(), paths.desired).as_int().unwrap_or_default())
+    Ok(workload.tree().at_path(paths.desired).as_int().unwrap_or_default())
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use towtank_model::views::Pod;
+use towtank_model::views::{ENDPOINTS_MANAGER_LABEL, Pod};
 use towtank_model::{ApiError, Key, Object, Part, Resource, Str, Value, Write, value};
 use towtank_store::{Change, Mirror};
 
@@ -14,7 +14,6 @@ use crate::edit::set_or_omit;
 use crate::{Context, Controller, Event, Step, namespace};
 
 const SOURCE: &str = "endpoint-controller";
-const MANAGER_LABEL: &str = "endpoints.kubernetes.io/managed-by";
 const OVER_CAPACITY_ANNOTATION: &str = "endpoints.kubernetes.io/over-capacity";
 const MOST_ADDRESSES: usize = 1_000;
 
@@ -119,7 +118,7 @@ fn write(service: &Object, stored: Option<&Object>, roster: &Roster, backlog: &B
     let mut subsets = subsets::group(roster.members.values());
     let over_capacity = subsets::truncate(&mut subsets, MOST_ADDRESSES).then_some("truncated");
     let mut labels = service.view::<Service>().inherited_labels();
-    labels.insert(MANAGER_LABEL, SOURCE);
+    labels.insert(ENDPOINTS_MANAGER_LABEL, SOURCE);
     // Kubernetes orders ports and subsets in another way, which is no reason to rewrite what it wrote.
     let is_rearranged = backlog.is_whole && stored.is_some_and(|stored| subsets::regroup(stored.tree()) == subsets);
     let new = || {

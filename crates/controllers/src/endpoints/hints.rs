@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use towtank_model::views::{TOPOLOGY_HINTS_ANNOTATION, TOPOLOGY_MODE_ANNOTATION};
 use towtank_model::{Str, Value, value};
 
 use super::packing::Draft;
@@ -11,7 +12,7 @@ use super::shares::{CountsByZone, Quota, Shares};
 use super::slice::Endpoint;
 
 /// The first that is present decides.
-const ANNOTATIONS: [&str; 2] = ["service.kubernetes.io/topology-aware-hints", "service.kubernetes.io/topology-mode"];
+const ANNOTATIONS: [&str; 2] = [TOPOLOGY_HINTS_ANNOTATION, TOPOLOGY_MODE_ANNOTATION];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {

@@ -1,11 +1,12 @@
 //! Copies the hand-written Endpoints of a Service without a selector into EndpointSlices.
 
+use towtank_model::views::{LAST_APPLIED_ANNOTATION, SERVICE_NAME_LABEL, SLICE_MANAGER_LABEL};
 use towtank_model::{Key, Object, Resource, Value, Write, value};
 use towtank_store::{Change, Mirror};
 
 use super::packing::{Draft, Heading};
 use super::service::{Service, TRIGGER_TIME_ANNOTATION, in_port_order, read_address};
-use super::slice::{MANAGER_LABEL, SERVICE_LABEL, Slice, Slices};
+use super::slice::{Slice, Slices};
 use super::subsets::{self, Subset};
 use crate::{Context, Controller, Event, Step, namespace};
 
@@ -13,7 +14,6 @@ const MANAGER: &str = "endpointslicemirroring-controller.k8s.io";
 const SKIP_LABEL: &str = "endpointslice.kubernetes.io/skip-mirror";
 /// Endpoints that carry it are an old kind of lock.
 const LEADER_ANNOTATION: &str = "control-plane.alpha.kubernetes.io/leader";
-const LAST_APPLIED_ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const MOST_ADDRESSES_A_SUBSET: usize = 1_000;
 
 pub struct Mirroring(Slices);
@@ -70,8 +70,8 @@ fn mirrored<'a>(service: &Key, cluster: &'a Mirror) -> Option<&'a Object> {
 
 fn heading<'a>(endpoints: &'a Object, cluster: &Mirror) -> Heading<'a> {
     let (mut labels, mut annotations) = (endpoints.meta().labels().clone(), endpoints.meta().annotations().clone());
-    labels.insert(SERVICE_LABEL, endpoints.name());
-    labels.insert(MANAGER_LABEL, MANAGER);
+    labels.insert(SERVICE_NAME_LABEL, endpoints.name());
+    labels.insert(SLICE_MANAGER_LABEL, MANAGER);
     annotations.retain(|name, _| ![TRIGGER_TIME_ANNOTATION, LAST_APPLIED_ANNOTATION].contains(&name));
     let may_create = !endpoints.meta().is_deleting() && !namespace::is_terminating(endpoints.namespace(), cluster);
     Heading { owner: endpoints, labels, annotations, enforces_annotations: true, may_create }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use towtank_model::selector::LabelSelector;
-use towtank_model::views::{Condition, Pod};
-use towtank_model::{Key, Map, Object, Resource, Str, Timestamp, Value};
+use towtank_model::views::Pod;
+use towtank_model::{Key, Map, Multimap, Object, Resource, Str, Timestamp, Value};
 use towtank_store::{Change, Mirror};
 
 use super::service::Service;
@@ -58,10 +58,6 @@ fn is_selected(pod: &Object, selector: &Map) -> bool {
 /// The parts of a Pod whose change makes Kubernetes sync its Services.
 fn triggers(pod: &Object) -> (bool, &Value, &Value) {
     (pod.view::<Pod>().is_ready(), &pod.meta().0["deletionTimestamp"], &pod.tree()["status"]["podIPs"])
-}
-
-fn readiness_changed_at(pod: &Object) -> Option<Timestamp> {
-    Condition::of(pod.tree(), "Ready")?.changed_at()
 }
 
 impl Selections {
@@ -142,9 +138,7 @@ impl Scope {
 
     fn remove_pod(&mut self, pod: &Object) {
         for label in labels(pod.meta().labels()) {
-            if self.pods_by_label.get_mut(&label).is_some_and(|pods| pods.remove(pod.name()) && pods.is_empty()) {
-                self.pods_by_label.remove(&label);
-            }
+            self.pods_by_label.remove_from(&label, |pods| pods.remove(pod.name()));
         }
     }
 
@@ -168,8 +162,8 @@ impl Scope {
 
     fn notice_pod(&mut self, change: &Change, due: &mut Vec<Key>) {
         let (key, before, after) = (change.key(), change.before(), change.after());
-        let is_relabelled = before.map(|pod| pod.meta().labels()) != after.map(|pod| pod.meta().labels());
-        let is_trigger = before.map(triggers) != after.map(triggers);
+        let is_relabelled = change.alters(|pod| pod.meta().labels());
+        let is_trigger = change.alters(triggers);
         if is_relabelled {
             before.into_iter().for_each(|pod| self.remove_pod(pod));
             after.into_iter().for_each(|pod| self.add_pod(pod));
@@ -179,8 +173,12 @@ impl Scope {
         let [earlier, present] = [before, after].map(|pod| pod.map(|pod| self.services_of(pod)).unwrap_or_default());
         for service in earlier.union(&present) {
             let (was_member, is_member) = (earlier.contains(service), present.contains(service));
-            let known = before.filter(|_| was_member).and_then(readiness_changed_at);
-            let changed_at = after.filter(|_| is_member).and_then(readiness_changed_at).filter(|at| Some(*at) > known);
+            let known = before.filter(|_| was_member).map(Object::view).and_then(Pod::readiness_changed_at);
+            let changed_at = after
+                .filter(|_| is_member)
+                .map(Object::view)
+                .and_then(Pod::readiness_changed_at)
+                .filter(|at| Some(*at) > known);
             let backlog = self.backlog(service);
             backlog.pods.insert(key.name.clone());
             backlog.triggered_at = backlog.triggered_at.into_iter().chain(changed_at).min();

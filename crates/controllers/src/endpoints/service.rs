@@ -66,8 +66,7 @@ impl<'a> Service<'a> {
 }
 
 fn named_port(pod: Pod, wanted: &Value) -> Option<i64> {
-    let sidecars = pod.spec().init_containers().filter(|container| container.is_sidecar());
-    let mut ports = pod.spec().containers().chain(sidecars).flat_map(|container| container.ports());
+    let mut ports = pod.spec().lasting_containers().flat_map(|container| container.ports());
     ports.find(|port| port["name"] == wanted["targetPort"] && port["protocol"] == wanted["protocol"])?["containerPort"]
         .as_int()
 }

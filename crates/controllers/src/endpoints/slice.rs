@@ -3,15 +3,12 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use towtank_model::views::Items;
-use towtank_model::{Key, Object, Resource, Str, Value, view};
+use towtank_model::views::{Items, SERVICE_NAME_LABEL, SLICE_MANAGER_LABEL};
+use towtank_model::{Key, Multimap, Object, Resource, Str, Value, view};
 use towtank_store::Change;
 
 use super::service::in_port_order;
 use super::shares::CountsByZone;
-
-pub const SERVICE_LABEL: &str = "kubernetes.io/service-name";
-pub const MANAGER_LABEL: &str = "endpointslice.kubernetes.io/managed-by";
 
 view! {
     pub struct Endpoint<'a> {
@@ -42,7 +39,7 @@ pub fn endpoints_of(slice: &Object) -> impl Iterator<Item = Endpoint<'_>> {
 
 /// The Service that a slice is labelled for.
 pub fn service_of(slice: &Object) -> Option<Key> {
-    Some(Resource::SERVICES.key(slice.namespace(), slice.meta().labels().text(SERVICE_LABEL)?))
+    Some(Resource::SERVICES.key(slice.namespace(), slice.meta().labels().text(SERVICE_NAME_LABEL)?))
 }
 
 pub struct Slice {
@@ -100,14 +97,12 @@ impl Slices {
     /// Takes in a slice's change, and names the Services that it concerns.
     pub fn notice(&mut self, change: &Change) -> impl Iterator<Item = Key> + use<> {
         let is_managed = |slice: &&Object| {
-            slice.meta().labels().text(MANAGER_LABEL) == Some(self.manager) && !slice.meta().is_deleting()
+            slice.meta().labels().text(SLICE_MANAGER_LABEL) == Some(self.manager) && !slice.meta().is_deleting()
         };
         let [earlier, present] = [change.before(), change.after()].map(|slice| service_of(slice.filter(is_managed)?));
         let name = &change.key().name;
-        if let Some(service) = &earlier
-            && self.by_service.get_mut(service).is_some_and(|slices| slices.remove(name).is_some() && slices.is_empty())
-        {
-            self.by_service.remove(service);
+        if let Some(service) = &earlier {
+            self.by_service.remove_from(service, |slices| slices.remove(name));
         }
         if let Some(service) = &present {
             self.by_service.entry(service.clone()).or_default().insert(name.clone(), Slice::read(change.object()));

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use towtank_model::views::{Node, Pod};
-use towtank_model::{ApiError, Key, Map, Object, Resource, Revision, Str, Value, Write, value};
+use towtank_model::views::{Node, Pod, SERVICE_NAME_LABEL, SLICE_MANAGER_LABEL};
+use towtank_model::{ApiError, Key, Map, Object, Resource, Revision, Str, Value, Write, aggregate, value};
 use towtank_store::{Change, Mirror};
 
 use super::hints::{self, Mode};
@@ -12,7 +12,7 @@ use super::packing::{Draft, Heading, Wanted, pack};
 use super::selections::{Backlog, Selections};
 use super::service::{Service, TRIGGER_TIME_ANNOTATION, address_of, reference_to};
 use super::shares::{Capacity, CountsByZone, Shares, zone_of};
-use super::slice::{MANAGER_LABEL, SERVICE_LABEL, Slice, Slices};
+use super::slice::{Slice, Slices};
 use super::why;
 use crate::{Context, Controller, Event, Explanation, Step, namespace};
 
@@ -127,10 +127,8 @@ fn failure(service: &Object, cause: &str) -> Event {
 impl EndpointSlices {
     fn notice_node(&mut self, change: &Change, cluster: &Mirror, due: &mut Vec<Key>) {
         self.capacity.notice(change);
-        let (before, after) = (change.before(), change.after());
-        let is_ready = |node: &Object| node.view::<Node>().is_ready();
-        let has_moved = before.map(zone_of) != after.map(zone_of);
-        if !has_moved && before.map(is_ready) == after.map(is_ready) {
+        let has_moved = change.alters(zone_of);
+        if !has_moved && !change.alters(|node| node.view::<Node>().is_ready()) {
             return;
         }
         let mut wanted = BTreeSet::new();
@@ -186,8 +184,8 @@ impl EndpointSlices {
 
 fn heading<'a>(service: &'a Object, backlog: &Backlog, cluster: &Mirror) -> Heading<'a> {
     let mut labels = service.view::<Service>().inherited_labels();
-    labels.insert(SERVICE_LABEL, service.name());
-    labels.insert(MANAGER_LABEL, MANAGER);
+    labels.insert(SERVICE_NAME_LABEL, service.name());
+    labels.insert(SLICE_MANAGER_LABEL, MANAGER);
     let mut annotations = Map::new();
     backlog.triggered_at.into_iter().for_each(|time| annotations.insert(TRIGGER_TIME_ANNOTATION, time));
     let may_create = !service.meta().is_deleting() && !namespace::is_terminating(service.namespace(), cluster);
@@ -264,6 +262,5 @@ fn set_hints(
 fn report_stranded(service: &Object, stranded: &BTreeMap<Str, Str>) -> Event {
     let (namespace, name) = (service.namespace(), service.name());
     let cause = |(pod, node)| format!("skipping Pod {pod} for Service {namespace}/{name}: Node {node} Not Found");
-    let causes = stranded.iter().map(cause).collect::<Vec<_>>().join(", ");
-    failure(service, &if stranded.len() > 1 { format!("[{causes}]") } else { causes })
+    failure(service, &aggregate(stranded.iter().map(cause)))
 }

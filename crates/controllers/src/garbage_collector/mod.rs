@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use towtank_model::{Duration, Key, Object, Part, Propagation, Resource, Str, Timestamp, Write, time};
 use towtank_store::{Change, Mirror};
 
-use crate::edit::{remove_items, remove_owners, update_if_changed};
+use crate::edit::{release, remove_owners, update_if_changed};
 use crate::{Context, Controller, Step};
 
 /// How long the request that marked an object has to remove it.
@@ -165,17 +165,15 @@ fn delete_in_foreground(object: &Object, cluster: &Mirror) -> Step {
 
 fn orphan_dependents(owner: &Object, cluster: &Mirror) -> Step {
     let free = |dependent| Write::update(dependent, Part::Main, |tree| remove_owners(tree, |uid| uid == owner.uid()));
-    Step::write_all(cluster.owned_by(owner.uid()).map(free).chain([release(owner, Propagation::Orphan)]))
+    Step::write_all(cluster.owned_by(owner.uid()).map(free).chain(end_hold(owner, Propagation::Orphan)))
 }
 
 fn await_dependents(owner: &Object, cluster: &Mirror) -> Step {
     let mut references = cluster.owned_by(owner.uid()).flat_map(|dependent| dependent.meta().owners());
     let is_blocked = references.any(|reference| reference.uid() == owner.uid() && reference.blocks_owner_deletion());
-    Step::write_all((!is_blocked).then(|| release(owner, Propagation::Foreground)))
+    Step::write_all(if is_blocked { None } else { end_hold(owner, Propagation::Foreground) })
 }
 
-fn release(owner: &Object, propagation: Propagation) -> Write {
-    Write::update(owner, Part::Main, |tree| {
-        remove_items(&mut tree["metadata"], "finalizers", |finalizer| finalizer.as_str() == propagation.finalizer());
-    })
+fn end_hold(owner: &Object, propagation: Propagation) -> Option<Write> {
+    Some(release(owner, propagation.finalizer()?))
 }

@@ -75,7 +75,7 @@ fn is_namespaced(reference: OwnerReference, cluster: &Mirror) -> Option<bool> {
     }
     let (group, version) = api_version.split_once('/')?;
     let is_served = |offered: &Value| offered["name"] == version && offered["served"].as_bool() == Some(true);
-    let is_established = |tree: &&Value| Condition::of(tree, "Established").is_some_and(Condition::is_true);
+    let is_established = |tree: &&Value| Condition::holds(tree, "Established");
     let definitions = cluster.list(&Resource::CUSTOM_RESOURCE_DEFINITIONS, "").map(Object::tree).filter(is_established);
     let mut specs = definitions.map(|definition| &definition["spec"]);
     let spec = specs.find(|spec| spec["group"] == group && spec["names"]["kind"] == kind)?;

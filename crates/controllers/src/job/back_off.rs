@@ -37,9 +37,7 @@ pub fn ending_order(pod: Pod) -> (Timestamp, bool) {
 
 pub fn ended_at(pod: Pod) -> Timestamp {
     let meta = pod.meta();
-    let sidecars = pod.spec().init_containers().zip(pod.init_container_statuses());
-    let sidecars = sidecars.filter_map(|(container, status)| container.is_sidecar().then_some(status));
-    let exits = pod.container_statuses().chain(sidecars);
+    let exits = pod.container_statuses().chain(pod.sidecar_statuses());
     let exits: Option<Vec<_>> =
         exits.map(|status| time::parse(status.state()["terminated"]["finishedAt"].text())).collect();
     let grace = Duration::from_secs(meta.deletion_grace_seconds().unwrap_or(0).saturating_neg());

@@ -14,8 +14,7 @@ impl Controller for FinishedJobs {
     }
 
     fn notice(&mut self, change: &Change, _: &Mirror, due: &mut Vec<Key>) {
-        let mut revisions = change.before().into_iter().chain(change.after());
-        if change.key().resource == Resource::JOBS && revisions.any(|job| expiry(job).is_some()) {
+        if change.key().resource == Resource::JOBS && change.sides().any(|job| expiry(job).is_some()) {
             due.push(change.key().clone());
         }
     }

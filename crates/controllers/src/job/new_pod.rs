@@ -1,10 +1,10 @@
 //! The Pods that a Job creates.
 
-use towtank_model::views::Job;
+use towtank_model::views::{COMPLETION_INDEX, Job};
 use towtank_model::{Object, Value, Write, value};
 
 use super::policies::{Action, action_for};
-use super::tracking::{FAILURES_ANNOTATION, IGNORED_FAILURES_ANNOTATION, INDEX, JobPod, set_tracked};
+use super::tracking::{FAILURES_ANNOTATION, IGNORED_FAILURES_ANNOTATION, JobPod, set_tracked};
 use crate::workload::create_pod;
 
 const INDEX_VARIABLE: &str = "JOB_COMPLETION_INDEX";
@@ -31,7 +31,7 @@ fn give_index(pod: &mut Value, job_name: &str, index: i64) {
     let stem: String = job_name.chars().take(LONGEST_PREFIX - suffix.len()).collect();
     pod["metadata"].set("generateName", stem + &suffix);
     for field in ["labels", "annotations"] {
-        pod["metadata"][field].set(INDEX, index.to_string());
+        pod["metadata"][field].set(COMPLETION_INDEX, index.to_string());
     }
     pod["spec"].set("hostname", format!("{job_name}-{index}"));
     for list in ["initContainers", "containers"] {
@@ -41,7 +41,7 @@ fn give_index(pod: &mut Value, job_name: &str, index: i64) {
 
 fn add_index_variable(container: &mut Value) {
     if !container["env"].items().iter().any(|variable| variable["name"] == INDEX_VARIABLE) {
-        let source = value!({"fieldRef": {"fieldPath": format!("metadata.labels['{INDEX}']")}});
+        let source = value!({"fieldRef": {"fieldPath": format!("metadata.labels['{COMPLETION_INDEX}']")}});
         container["env"].items_mut().push(value!({"name": INDEX_VARIABLE, "valueFrom": source}));
     }
 }

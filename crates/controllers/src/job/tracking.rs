@@ -1,15 +1,13 @@
 //! The finalizer that keeps a Pod until its Job has counted it.
 
-use towtank_model::views::{Job, Phase, Pod};
+use towtank_model::views::{COMPLETION_INDEX, Job, Phase, Pod};
 use towtank_model::{Object, Part, Resource, Value, Write};
 use towtank_store::Mirror;
 
-use crate::edit::remove_items;
+use crate::edit::remove_finalizer;
 use crate::workload::{Member, Replica};
 
 pub const FINALIZER: &str = "batch.kubernetes.io/job-tracking";
-/// An annotation, and a label too.
-pub const INDEX: &str = "batch.kubernetes.io/job-completion-index";
 pub const FAILURES_ANNOTATION: &str = "batch.kubernetes.io/job-index-failure-count";
 pub const IGNORED_FAILURES_ANNOTATION: &str = "batch.kubernetes.io/job-index-ignored-failure-count";
 
@@ -37,7 +35,7 @@ impl Member for JobPod {
             active: Replica::read(object),
             phase: pod.phase(),
             is_tracked,
-            index: annotated_number(pod, INDEX),
+            index: annotated_number(pod, COMPLETION_INDEX),
             restarts: statuses.map(|status| status.restarts()).sum(),
         })
     }
@@ -96,7 +94,7 @@ pub fn follow_claim(mut claim: Write) -> Write {
 
 pub fn set_tracked(pod: &mut Value, is_tracked: bool) {
     if !is_tracked {
-        remove_items(&mut pod["metadata"], "finalizers", |finalizer| *finalizer == FINALIZER);
+        remove_finalizer(pod, FINALIZER);
     } else if !Pod(pod).meta().has_finalizer(FINALIZER) {
         pod["metadata"]["finalizers"].items_mut().push(FINALIZER.into());
     }

@@ -94,7 +94,7 @@ fn check_placement(wanted: &PodInfo, node: &NodeInfo, cluster: &Mirror) -> Resul
     let pod = wanted.view();
     let is_tolerated = |taint| pod.spec().tolerations().any(|toleration| toleration.tolerates(taint));
     let is_barred = node.taints().any(|taint| taint.effect() == "NoExecute" && !is_tolerated(taint));
-    if is_barred && !pod.meta().annotations().contains("kubernetes.io/config.mirror") {
+    if is_barred && !pod.is_mirror() {
         return refuse("TaintToleration", "node(s) had taints that the pod didn't tolerate");
     }
     Ok(())

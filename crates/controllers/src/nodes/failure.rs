@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use towtank_model::views::{Condition, Node, ZONE_LABEL};
+use towtank_model::views::{BETA_ZONE_LABEL, Condition, Node, ZONE_LABEL};
 use towtank_model::{Duration, Timestamp, Value, time, value};
 
 /// What users set. `false` asks the kubelet to come back.
@@ -71,7 +71,7 @@ impl Outage {
 
 pub fn zone_of(node: Node<'_>) -> Option<&str> {
     let labels = node.meta().labels();
-    labels.text(ZONE_LABEL).or_else(|| labels.text("failure-domain.beta.kubernetes.io/zone"))
+    labels.text(ZONE_LABEL).or_else(|| labels.text(BETA_ZONE_LABEL))
 }
 
 pub fn has_failed(node: Node) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use towtank_model::views::{Condition, Node, Pod};
-use towtank_model::{Key, Object, Str, Timestamp, Value, value};
+use towtank_model::{Key, Multimap, Object, Str, Timestamp, Value, value};
 use towtank_store::Change;
 
 /// Where a Pod's block is stored. A condition is not copied with a manifest, as an annotation would be.
@@ -118,11 +118,7 @@ impl HostIds {
 
     fn release(&mut self, pod: &Object) -> Option<Block> {
         let (block, node) = (self.by_pod.remove(pod.key())?, pod.view::<Pod>().node_name());
-        let blocks = self.by_node.get_mut(node)?;
-        blocks.remove(&(block, pod.key().clone()));
-        if blocks.is_empty() {
-            self.by_node.remove(node);
-        }
+        self.by_node.remove_from(node, |blocks| blocks.remove(&(block, pod.key().clone())));
         Some(block)
     }
 }

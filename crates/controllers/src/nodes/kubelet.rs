@@ -1,12 +1,15 @@
 //! Starts, restarts and stops the Pods of every Node.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr};
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use towtank_model::views::{Node, Phase, Pod};
-use towtank_model::{ApiError, Duration, Key, Object, Part, Resource, Seed, Timestamp, Value, Write, time, value};
+use towtank_model::{
+    ApiError, Duration, Key, Multimap, Object, Part, Resource, Seed, Timestamp, Value, Write, time, value,
+};
 use towtank_store::{Change, Mirror};
 
 use super::addresses::{Addresses, Range};
@@ -15,7 +18,7 @@ use super::failure::Ability;
 use super::host_ids::{Block, HostIds, Pool, wants_block};
 use super::life::{Life, Obstacle, deadline};
 use super::registration::OTHER_NODES;
-use super::{MANAGER, alters, claims, node_of, pod_status};
+use super::{MANAGER, claims, node_of, pod_status};
 use crate::edit::{set_or_omit, update_if_changed};
 use crate::{Context, Controller, Event, Explanation, Step};
 
@@ -30,7 +33,7 @@ pub struct Kubelet {
     admission: Admission,
     host_ids: HostIds,
     /// The Pods that wait for each claim to be bound, or for host IDs on each Node.
-    waiting: BTreeMap<Key, BTreeSet<Key>>,
+    waiting: FxHashMap<Key, BTreeSet<Key>>,
 }
 
 impl Default for Kubelet {
@@ -56,10 +59,10 @@ impl Controller for Kubelet {
         } else if key.resource == Resource::PERSISTENT_VOLUME_CLAIMS {
             self.wake(key, due);
         } else if key.resource == Resource::NODES {
-            if alters(change, |node| Ability::of(node.view())) {
+            if change.alters(|node| Ability::of(node.view())) {
                 due.extend(cluster.pods_on(&key.name).map(|pod| pod.key().clone()));
             }
-            if self.waiting.contains_key(key) && alters(change, |node| Pool::of(node.view())) {
+            if self.waiting.contains_key(key) && change.alters(|node| Pool::of(node.view())) {
                 self.wake(key, due);
             }
         }
@@ -116,9 +119,7 @@ impl Kubelet {
         if change.after().is_none() && !self.waiting.is_empty() {
             let pod: Pod = change.object().view();
             for awaited in claims::of(pod).chain([Resource::NODES.key("", node)]) {
-                if self.waiting.get_mut(&awaited).is_some_and(|pods| pods.remove(change.key()) && pods.is_empty()) {
-                    self.waiting.remove(&awaited);
-                }
+                self.waiting.remove_from(&awaited, |pods| pods.remove(change.key()));
             }
         }
     }

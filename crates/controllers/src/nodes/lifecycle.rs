@@ -9,7 +9,7 @@ use super::failure::{FAILED_AT, failed_at, has_failed, is_left_as_exported, noti
 use super::pod_status::set_readiness;
 use super::registration::HEALTHY;
 use super::zones::{Turn, Zones, is_zone};
-use super::{alters, health, is_arrival, node_of, taints};
+use super::{health, is_arrival, node_of, taints};
 use crate::edit::update_if_changed;
 use crate::{Context, Controller, Event, Explanation, Step};
 
@@ -85,7 +85,7 @@ impl NodeLifecycle {
             let evicting = cluster.list(&Resource::NODES, "").filter(|node| taints::is_evicting(node.view()));
             due.extend(evicting.map(Object::key).chain(self.zones.keys()).cloned());
         }
-        if alters(change, |node| is_judged_unready(node.view())) && is_judged_unready(change.object().view()) {
+        if change.alters(|node| is_judged_unready(node.view())) && is_judged_unready(change.object().view()) {
             due.extend(cluster.pods_on(&key.name).map(|pod| pod.key().clone()));
         }
         if let Some(event) = news(change) {

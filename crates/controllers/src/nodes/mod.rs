@@ -46,8 +46,3 @@ pub(crate) fn is_arrival(change: &Change) -> bool {
     let is_bound = |pod: Option<&Object>| pod.is_some_and(|pod| !pod.view::<Pod>().node_name().is_empty());
     !is_bound(change.before()) && is_bound(change.after())
 }
-
-/// Whether a change alters what `aspect` sees of an object, counting its arrival and its removal.
-pub(crate) fn alters<'a, T: PartialEq>(change: &'a Change, aspect: impl Fn(&'a Object) -> T) -> bool {
-    change.before().map(&aspect) != change.after().map(&aspect)
-}

@@ -1,34 +1,33 @@
 //! The taints that a Node's conditions call for.
 
-use towtank_model::views::{Condition, Node, Taint};
+use towtank_model::views::{
+    CORDON_TAINT, Condition, DISK_PRESSURE_TAINT, MEMORY_PRESSURE_TAINT, NO_NETWORK_TAINT, NOT_READY_TAINT, Node,
+    PID_PRESSURE_TAINT, Taint, UNREACHABLE_TAINT,
+};
 use towtank_model::{Timestamp, Value, value};
 
 use super::failure::readiness;
 use crate::edit::remove_items;
 
-const NOT_READY: &str = "node.kubernetes.io/not-ready";
-const UNREACHABLE: &str = "node.kubernetes.io/unreachable";
-const UNSCHEDULABLE: &str = "node.kubernetes.io/unschedulable";
-
 /// A taint, and the condition and status that bring it.
 const BY_CONDITION: [[&str; 3]; 6] = [
-    [NOT_READY, "Ready", "False"],
-    [UNREACHABLE, "Ready", "Unknown"],
-    ["node.kubernetes.io/memory-pressure", "MemoryPressure", "True"],
-    ["node.kubernetes.io/disk-pressure", "DiskPressure", "True"],
-    ["node.kubernetes.io/pid-pressure", "PIDPressure", "True"],
-    ["node.kubernetes.io/network-unavailable", "NetworkUnavailable", "True"],
+    [NOT_READY_TAINT, "Ready", "False"],
+    [UNREACHABLE_TAINT, "Ready", "Unknown"],
+    [MEMORY_PRESSURE_TAINT, "MemoryPressure", "True"],
+    [DISK_PRESSURE_TAINT, "DiskPressure", "True"],
+    [PID_PRESSURE_TAINT, "PIDPressure", "True"],
+    [NO_NETWORK_TAINT, "NetworkUnavailable", "True"],
 ];
 
 pub fn is_about_readiness(taint: Taint) -> bool {
-    matches!(taint.key(), NOT_READY | UNREACHABLE)
+    matches!(taint.key(), NOT_READY_TAINT | UNREACHABLE_TAINT)
 }
 
 /// The `NoExecute` taint that a Node's readiness calls for.
 pub fn eviction_key(node: Node) -> Option<&'static str> {
     match readiness(node)? {
-        "False" => Some(NOT_READY),
-        "Unknown" => Some(UNREACHABLE),
+        "False" => Some(NOT_READY_TAINT),
+        "Unknown" => Some(UNREACHABLE_TAINT),
         _ => None,
     }
 }
@@ -48,7 +47,7 @@ pub fn set(tree: &mut Value, key: &str, effect: &str, is_wanted: bool, now: Time
 }
 
 pub fn follow_cordon(tree: &mut Value, node: Node, now: Timestamp) {
-    set(tree, UNSCHEDULABLE, "NoSchedule", node.is_cordoned(), now);
+    set(tree, CORDON_TAINT, "NoSchedule", node.is_cordoned(), now);
 }
 
 /// A `NoExecute` taint is only swapped or removed here, as its zone's rate decides when a Node gets one.
@@ -58,7 +57,7 @@ pub fn follow_conditions(tree: &mut Value, node: Node, may_evict: bool, now: Tim
         set(tree, key, "NoSchedule", holds, now);
     }
     let wanted = eviction_key(node).filter(|_| may_evict && is_evicting(node));
-    for key in [NOT_READY, UNREACHABLE] {
+    for key in [NOT_READY_TAINT, UNREACHABLE_TAINT] {
         set(tree, key, "NoExecute", wanted == Some(key), now);
     }
 }

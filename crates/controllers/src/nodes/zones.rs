@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use towtank_model::views::{Condition, Node};
+use towtank_model::views::{BETA_REGION_LABEL, Condition, Node, REGION_LABEL};
 use towtank_model::{Duration, Key, Object, Resource, Timestamp, time};
 use towtank_store::Change;
 
@@ -96,7 +96,7 @@ impl Standing {
 
 pub fn zone_key(node: Node) -> Key {
     let labels = node.meta().labels();
-    let region = ["topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"];
+    let region = [REGION_LABEL, BETA_REGION_LABEL];
     let region = region.iter().find_map(|label| labels.text(label)).unwrap_or_default();
     Resource::NODES.key(ZONE_NAMESPACE, &format!("{region}:{}", zone_of(node).unwrap_or_default()))
 }

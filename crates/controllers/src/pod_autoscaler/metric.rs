@@ -1,6 +1,6 @@
 //! What one metric proposes. A demand is shared equally among the ready Pods.
 
-use towtank_model::views::{Condition, Container, Phase, Pod};
+use towtank_model::views::{Container, Phase, Pod};
 use towtank_model::{Duration, Quantity, Timestamp, Value, resources, time, value};
 
 use super::target::Target;
@@ -222,7 +222,7 @@ impl<'a> Metric<'a> {
         if let Some(whole) = amount(pod.spec().requests()).filter(|_| only.is_none()) {
             return Ok(whole);
         }
-        let containers = pod.spec().containers().chain(pod.spec().init_containers().filter(|init| init.is_sidecar()));
+        let containers = pod.spec().lasting_containers();
         let missing = |container: Container| {
             format!("missing request for {resource} in container {} of Pod {}", container.name(), pod.meta().name())
         };
@@ -252,12 +252,8 @@ fn is_tolerated(ratio: f64) -> bool {
     (1.0 - TOLERANCE..=1.0 + TOLERANCE).contains(&ratio)
 }
 
-fn readiness_changed_at(pod: Pod) -> Option<Timestamp> {
-    Condition::of(pod.0, "Ready")?.changed_at()
-}
-
 fn is_warming_up(pod: Pod, now: Timestamp) -> bool {
-    let (Some(started), Some(changed)) = (pod.started_at(), readiness_changed_at(pod)) else { return true };
+    let (Some(started), Some(changed)) = (pod.started_at(), pod.readiness_changed_at()) else { return true };
     if now < time::after(started, CPU_INITIALIZATION) {
         !pod.is_ready() || now < time::after(changed, SAMPLE_WINDOW)
     } else {

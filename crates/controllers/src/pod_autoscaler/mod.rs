@@ -14,7 +14,7 @@ use behavior::History;
 pub use demand::{DEMAND_ANNOTATION, metric_names, with_demand};
 use look::{Look, Outcome, Rescale};
 use rustc_hash::FxHashMap;
-use towtank_model::{ApiError, Duration, Key, Object, Part, Resource, Str, Timestamp, Write, time};
+use towtank_model::{ApiError, Duration, Key, Multimap, Object, Part, Resource, Str, Timestamp, Write, time};
 use towtank_store::{Change, Mirror};
 
 use crate::selectors::Selectors;
@@ -54,10 +54,8 @@ fn beat_before(autoscaler: &Object, time: Timestamp) -> Timestamp {
 impl PodAutoscalers {
     fn notice_autoscaler(&mut self, change: &Change, due: &mut Vec<Key>) {
         let key = change.key();
-        if let Some(target) = change.before().map(target_of)
-            && self.by_target.get_mut(&target).is_some_and(|owners| owners.remove(key) && owners.is_empty())
-        {
-            self.by_target.remove(&target);
+        if let Some(target) = change.before().map(target_of) {
+            self.by_target.remove_from(&target, |owners| owners.remove(key));
         }
         // Others of the same target may be ambiguous, or no longer so.
         due.extend(self.by_target.get(&target_of(change.object())).into_iter().flatten().cloned());
@@ -85,7 +83,7 @@ impl Controller for PodAutoscalers {
         if key.resource.as_str() == RESOURCE {
             self.notice_autoscaler(change, due);
         } else if key.resource == Resource::PODS {
-            due.extend(change.before().into_iter().chain(change.after()).flat_map(|pod| self.selectors.matching(pod)));
+            due.extend(change.sides().flat_map(|pod| self.selectors.matching(pod)));
         } else if !self.by_target.is_empty() {
             due.extend(self.by_target.get(&(key.namespace.clone(), key.name.clone())).into_iter().flatten().cloned());
         }

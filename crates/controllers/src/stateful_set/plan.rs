@@ -2,19 +2,15 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use towtank_model::views::{Phase, Pod};
+use towtank_model::views::{POD_INDEX_LABEL, POD_NAME_LABEL, Phase, Pod, REVISION_LABEL};
 use towtank_model::{Key, Object, Part, Value, Write};
 use towtank_store::Mirror;
 
 use super::roster::Roster;
 use super::storage::Storage;
 use super::view::Instance;
-use crate::history::REVISION_LABEL;
 use crate::workload::create_pod;
 use crate::{Event, namespace};
-
-const NAME_LABEL: &str = "statefulset.kubernetes.io/pod-name";
-const INDEX_LABEL: &str = "apps.kubernetes.io/pod-index";
 
 /// A step stops making writes when it has this many.
 const BURST: usize = 500;
@@ -134,7 +130,7 @@ impl<'a> Plan<'a> {
         }
         let pod = &instance.pod;
         let is_member = self.roster.view().ordinals().contains(&instance.ordinal);
-        if is_member && pod.meta().labels().text(NAME_LABEL) != Some(pod.name()) {
+        if is_member && pod.meta().labels().text(POD_NAME_LABEL) != Some(pod.name()) {
             self.writes.push(Write::update(pod, Part::Main, |tree| label(tree, pod.name(), instance.ordinal)));
         }
         self.retain_claims(&self.storage(instance));
@@ -205,6 +201,6 @@ fn has_ended(instance: &Instance) -> bool {
 
 fn label(pod: &mut Value, name: &str, ordinal: i64) {
     let labels = &mut pod["metadata"]["labels"];
-    labels.set(NAME_LABEL, name);
-    labels.set(INDEX_LABEL, ordinal.to_string());
+    labels.set(POD_NAME_LABEL, name);
+    labels.set(POD_INDEX_LABEL, ordinal.to_string());
 }

@@ -3,10 +3,9 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use towtank_model::views::{Meta, Phase, Pod};
+use towtank_model::views::{Meta, Phase, Pod, REVISION_LABEL};
 use towtank_model::{Object, Str, Timestamp, Value, view};
 
-use crate::history::REVISION_LABEL;
 use crate::workload::{Member, available_at, ready_since};
 
 view! {

@@ -99,10 +99,7 @@ impl Binder {
             let waiting = self.waiting.get(volume.class());
             due.extend(keys(waiting.filter(|claim| mismatch(volume, claim.view()).is_none())));
         }
-        let referenced = [change.before(), change.after()]
-            .into_iter()
-            .flatten()
-            .filter_map(|volume| volume.view::<Volume>().claim());
+        let referenced = change.sides().filter_map(|volume| volume.view::<Volume>().claim());
         keys(self.naming.get(&change.key().name)).chain(referenced).collect()
     }
 }

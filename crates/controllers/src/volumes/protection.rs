@@ -4,12 +4,14 @@
 use std::collections::BTreeMap;
 
 use towtank_model::views::Pod;
-use towtank_model::views::storage::{ATTRIBUTES_PROTECTION, CLAIM_PROTECTION, VOLUME_PROTECTION, Volume};
+use towtank_model::views::storage::{
+    ATTRIBUTES_PROTECTION, CLAIM_PROTECTION, VOLUME_PROTECTION, Volume, attributes_classes,
+};
 use towtank_model::{Key, Object, Part, Resource, Str, Write};
 use towtank_store::{Change, Mirror};
 
 use super::users::Users;
-use crate::edit::remove_items;
+use crate::edit::release;
 use crate::{Context, Controller, Step};
 
 #[derive(Default)]
@@ -78,10 +80,10 @@ impl Controller for AttributesProtection {
         if *resource == Resource::VOLUME_ATTRIBUTES_CLASSES {
             due.push(change.key().clone());
         } else if *resource == Resource::PERSISTENT_VOLUMES || *resource == Resource::PERSISTENT_VOLUME_CLAIMS {
-            for class in change.after().into_iter().flat_map(attributes_classes) {
+            for class in change.after().map(Object::tree).into_iter().flat_map(attributes_classes) {
                 *self.mentions.entry(class.into()).or_default() += 1;
             }
-            for class in change.before().into_iter().flat_map(attributes_classes) {
+            for class in change.before().map(Object::tree).into_iter().flat_map(attributes_classes) {
                 match self.mentions.remove(class) {
                     Some(count @ 2..) => _ = self.mentions.insert(class.into(), count - 1),
                     _ => due.push(Resource::VOLUME_ATTRIBUTES_CLASSES.key("", class)),
@@ -96,16 +98,6 @@ impl Controller for AttributesProtection {
     }
 }
 
-fn attributes_classes(object: &Object) -> impl Iterator<Item = &str> {
-    let status = &object.tree()["status"];
-    let names = [
-        &object.tree()["spec"]["volumeAttributesClassName"],
-        &status["currentVolumeAttributesClassName"],
-        &status["modifyVolumeStatus"]["targetVolumeAttributesClassName"],
-    ];
-    names.into_iter().filter_map(|name| name.as_str())
-}
-
 fn protect(object: &Object, finalizer: &str, is_used: impl Fn(&Object) -> bool) -> Option<Write> {
     match (object.meta().is_deleting(), object.meta().has_finalizer(finalizer)) {
         (false, false) => Some(Write::update(object, Part::Main, |tree| {
@@ -114,10 +106,4 @@ fn protect(object: &Object, finalizer: &str, is_used: impl Fn(&Object) -> bool) 
         (true, true) if !is_used(object) => Some(release(object, finalizer)),
         _ => None,
     }
-}
-
-pub fn release(object: &Object, finalizer: &str) -> Write {
-    Write::update(object, Part::Main, |tree| {
-        remove_items(&mut tree["metadata"], "finalizers", |held| *held == finalizer)
-    })
 }

@@ -6,8 +6,8 @@ use towtank_model::volumes::claim_reference;
 use towtank_model::{ApiError, Key, Object, Part, Quantity, Resource, Value, Write, names, value};
 use towtank_store::{Change, Mirror};
 
-use super::protection::release;
 use super::{PROVISIONED_BY, PROVISIONER, annotation, find_class, is_external, volume_key};
+use crate::edit::release;
 use crate::{Context, Controller, Event, Step};
 
 /// What real provisioners leave on their volumes, and so on imported ones.

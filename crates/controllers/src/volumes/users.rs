@@ -23,9 +23,7 @@ impl Users {
             return;
         }
         self.0.apply(change, |pod| claims_of(pod).map(|claim| path(&claim)).collect());
-        let [before, after] = [change.before(), change.after()]
-            .map(|pod| pod.map(|pod| (pod.view::<Pod>().node_name(), pod.meta().deletion_grace_seconds())));
-        if before != after {
+        if change.alters(|pod| (pod.view::<Pod>().node_name(), pod.meta().deletion_grace_seconds())) {
             due.extend(claims_of(change.object()));
         }
     }

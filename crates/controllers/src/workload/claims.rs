@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use towtank_model::selector::LabelSelector;
-use towtank_model::{Key, Object, Part, Resource, Str, Value, Write};
+use towtank_model::{Key, Multimap, Object, Part, Resource, Str, Value, Write};
 use towtank_store::Change;
 
 use super::controller_reference;
@@ -129,13 +129,10 @@ impl<M: Member> Scope<M> {
     /// Tells `concern` the name of each owner concerned, and whether its claims may have changed.
     fn record_dependent(&mut self, change: &Change, mut concern: impl FnMut(&Str, bool)) {
         let name = &change.key().name;
-        let [before, after] = [change.before(), change.after()].map(|object| object.map(controller_uid));
+        let [before, after] = [change.before(), change.after()].map(|object| Some(object?.meta().controller_uid()));
         let member = change.after().and_then(M::read);
         if let Some(controller) = before.as_ref().filter(|_| before != after || member.is_none()) {
-            let is_emptied = |members: &mut BTreeMap<_, _>| members.remove(name).is_some() && members.is_empty();
-            if self.members.get_mut(controller).is_some_and(is_emptied) {
-                self.members.remove(controller);
-            }
+            self.members.remove_from(controller, |members| members.remove(name));
         }
         let labels = change.object().meta().labels();
         let is_moved = before != after || change.before().is_some_and(|before| before.meta().labels() != labels);
@@ -155,15 +152,12 @@ impl<M: Member> Scope<M> {
     }
 }
 
-fn read_selector(owners: &Resource, selector: &Value) -> Option<LabelSelector> {
+/// A ReplicationController has plain labels where the newer kinds have a selector.
+pub fn read_selector(owners: &Resource, selector: &Value) -> Option<LabelSelector> {
     if *owners == Resource::REPLICATION_CONTROLLERS {
         return Some(LabelSelector::from_labels(selector.entries())).filter(|selector| !selector.is_empty());
     }
     LabelSelector::from_value(selector)
-}
-
-fn controller_uid(object: &Object) -> Option<Str> {
-    object.meta().controller().map(|controller| controller.0["uid"].to_str())
 }
 
 fn adopt(orphan: &Object, owner: &Object) -> Write {

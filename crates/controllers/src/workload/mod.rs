@@ -5,7 +5,7 @@ mod events;
 mod replica;
 mod template;
 
-pub use claims::{Claims, Member};
+pub use claims::{Claims, Member, read_selector};
 pub use events::announce_pod;
 pub use replica::{Replica, available_at, first_to_delete, ready_since};
 pub use template::{controller_reference, create_pod, template_hash};

@@ -3,12 +3,10 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
-use towtank_model::views::{Condition, ContainerStatus, Phase, Pod};
+use towtank_model::views::{Condition, ContainerStatus, DELETION_COST_ANNOTATION, Phase, Pod};
 use towtank_model::{Duration, Map, Object, Str, Timestamp, time};
 
 use super::Member;
-
-const DELETION_COST_ANNOTATION: &str = "controller.kubernetes.io/pod-deletion-cost";
 
 /// An active Pod: one that has neither ended nor been deleted.
 pub struct Replica {
@@ -36,8 +34,6 @@ impl Member for Replica {
             Phase::Unknown => 1,
             Phase::Running => 2,
         };
-        let sidecars = pod.spec().init_containers().zip(pod.init_container_statuses());
-        let sidecars = sidecars.filter_map(|(container, status)| container.is_sidecar().then_some(status));
         let cost = meta.annotations().text(DELETION_COST_ANNOTATION).and_then(|cost| cost.parse().ok());
         Some(Replica {
             pod: object.clone(),
@@ -47,7 +43,7 @@ impl Member for Replica {
             node: pod.0["spec"]["nodeName"].to_str(),
             progress,
             deletion_cost: cost.unwrap_or_default(),
-            restarts: (most_restarts(pod.container_statuses()), most_restarts(sidecars)),
+            restarts: (most_restarts(pod.container_statuses()), most_restarts(pod.sidecar_statuses())),
             created_at: meta.created_at(),
         })
     }

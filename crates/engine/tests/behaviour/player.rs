@@ -239,10 +239,8 @@ impl Player {
 
     fn show(&mut self, subject: &str, path: &str) {
         let object = self.engine().mirror().get(&self.target(subject).key).expect(subject);
-        let part = path.split('.').fold(object.tree(), |value, field| &value[field]);
-        let mut text = Vec::new();
-        yaml::encode(part, &mut text);
-        self.transcript.extend(String::from_utf8(text).unwrap().lines().map(|line| format!("    {line}")));
+        let part = object.tree().at_path(path);
+        self.transcript.extend(yaml::to_text(part).lines().map(|line| format!("    {line}")));
     }
 }
 

@@ -8,13 +8,13 @@ use super::shape::Shape;
 use crate::Value;
 use crate::codec::json;
 use crate::patch::go_text;
+use crate::views::LAST_APPLIED_ANNOTATION;
 
 const MANAGER: &str = "kubectl";
-const ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 
 fn annotation<'a>(object: &'a Value, writer: &Writer) -> Option<&'a str> {
-    let text = object["metadata"]["annotations"][ANNOTATION].text();
+    let text = object["metadata"]["annotations"][LAST_APPLIED_ANNOTATION].text();
     (writer.manager == MANAGER && !text.is_empty()).then_some(text)
 }
 
@@ -33,11 +33,11 @@ pub fn refresh(object: &mut Value, config: &Value, writer: &Writer) {
         return;
     }
     let mut config = config.clone();
-    config.edit("metadata", |metadata| metadata.edit("annotations", |all| drop(all.remove(ANNOTATION))));
+    config.edit("metadata", |metadata| metadata.edit("annotations", |all| drop(all.remove(LAST_APPLIED_ANNOTATION))));
     let annotations = &mut object["metadata"]["annotations"];
-    annotations.set(ANNOTATION, go_text::json(&config) + "\n");
+    annotations.set(LAST_APPLIED_ANNOTATION, go_text::json(&config) + "\n");
     let bytes: usize = annotations.entries().iter().map(|(key, value)| key.len() + value.text().len()).sum();
     if bytes > MOST_ANNOTATION_BYTES {
-        annotations.remove(ANNOTATION);
+        annotations.remove(LAST_APPLIED_ANNOTATION);
     }
 }

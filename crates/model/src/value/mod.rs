@@ -89,6 +89,11 @@ impl Value {
         if let Value::Str(text) = self { text.clone() } else { Str::new() }
     }
 
+    /// A string as it is, and anything else as JSON.
+    pub fn to_unquoted(&self) -> String {
+        self.as_str().map_or_else(|| self.to_string(), String::from)
+    }
+
     /// The list's items, or none for anything else.
     pub fn items(&self) -> &[Value] {
         self.as_list().map_or(&[], |items| items)
@@ -123,6 +128,11 @@ impl Value {
 
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.as_map()?.get(key)
+    }
+
+    /// Indexes by each field of a path such as `spec.replicas`, which may also begin with a dot.
+    pub fn at_path(&self, path: &str) -> &Value {
+        path.strip_prefix('.').unwrap_or(path).split('.').fold(self, |value, field| &value[field])
     }
 
     /// Unlike indexing, creates nothing.

@@ -1,5 +1,5 @@
 use super::Items;
-use crate::{Map, Timestamp, Value, view};
+use crate::{Map, Str, Timestamp, Value, view};
 
 /// The UIDs, with commas between them, of an imported object's owners that the export left out. The garbage
 /// collector takes those owners to exist.
@@ -51,6 +51,10 @@ impl<'a> Meta<'a> {
         self.owners().find(|owner| owner.is_controller())
     }
 
+    pub fn controller_uid(self) -> Option<Str> {
+        self.controller().map(|controller| controller.0["uid"].to_str())
+    }
+
     /// Whether the export that the object came from left out its owner of this UID.
     pub fn lacks_owner_by_import(self, uid: &str) -> bool {
         self.annotations()
@@ -67,6 +71,11 @@ impl<'a> Condition<'a> {
     /// The condition of this type in an object's status.
     pub fn of(tree: &'a Value, condition_type: &str) -> Option<Condition<'a>> {
         tree["status"]["conditions"].items().iter().find(|condition| condition["type"] == condition_type).map(Condition)
+    }
+
+    /// Whether the object has a condition of this type, and it is true.
+    pub fn holds(tree: &Value, condition_type: &str) -> bool {
+        Condition::of(tree, condition_type).is_some_and(Condition::is_true)
     }
 
     /// Puts `condition` in place of the one of its type, or last. Its `lastTransitionTime` becomes `now` only if its

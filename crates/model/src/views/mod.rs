@@ -8,14 +8,16 @@ mod meta;
 mod node;
 mod pod;
 pub mod storage;
+mod well_known;
 
 use std::marker::PhantomData;
 
 pub use budget::{Budget, DISRUPTION_TARGET};
 pub use job::{Job, JobSpec};
 pub use meta::{ABSENT_OWNERS_ANNOTATION, Condition, Meta, OwnerReference};
-pub use node::{HOSTNAME_LABEL, Node, Taint, ZONE_LABEL};
+pub use node::{Node, Taint};
 pub use pod::{Container, ContainerStatus, Phase, Pod, PodSpec, Toleration};
+pub use well_known::*;
 
 use crate::{Map, Quantity, Timestamp, Value, time};
 

@@ -1,9 +1,6 @@
 use super::{Condition, Items, Meta};
 use crate::{Map, view};
 
-pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
-pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
-
 view! {
     pub struct Node<'a> {
         meta: Meta<'a> = metadata,
@@ -23,7 +20,7 @@ view! {
 
 impl<'a> Node<'a> {
     pub fn is_ready(self) -> bool {
-        Condition::of(self.0, "Ready").is_some_and(Condition::is_true)
+        Condition::holds(self.0, "Ready")
     }
 
     /// The first address of a type such as `InternalIP`.

@@ -1,4 +1,4 @@
-use super::{Condition, Items, Meta, Read, Taint};
+use super::{Condition, Items, MIRROR_POD_ANNOTATION, Meta, Read, Taint};
 use crate::{Map, Timestamp, Value, view};
 
 view! {
@@ -86,14 +86,34 @@ impl Read<'_> for Phase {
     }
 }
 
-impl Pod<'_> {
+impl<'a> Pod<'a> {
     /// Its containers have ended for good, so it holds no room on its Node.
     pub fn is_terminal(self) -> bool {
         matches!(self.phase(), Phase::Succeeded | Phase::Failed)
     }
 
     pub fn is_ready(self) -> bool {
-        Condition::of(self.0, "Ready").is_some_and(Condition::is_true)
+        Condition::holds(self.0, "Ready")
+    }
+
+    pub fn readiness_changed_at(self) -> Option<Timestamp> {
+        Condition::of(self.0, "Ready")?.changed_at()
+    }
+
+    pub fn is_mirror(self) -> bool {
+        self.meta().annotations().contains(MIRROR_POD_ANNOTATION)
+    }
+
+    pub fn sidecar_statuses(self) -> impl Iterator<Item = ContainerStatus<'a>> {
+        let paired = self.spec().init_containers().zip(self.init_container_statuses());
+        paired.filter_map(|(container, status)| container.is_sidecar().then_some(status))
+    }
+}
+
+impl<'a> PodSpec<'a> {
+    /// Those that run side by side for as long as the Pod does: the main containers, and then the sidecars.
+    pub fn lasting_containers(self) -> impl Iterator<Item = Container<'a>> {
+        self.containers().chain(self.init_containers().filter(|container| container.is_sidecar()))
     }
 }
 

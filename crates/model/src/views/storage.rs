@@ -103,3 +103,14 @@ pub fn default_class<'a>(classes: impl Iterator<Item = &'a Object>) -> Option<&'
     let defaults = classes.filter(|class| class.view::<StorageClass>().is_default());
     defaults.min_by_key(|class| (Reverse(class.meta().created_at()), class.name()))
 }
+
+/// The VolumeAttributesClasses that a claim or a volume asks for, has, or is on its way to.
+pub fn attributes_classes(tree: &Value) -> impl Iterator<Item = &str> {
+    let status = &tree["status"];
+    let names = [
+        &tree["spec"]["volumeAttributesClassName"],
+        &status["currentVolumeAttributesClassName"],
+        &status["modifyVolumeStatus"]["targetVolumeAttributesClassName"],
+    ];
+    names.into_iter().map(Value::text).filter(|name| !name.is_empty())
+}

@@ -36,10 +36,9 @@ fn in_order(field: &Field) -> Vec<(String, Field)> {
 }
 
 fn entry(key: &str, field: &Field) -> String {
-    let (mut entry, mut text) = (value!({}), Vec::new());
+    let mut entry = value!({});
     entry.entries_mut().insert(key, redacted(&field.value));
-    yaml::encode(&entry, &mut text);
-    String::from_utf8_lossy(&text).into()
+    yaml::to_text(&entry)
 }
 
 fn redacted(value: &Value) -> Value {

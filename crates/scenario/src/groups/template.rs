@@ -50,7 +50,7 @@ pub fn lasting_taints(node: &LoadedNode) -> impl Iterator<Item = Value> {
 
 /// A manifest may give a quantity as a number.
 pub fn quantity(amount: &Value) -> Option<Quantity> {
-    let text = amount.as_str().map_or_else(|| amount.to_string(), str::to_owned);
+    let text = amount.to_unquoted();
     text.parse::<Quantity>().ok().filter(|quantity| !quantity.is_negative())
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use serde::Serialize;
-use towtank_model::views::Pod;
+use towtank_model::views::{MIRROR_POD_ANNOTATION, Pod};
 use towtank_model::{Value, value};
 use towtank_scheduler::Settings;
 use towtank_store::Mirror;
@@ -65,7 +65,7 @@ impl Import {
 
 fn is_movable(pod: Pod) -> bool {
     let is_pinned = pod.meta().controller().is_some_and(|owner| matches!(owner.kind(), "DaemonSet" | "Node"))
-        || pod.meta().0["annotations"].get("kubernetes.io/config.mirror").is_some();
+        || pod.meta().0["annotations"].get(MIRROR_POD_ANNOTATION).is_some();
     !(is_pinned || pod.node_name().is_empty() || pod.is_terminal() || pod.meta().is_deleting())
 }
 

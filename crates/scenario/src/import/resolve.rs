@@ -1,7 +1,8 @@
 //! Finds the resource that an object belongs to, or the reason why there is none.
 
 use towtank_api::Target;
-use towtank_api::catalog::{Catalog, Served, split_api_version};
+use towtank_api::catalog::{Catalog, Served};
+use towtank_model::names::split_api_version;
 use towtank_model::schema::Type;
 use towtank_model::{Str, Value};
 

@@ -4,10 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use towtank_model::selector::Requirement;
-use towtank_model::views::{Taint, Toleration};
+use towtank_model::views::{CORDON_TAINT, Taint, Toleration};
 use towtank_model::{Value, value};
 
-use crate::plugins::{CORDON_TAINT, REQUIRED};
+use crate::plugins::REQUIRED;
 use crate::{Amounts, NodeInfo, PodInfo, ResourceName, format_amount};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -27,7 +27,6 @@ pub(crate) use ports::HostPort;
 pub use ports::NodePorts;
 pub use spread::PodTopologySpread;
 pub use strategy::Strategy;
-pub(crate) use taints::CORDON_TAINT;
 pub use taints::{NodeUnschedulable, TaintToleration};
 pub use volumes::{NodeVolumeLimits, VolumeBinding, VolumeRestrictions, VolumeZone};
 pub(crate) use volumes::{Plan, Source};

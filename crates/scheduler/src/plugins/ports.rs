@@ -22,8 +22,7 @@ pub(crate) struct HostPort {
 impl HostPort {
     /// An ordinary init container has ended before its ports could matter.
     pub(crate) fn all_of(pod: Pod) -> Vec<HostPort> {
-        let spec = pod.spec();
-        let lasting = spec.containers().chain(spec.init_containers().filter(|container| container.is_sidecar()));
+        let lasting = pod.spec().lasting_containers();
         let or = |text: &Value, default: &str| if text.text().is_empty() { default.into() } else { text.to_str() };
         let read = |port: &Value| {
             let number = port["hostPort"].as_int().filter(|number| *number > 0)?;

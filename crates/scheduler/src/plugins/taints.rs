@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use towtank_model::views::{Taint, Toleration};
+use towtank_model::views::{CORDON_TAINT, Taint, Toleration};
 use towtank_model::{Value, value};
 
 use crate::explain::Obstacle;
@@ -13,8 +13,6 @@ use crate::{NodeInfo, PodInfo};
 pub struct NodeUnschedulable;
 
 struct Uncordoned;
-
-pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
 
 static CORDON: LazyLock<Value> = LazyLock::new(|| value!({"key": CORDON_TAINT, "effect": "NoSchedule"}));
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use towtank_model::{Key, Str};
+use towtank_model::{Key, Multimap, Str};
 
 use crate::plugin::{Check, Verdict};
 use crate::{Checks, NodeInfo, PodInfo, Refusal};
@@ -33,9 +33,7 @@ impl Nominations {
     /// Says which node the Pod had been promised.
     pub fn remove(&mut self, key: &Key) -> Option<Str> {
         let node = self.by_pod.remove(key)?;
-        if self.by_node.get_mut(&node).is_some_and(|pods| pods.remove(key).is_some() && pods.is_empty()) {
-            self.by_node.remove(&node);
-        }
+        self.by_node.remove_from(&node, |pods| pods.remove(key));
         Some(node)
     }
 }

@@ -10,12 +10,6 @@ use super::Page;
 use super::actions::{MERGE_PATCH, Outcome, Problem, Refusal};
 use super::place::{path, path_of};
 
-pub fn to_yaml(value: &Value) -> String {
-    let mut text = Vec::new();
-    yaml::encode(value, &mut text);
-    String::from_utf8_lossy(&text).into()
-}
-
 /// Without what the server keeps for itself. A Node's status stays, as it holds the Node's size.
 pub fn editable(object: &Object) -> Value {
     let mut tree = object.tree().clone();
@@ -119,7 +113,7 @@ impl Page {
         let current = self.api.store().get(&target.key).filter(|current| original["metadata"]["uid"] == current.uid());
         let current = current.ok_or_else(|| ApiError::not_found(&target.key))?;
         let mut patch = difference(&original, &edited);
-        if let Some(field) = clash(&patch, &original, &read(&to_yaml(current.tree()))?) {
+        if let Some(field) = clash(&patch, &original, &read(&yaml::to_text(current.tree()))?) {
             let message = format!("{} has changed since this was opened; reload to see it", &field[1..]);
             return Err(Refusal { code: 409, ..refuse_at(yaml::locate(text, &field[1..]).line, message) });
         }

@@ -4,11 +4,10 @@ use std::cell::{Cell, OnceCell, RefCell};
 
 use rustc_hash::FxHashMap;
 use towtank_cel::{Datum, Decision, Host, Outcome, Program, Question, Shape};
-use towtank_model::{Str, Value};
+use towtank_model::{Str, Value, aggregate};
 
 use super::inquiry::Seen;
 use crate::Api;
-use crate::admission::aggregate;
 use crate::kinds::{Purpose, Scope};
 
 /// For all the validations of one policy, binding and parameter, with their messages; and again for its annotations.

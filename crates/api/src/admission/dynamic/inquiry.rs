@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use towtank_model::names::split_api_version;
 use towtank_model::{ApiError, Key, Object, Resource, Str, Value, value};
 
 use super::Configured;
 use crate::access::UserInfo;
-use crate::catalog::{Served, split_api_version};
+use crate::catalog::Served;
 use crate::{Api, Request, Target};
 
 /// One phase of one request.

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use towtank_model::names::split_api_version;
 use towtank_model::selector::LabelSelector;
 use towtank_model::views::Meta;
 use towtank_model::{ApiError, Object, Value};
 
 use super::Inquiry;
-use crate::catalog::{Served, split_api_version};
+use crate::catalog::Served;
 
 pub(super) struct Criteria {
     /// `None` takes every resource.

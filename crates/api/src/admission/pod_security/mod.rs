@@ -12,9 +12,9 @@ use controls::violations;
 use policy::{Level, PREFIX, Policy, Standard};
 use rustc_hash::FxHashSet;
 use subject::{joined, plural};
-use towtank_model::{ApiError, Object, Part, Resource, Value};
+use towtank_model::{ApiError, Object, Part, Resource, Value, aggregate};
 
-use super::{Action, Attributes, Plugin, aggregate};
+use super::{Action, Attributes, Plugin};
 use crate::Request;
 
 /// How many existing Pods are tried against a new standard.

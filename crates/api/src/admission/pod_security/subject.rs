@@ -54,14 +54,13 @@ impl<'a> Subject<'a> {
         of_pod: Option<&Value>,
         forbidden: impl Fn(&'a Value) -> Found,
     ) -> Option<Culprits<'a>> {
-        let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-        let values = of_pod.map(plain).into_iter().collect();
+        let values = of_pod.map(Value::to_unquoted).into_iter().collect();
         let mut culprits = Culprits { is_pod: of_pod.is_some(), containers: Vec::new(), values };
         for container in containers(self.spec) {
             let mut found = forbidden(container).into_iter().peekable();
             if found.peek().is_some() {
                 culprits.containers.push(container["name"].text());
-                culprits.values.extend(found.map(plain));
+                culprits.values.extend(found.map(Value::to_unquoted));
             }
         }
         Some(culprits).filter(|culprits| !culprits.values.is_empty())

@@ -1,5 +1,6 @@
 //! ValidatingAdmissionPolicyBindings.
 
+use towtank_model::selector::as_go_prints;
 use towtank_model::{Timestamp, Value, names, value};
 
 use super::matching;
@@ -46,7 +47,7 @@ impl Rules for Bindings {
         let params = match (reference["name"].as_str(), &reference["selector"]) {
             (Some(name), _) => format!("{}/{name}", table::text_or(reference["namespace"].text(), "*")),
             (None, Value::Null) => "<unset>".into(),
-            (None, selector) => selector_as_in_go(selector),
+            (None, selector) => as_go_prints(selector),
         };
         value!({"cells": [table::name(tree), tree["spec"]["policyName"].text(), params, table::age(tree, now)]})
     }
@@ -62,18 +63,4 @@ fn check_params(reference: Field) {
         reference.required("one of name or selector must be specified");
     }
     reference.at("parameterNotFoundAction").require().one_of(&["Deny", "Allow"]);
-}
-
-fn selector_as_in_go(selector: &Value) -> String {
-    let labels = selector["matchLabels"].entries().iter().map(|(key, value)| format!("{key}: {},", value.text()));
-    let requirements = selector["matchExpressions"].items().iter().map(|requirement| {
-        let values = Vec::from_iter(requirement["values"].items().iter().map(Value::text)).join(" ");
-        let (key, operator) = (requirement["key"].text(), requirement["operator"].text());
-        format!("LabelSelectorRequirement{{Key:{key},Operator:{operator},Values:[{values}],}},")
-    });
-    format!(
-        "&LabelSelector{{MatchLabels:map[string]string{{{}}},MatchExpressions:[]LabelSelectorRequirement{{{}}},}}",
-        String::from_iter(labels),
-        String::from_iter(requirements)
-    )
 }

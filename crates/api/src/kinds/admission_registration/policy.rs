@@ -94,7 +94,7 @@ fn check_spec(spec: Field, name: &str) {
 
 fn check_param_kind(kind: Field) {
     let whole = kind.at("apiVersion").require();
-    let (group, version) = whole.text().split_once('/').unwrap_or(("", whole.text()));
+    let (group, version) = names::split_api_version(whole.text());
     let check_part = |part: &str, format: fn(&str) -> Vec<String>| {
         whole.holding(&part.into()).only_if(!part.is_empty()).must_be(|part| formats::as_one(format(part), ","));
     };

@@ -41,7 +41,7 @@ impl<'v, 'p> Field<'v, 'p> {
 
     /// Several steps at once, with dots between them.
     pub fn down<'q>(&'q self, names: &'q str) -> Field<'v, 'q> {
-        self.at(names).holding(names.split('.').fold(self.value, |value, name| &value[name]))
+        self.at(names).holding(self.value.at_path(names))
     }
 
     /// An entry of a map whose keys are the user's.

@@ -7,13 +7,14 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use towtank_model::names::split_api_version;
 use towtank_model::patch::go_text;
 use towtank_model::schema::Type;
 use towtank_model::{ApiError, Part, Str, Timestamp, Value, ownership};
 
 use super::check::Field;
 use super::{Rules, Surroundings};
-use crate::catalog::{maturity, split_api_version};
+use crate::catalog::maturity;
 use columns::Columns;
 use schema::Schema;
 
@@ -182,7 +183,7 @@ impl Rules for CustomKind {
 
     fn selectable_field<'a>(&self, tree: &'a Value, field: &str) -> Option<Cow<'a, str>> {
         let mut paths = self.version["selectableFields"].items().iter().map(|field| field["jsonPath"].text());
-        Some(match at(tree, paths.find(|path| path.strip_prefix('.') == Some(field))?) {
+        Some(match tree.at_path(paths.find(|path| path.strip_prefix('.') == Some(field))?) {
             scalar @ (Value::Int(_) | Value::Bool(_)) => scalar.to_string().into(),
             other => other.text().into(),
         })
@@ -197,12 +198,8 @@ impl Rules for CustomKind {
     }
 }
 
-/// By a path such as `.spec.replicas`.
-fn at<'a>(tree: &'a Value, path: &str) -> &'a Value {
-    path.split('.').skip(1).fold(tree, |value, name| &value[name])
-}
-
-/// The same, where the way must lead through maps to something of the type of `zero`. Otherwise it is reported, and null.
+/// What is at a path such as `.spec.replicas`, which must lead through maps to something of the type of `zero`.
+/// Otherwise it is reported, and null.
 fn typed_at<'v>(object: Field<'v, '_>, path: &str, zero: &Value) -> &'v Value {
     let (mut value, mut walked) = (object.value, String::new());
     let refuse = |walked: &str, found: &Value, wanted: &str| {

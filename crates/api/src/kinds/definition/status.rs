@@ -29,7 +29,7 @@ pub(crate) fn settled(definition: &Value, surroundings: &Surroundings) -> Value 
     let clash = accept_names(&mut tree, surroundings);
     let (reason, message) = clash.clone().unwrap_or(("NoConflicts", "no conflicts found".into()));
     let established = match clash {
-        _ if Condition::of(definition, "Established").is_some_and(Condition::is_true) => None,
+        _ if Condition::holds(definition, "Established") => None,
         None if super::validation::has_unreadable_authority(definition) => {
             Some(condition("Established", false, "InvalidCABundle", "The conversion webhook CABundle is invalid"))
         }

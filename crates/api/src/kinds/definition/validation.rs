@@ -1,11 +1,11 @@
 //! The checks on a definition as a whole: its names, its conversion and its stored versions.
 
+use towtank_model::names::split_api_version;
 use towtank_model::schema::facts;
 use towtank_model::views::Condition;
 use towtank_model::{Value, names};
 
 use super::{approval, versions};
-use crate::catalog::split_api_version;
 use crate::kinds::check::formats::{as_one, kind_name};
 use crate::kinds::check::{Field, Seen};
 use crate::kinds::signing_request::holds_certificate;
@@ -28,7 +28,7 @@ pub(super) fn check(definition: Field, old: &Value) {
     check_names(spec.at("names").require_all(&["plural", "singular", "kind", "listKind"]));
     versions::check_shared(spec, old);
     check_conversion(spec);
-    if Condition::of(old, "Established").is_some_and(Condition::is_true) {
+    if Condition::holds(old, "Established") {
         if has_unreadable_authority(definition.value) && !has_unreadable_authority(old) {
             let bundle = spec.at("conversion.webhookClientConfig.caBundle").holding(authority(definition.value));
             bundle.invalid("unable to load root certificates: unable to parse bytes as PEM block");

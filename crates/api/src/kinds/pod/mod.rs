@@ -30,9 +30,6 @@ use super::check::Field;
 use super::defaults::Defaults;
 use super::{Column, Rules, Surroundings, table};
 
-/// Marks the copy that a kubelet makes of a Pod that it runs on its own.
-pub(crate) const MIRROR_POD_ANNOTATION: &str = "kubernetes.io/config.mirror";
-
 const STATUS_LISTS: [&str; 3] = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];
 
 const SELECTABLE: &[&str] = &[

@@ -68,7 +68,7 @@ impl<'a> Progress<'a> {
         });
         counted.truncate(stuck.map_or(usize::MAX, |index| index + 1));
         let mut running = 0;
-        if stuck.is_none() || Condition::of(pod.0, "Initialized").is_some_and(Condition::is_true) {
+        if stuck.is_none() || Condition::holds(pod.0, "Initialized") {
             counted.retain(is_sidecar);
             counted.extend(pod.container_statuses());
             trouble = pod.container_statuses().find_map(trouble_of).or(trouble);

@@ -5,7 +5,6 @@ use towtank_model::resources::{quality_of_service, quantities};
 use towtank_model::views::{Container, Pod};
 use towtank_model::{Part, Value};
 
-use super::MIRROR_POD_ANNOTATION;
 use super::validation::check_changed_spec;
 use crate::kinds::check::Field;
 use crate::kinds::defaults::Defaults;
@@ -51,7 +50,7 @@ pub(super) fn check(pod: Field, old: &Value, part: Part) {
 }
 
 fn obstacle(pod: Pod, part: Part) -> Option<&'static str> {
-    let is_static = pod.meta().annotations().contains(MIRROR_POD_ANNOTATION);
+    let is_static = pod.is_mirror();
     if part == Part::EphemeralContainers {
         is_static.then_some("static pods do not support ephemeral containers")
     } else if !pod.spec().requests().is_empty() || !pod.spec().limits().is_empty() {

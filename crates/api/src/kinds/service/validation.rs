@@ -1,20 +1,18 @@
 //! What a Service must satisfy once it has its addresses and node ports.
 
 use rustc_hash::FxHashSet;
+use towtank_model::views::{TOPOLOGY_HINTS_ANNOTATION, TOPOLOGY_MODE_ANNOTATION};
 use towtank_model::{Value, names};
 
 use super::{Spec, load_balancer};
 use crate::kinds::check::{Field, Seen};
 
-pub(super) const TOPOLOGY_HINTS: &str = "service.kubernetes.io/topology-aware-hints";
-pub(super) const TOPOLOGY_MODE: &str = "service.kubernetes.io/topology-mode";
-
 pub(super) fn check(service: Field, old: &Value) {
     let (spec, annotations) = (service.at("spec"), service.down("metadata.annotations"));
     check_update(spec, &old["spec"]);
-    let mode = annotations.key(TOPOLOGY_MODE);
-    let agrees = annotations.get(TOPOLOGY_HINTS).is_none_or(|hints| *hints == *mode);
-    mode.must(agrees, format_args!("must match annotations[{TOPOLOGY_HINTS}] when both are specified"));
+    let mode = annotations.key(TOPOLOGY_MODE_ANNOTATION);
+    let agrees = annotations.get(TOPOLOGY_HINTS_ANNOTATION).is_none_or(|hints| *hints == *mode);
+    mode.must(agrees, format_args!("must match annotations[{TOPOLOGY_HINTS_ANNOTATION}] when both are specified"));
     check_type(spec);
     check_ports(spec.at("ports"));
     spec.at("selector").labels();

@@ -1,14 +1,17 @@
 //! What is allowed in a Service and probably not meant.
 
+use towtank_model::views::{TOPOLOGY_HINTS_ANNOTATION, TOPOLOGY_MODE_ANNOTATION};
+
 use super::Spec;
-use super::validation::{TOPOLOGY_HINTS, TOPOLOGY_MODE};
 use crate::kinds::check::Field;
 
 pub(super) fn warn(service: Field) {
     let spec = service.at("spec");
     let has = |name: &str| !spec[name].is_null();
-    if service["metadata"]["annotations"].entries().contains(TOPOLOGY_HINTS) {
-        service.warn(format_args!("annotation {TOPOLOGY_HINTS} is deprecated, please use {TOPOLOGY_MODE} instead"));
+    if service["metadata"]["annotations"].entries().contains(TOPOLOGY_HINTS_ANNOTATION) {
+        service.warn(format_args!(
+            "annotation {TOPOLOGY_HINTS_ANNOTATION} is deprecated, please use {TOPOLOGY_MODE_ANNOTATION} instead"
+        ));
     }
     spec.each("clusterIPs", |address| address.warn_of_odd_address());
     for (is_set, name) in [

@@ -8,7 +8,7 @@ mod write;
 
 pub use locate::{Position, locate};
 pub use scalar::make_whole_floats_integers;
-pub use write::encode;
+pub use write::{encode, to_text};
 
 use super::{Decoded, SyntaxError, json};
 

@@ -17,6 +17,12 @@ pub fn encode(value: &Value, into: &mut Vec<u8>) {
     block(value, 0, into);
 }
 
+pub fn to_text(value: &Value) -> String {
+    let mut bytes = Vec::new();
+    encode(value, &mut bytes);
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
 /// Writes `value` and a line break. The first line's indentation is already written.
 fn block(value: &Value, indentation: usize, into: &mut Vec<u8>) {
     if !is_block(value, indentation) {

@@ -6,8 +6,9 @@ mod workloads;
 
 use std::sync::Arc;
 
-use towtank_api::catalog::{Catalog, Served, split_api_version};
+use towtank_api::catalog::{Catalog, Served};
 use towtank_model::Value;
+use towtank_model::names::split_api_version;
 
 /// Fields that older versions of Kubernetes had. Unlike a misspelt field, one of these is dropped from a manifest.
 pub const REMOVED_FIELDS: [&str; 6] = [

@@ -5,21 +5,16 @@ use std::collections::BTreeSet;
 use towtank_autoscaler::NODE_GROUP_LABEL;
 use towtank_controllers::{JOB_FINALIZER, split_ordinal};
 use towtank_model::selector::LabelSelector;
-use towtank_model::views::{Meta, Node, Pod};
+use towtank_model::views::{
+    COMPLETION_INDEX, Meta, Node, POD_INDEX_LABEL, POD_NAME_LABEL, Pod, REVISION_LABEL, TEMPLATE_HASH_LABEL,
+};
 use towtank_model::{Key, Resource, Value, value};
 
 use super::{Loaded, Orphans, STAND_IN_LABEL, is_live};
 
-const TEMPLATE_HASH: &str = "pod-template-hash";
-
 /// Labels that a controller sets on each Pod.
-const OWN_LABELS: [&str; 5] = [
-    "controller-revision-hash",
-    "pod-template-generation",
-    "statefulset.kubernetes.io/pod-name",
-    "apps.kubernetes.io/pod-index",
-    "batch.kubernetes.io/job-completion-index",
-];
+const OWN_LABELS: [&str; 5] =
+    [REVISION_LABEL, "pod-template-generation", POD_NAME_LABEL, POD_INDEX_LABEL, COMPLETION_INDEX];
 
 /// Fails with the reason why no stand-in would leave the Pods alone.
 pub fn complete(
@@ -142,16 +137,16 @@ pub fn childless_deployments(loaded: &Loaded) -> BTreeSet<Key> {
 /// A Deployment starts Pods of its own unless one of its ReplicaSets has its template.
 fn join_deployment(set: &mut Value, orphans: &Orphans, loaded: &Loaded, childless: &mut BTreeSet<Key>) {
     let labels = set["spec"]["template"]["metadata"]["labels"].clone();
-    let hash = labels[TEMPLATE_HASH].text();
+    let hash = labels[TEMPLATE_HASH_LABEL].text();
     let Some(name) = orphans.owner.name().strip_suffix(hash).and_then(|stem| stem.strip_suffix('-')) else { return };
     let key = Resource::DEPLOYMENTS.key(&orphans.target.key.namespace, name);
     let Some(deployment) = loaded.get(&key) else { return };
     if childless.remove(&key) {
         let spec = &mut set["spec"];
         spec.set("selector", &deployment["spec"]["selector"]);
-        spec["selector"]["matchLabels"].set(TEMPLATE_HASH, hash);
+        spec["selector"]["matchLabels"].set(TEMPLATE_HASH_LABEL, hash);
         spec.set("template", &deployment["spec"]["template"]);
-        spec["template"]["metadata"]["labels"].set(TEMPLATE_HASH, hash);
+        spec["template"]["metadata"]["labels"].set(TEMPLATE_HASH_LABEL, hash);
     }
     let metadata = &mut set["metadata"];
     labels.entries().iter().for_each(|(key, value)| metadata["labels"].set(key, value));

@@ -1,6 +1,6 @@
 use towtank_model::Resource;
-use towtank_model::views::ZONE_LABEL;
 use towtank_model::views::storage::Claim;
+use towtank_model::views::{BETA_REGION_LABEL, BETA_ZONE_LABEL, REGION_LABEL, ZONE_LABEL};
 use towtank_store::Mirror;
 
 use super::{brings_labels, find, find_class, find_volume, named_claims, touches_storage};
@@ -11,15 +11,9 @@ use crate::{NodeInfo, PodInfo};
 /// Holds a Pod to the zones and regions with which its volumes are labelled.
 pub struct VolumeZone;
 
-const REGION_LABEL: &str = "topology.kubernetes.io/region";
-
 /// Each label, and the one that a node may have in its place.
-const LABELS: [[&str; 2]; 4] = [
-    ["failure-domain.beta.kubernetes.io/zone", ZONE_LABEL],
-    ["failure-domain.beta.kubernetes.io/region", REGION_LABEL],
-    [ZONE_LABEL; 2],
-    [REGION_LABEL; 2],
-];
+const LABELS: [[&str; 2]; 4] =
+    [[BETA_ZONE_LABEL, ZONE_LABEL], [BETA_REGION_LABEL, REGION_LABEL], [ZONE_LABEL; 2], [REGION_LABEL; 2]];
 
 /// A node's label must have one of the values.
 struct Places<'a>(Vec<([&'static str; 2], Vec<&'a str>)>);

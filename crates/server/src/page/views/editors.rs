@@ -3,10 +3,11 @@
 use maud::{Markup, html};
 use towtank_api::Target;
 use towtank_model::Object;
+use towtank_model::codec::yaml;
 use towtank_views::{nothing, section};
 
 use super::Titled;
-use crate::page::editing::{editable, to_yaml};
+use crate::page::editing::editable;
 use crate::page::look::Look;
 use crate::page::place::path_of;
 
@@ -75,7 +76,7 @@ pub fn create(look: &Look) -> Result<Titled, String> {
 }
 
 pub fn edit(target: &Target, object: &Object) -> Titled {
-    let (title, text) = (format!("Edit {} {}", target.served.kind, object.name()), to_yaml(&editable(object)));
+    let (title, text) = (format!("Edit {} {}", target.served.kind, object.name()), yaml::to_text(&editable(object)));
     let more = html! {
         (about(target))
         input type="hidden" name="original" value=(text);
@@ -102,7 +103,7 @@ pub fn scheduler(look: &Look) -> Titled {
                 }
                 section {
                     p.faint { "Applying it starts the components again: placed Pods stay, and their recorded attempts are dropped." }
-                    (editor("configure", &chosen.map_or_else(|| to_yaml(&config), |((_, text), _)| text.into()), "Apply", html! {}))
+                    (editor("configure", &chosen.map_or_else(|| yaml::to_text(&config), |((_, text), _)| text.into()), "Apply", html! {}))
                 }
             }
         }

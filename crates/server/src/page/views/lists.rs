@@ -44,7 +44,7 @@ pub fn cells(look: &Look, target: &Target, object: &Object) -> Vec<(String, Mark
     let (columns, row) = (target.column_definitions(), target.row(object.tree(), look.page.api.now()));
     let is_pod = target.key.resource == Resource::PODS;
     let cell = |(column, cell): (&Value, &Value)| {
-        let (name, text) = (column["name"].text(), cell.as_str().map_or_else(|| cell.to_string(), str::to_owned));
+        let (name, text) = (column["name"].text(), cell.to_unquoted());
         let content = match (name, text.as_str()) {
             ("Name", _) => return None,
             _ if column["priority"].as_int() > Some(0) && !(is_pod && name == "Node") => return None,

@@ -2,13 +2,13 @@
 
 use maud::{Markup, html};
 use towtank_api::Target;
+use towtank_model::codec::yaml;
 use towtank_model::{Object, Resource};
 use towtank_views::section;
 
 use super::controls::shortened;
 use super::editors::about;
 use super::{Titled, attempts, events, lists, node, service};
-use crate::page::editing::to_yaml;
 use crate::page::look::Look;
 use crate::page::place::{Place, path, path_of};
 
@@ -57,7 +57,7 @@ pub async fn view(look: &Look<'_>, target: &Target, object: &Object) -> Titled {
             }
         }
         (own)
-        (section("details", "Details", html! { (facts(look, target, object)) details { summary { "YAML" } pre { (to_yaml(&tree)) } } }))
+        (section("details", "Details", html! { (facts(look, target, object)) details { summary { "YAML" } pre { (yaml::to_text(&tree)) } } }))
         (events::about(look, object))
     };
     (format!("{kind} {name}"), content)

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use maud::{Markup, html};
 use serde_json::Value as Json;
 use towtank_engine::Explanation;
+use towtank_model::views::SERVICE_NAME_LABEL;
 use towtank_model::{Object, Resource};
 use towtank_store::Snapshot;
 use towtank_views::{Tone, badge, meter, number, section, table, tile};
@@ -24,7 +25,7 @@ fn percent(share: Option<f64>) -> String {
 
 /// By the name that a route gives an endpoint: its Pod's, or else its address.
 fn zones_of_endpoints<'a>(slices: &'a Snapshot, service: &'a Object) -> BTreeMap<&'a str, &'a str> {
-    let is_own = |slice: &&Object| slice.meta().labels().text("kubernetes.io/service-name") == Some(service.name());
+    let is_own = |slice: &&Object| slice.meta().labels().text(SERVICE_NAME_LABEL) == Some(service.name());
     let endpoints = slices.list(service.namespace()).filter(is_own).flat_map(|slice| slice.tree()["endpoints"].items());
     let names = endpoints.flat_map(|endpoint| {
         let names = endpoint["addresses"].items().iter().chain([&endpoint["targetRef"]["name"]]);

@@ -62,8 +62,7 @@ impl Schema {
                     place.invalid(format_args!("{path}.{} in body is a forbidden property", value.text()))
                 }
                 Fault::NotAmong(choices) => {
-                    let text = |choice: &Value| choice.as_str().map_or_else(|| choice.to_string(), String::from);
-                    let choices: Vec<String> = choices.items().iter().map(text).collect();
+                    let choices: Vec<String> = choices.items().iter().map(Value::to_unquoted).collect();
                     place.unsupported(&choices.iter().map(String::as_str).collect::<Vec<_>>());
                 }
                 Fault::TooLong(most) => place.too_long(*most as usize),

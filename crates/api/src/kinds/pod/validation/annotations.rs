@@ -1,10 +1,10 @@
 //! The annotations that Kubernetes itself reads on a Pod.
 
 use towtank_model::Value;
+use towtank_model::views::{DELETION_COST_ANNOTATION, MIRROR_POD_ANNOTATION};
 
 use super::each_container;
 use crate::kinds::check::{Field, Seen, formats};
-use crate::kinds::pod::MIRROR_POD_ANNOTATION;
 use crate::kinds::pod::defaults::CONTAINER_LISTS;
 use crate::kinds::pod::prepare::APP_ARMOR_PREFIX;
 
@@ -14,7 +14,7 @@ pub(crate) const SECCOMP_CONTAINER_PREFIX: &str = "container.seccomp.security.al
 pub(super) fn check(annotations: Field, spec: &Value) {
     let is_bound = !spec["nodeName"].is_null();
     annotations.key(MIRROR_POD_ANNOTATION).must(is_bound, "must set spec.nodeName if mirror pod annotation is set");
-    let cost = annotations.key("controller.kubernetes.io/pod-deletion-cost");
+    let cost = annotations.key(DELETION_COST_ANNOTATION);
     let is_padded = cost.text() != "0" && cost.text().starts_with(['+', '0']);
     cost.must(!is_padded && cost.text().parse::<i32>().is_ok(), "must be a 32bit integer");
     let mut containers: Option<Seen> = None;

@@ -19,10 +19,10 @@ pub(crate) use annotations::{SECCOMP_CONTAINER_PREFIX, SECCOMP_POD};
 pub(crate) use placement::{check_node_selector, check_toleration};
 pub(crate) use requirements::check_overhead;
 pub(super) use status::check_status;
+use towtank_model::views::MIRROR_POD_ANNOTATION;
 use towtank_model::{Memo, Value, names};
 pub(crate) use volumes::volume_source_check;
 
-use super::MIRROR_POD_ANNOTATION;
 use super::defaults::CONTAINER_LISTS;
 use crate::kinds::check::{Field, Seen};
 
