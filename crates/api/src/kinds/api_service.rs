@@ -1,10 +1,10 @@
 //! APIServices. They are stored, and change nothing about what is served.
 
 use towtank_model::views::Condition;
-use towtank_model::{ApiError, Part, Resource, Timestamp, Value, names, value};
+use towtank_model::{ApiError, Resource, Timestamp, Value, names, value};
 
 use super::check::Field;
-use super::{Column, Defaults, FollowUp, Rules, Surroundings, metadata, table};
+use super::{Column, Defaults, FollowUp, Rules, Surroundings, table};
 
 /// The built-in versions, each with its group's priority and its own.
 const BUILT_IN: [(&str, i64, i64); 21] = [
@@ -59,9 +59,8 @@ impl Rules for ApiServices {
         Ok(())
     }
 
-    fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
-        metadata::keep_metadata_on_status_update(tree, old, part);
-        Ok(())
+    fn keeps_metadata_on_status_update(&self) -> bool {
+        true
     }
 
     fn check_name(&self, name: &str) -> Vec<String> {

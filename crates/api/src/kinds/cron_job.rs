@@ -1,11 +1,11 @@
 //! CronJobs.
 
 use towtank_model::cron::{Schedule, Zone};
-use towtank_model::{ApiError, Part, Timestamp, Value, value};
+use towtank_model::{Timestamp, Value, value};
 
 use super::check::Field;
 use super::defaults::Defaults;
-use super::{Column, Rules, Surroundings, job, pod, replicated, table};
+use super::{Column, Rules, job, pod, replicated, table};
 
 const COLUMNS: &[Column] = &[
     Column::NAME,
@@ -37,13 +37,8 @@ impl Rules for CronJobs {
         });
     }
 
-    fn prepare_create(&self, tree: &mut Value, surroundings: &Surroundings) -> Result<(), ApiError> {
-        self.prepare_update(tree, &Value::Null, Part::Main, surroundings)
-    }
-
-    fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
         tree.edit_at(&["spec", "jobTemplate"], |job| replicated::drop_gated_fields(job, &old["spec"]["jobTemplate"]));
-        Ok(())
     }
 
     fn has_generation(&self) -> bool {

@@ -32,13 +32,14 @@ impl Rules for CsiDrivers {
         });
     }
 
-    fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {
-        drop_gated_fields(tree, &Value::Null);
-        Ok(())
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
+        const PERIOD: &str = "nodeAllocatableUpdatePeriodSeconds";
+        if old["spec"][PERIOD].is_null() {
+            tree.edit("spec", |spec| spec.set(PERIOD, Value::Null));
+        }
     }
 
     fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
-        drop_gated_fields(tree, old);
         // It is created without a generation, and still counts its changes.
         if tree["spec"] != old["spec"] {
             raise_generation(&mut tree["metadata"]);
@@ -53,9 +54,7 @@ impl Rules for CsiDrivers {
             if !audiences.insert(request.at("audience").text()) {
                 return request.at("audience").duplicate("");
             }
-            let lifetime = request.at("expirationSeconds");
-            lifetime.must(lifetime.number() >= 600, "may not specify a duration less than 10 minutes");
-            lifetime.must(lifetime.number() <= 1 << 32, "may not specify a duration larger than 2^32 seconds");
+            request.at("expirationSeconds").token_lifetime();
         });
         let modes = spec.at("volumeLifecycleModes");
         modes.items().iter().for_each(|mode| _ = modes.holding(mode).one_of(&["Persistent", "Ephemeral"]));
@@ -87,12 +86,5 @@ impl Rules for CsiDrivers {
             table::name(tree), &spec["attachRequired"], &spec["podInfoOnMount"], &spec["storageCapacity"], audiences,
             &spec["requiresRepublish"], modes, table::age(tree, now),
         ]})
-    }
-}
-
-fn drop_gated_fields(tree: &mut Value, old: &Value) {
-    const PERIOD: &str = "nodeAllocatableUpdatePeriodSeconds";
-    if old["spec"][PERIOD].is_null() {
-        tree.edit("spec", |spec| spec.set(PERIOD, Value::Null));
     }
 }

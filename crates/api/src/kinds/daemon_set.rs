@@ -42,14 +42,16 @@ impl Rules for DaemonSets {
         }
     }
 
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
+        replicated::drop_gated_fields(tree, old);
+    }
+
     fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {
-        replicated::drop_gated_fields(tree, &Value::Null);
         set_template_generation(tree, template_generation(tree)?.unwrap_or_default().max(1).to_string().into());
         Ok(())
     }
 
     fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
-        replicated::drop_gated_fields(tree, old);
         let mut generation = old["metadata"]["annotations"][GENERATION].clone();
         if tree["spec"]["template"] != old["spec"]["template"] {
             // An export may lack the count, which its generation is never below.

@@ -22,13 +22,11 @@ impl Rules for Deployments {
         });
     }
 
-    fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {
-        replicated::drop_gated_fields(tree, &Value::Null);
-        Ok(())
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
+        replicated::drop_gated_fields(tree, old);
     }
 
     fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
-        replicated::drop_gated_fields(tree, old);
         if part == Part::Status {
             tree.edit("metadata", |metadata| metadata.set("labels", &old["metadata"]["labels"]));
         }

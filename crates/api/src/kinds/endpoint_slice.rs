@@ -1,12 +1,10 @@
 //! EndpointSlices.
 
-use std::net::IpAddr;
-
 use towtank_model::views::{HOSTNAME_LABEL, SLICE_MANAGER_LABEL};
 use towtank_model::{ApiError, Part, Timestamp, Value, names, value};
 
 use super::check::formats::as_one;
-use super::check::{Field, Seen, parse_address};
+use super::check::{Field, Seen, parse_address, standard_address};
 use super::endpoints::{check_protocols, each_new_item, first_few};
 use super::{Column, Defaults, Rules, Surroundings, table};
 
@@ -133,17 +131,10 @@ fn check_endpoint(endpoint: Field, family: &str) {
 }
 
 fn check_address(field: Field, list: Field, family: &str) {
-    let (text, faults) = (field.text(), field.fault_count());
+    let faults = field.fault_count();
     let Some(address) = parse_address(field.ip_address().text()) else { return };
     if family == "IPv6" {
-        match text.parse::<IpAddr>() {
-            Err(_) => field.invalid("must not have leading 0s"),
-            Ok(written) if written != address => field.invalid("must not be an IPv4-mapped IPv6 address"),
-            Ok(_) if address.to_string() != text => {
-                field.invalid(format_args!("must be in canonical form (\"{address}\")"))
-            }
-            Ok(_) => {}
-        }
+        field.must_be(standard_address);
     }
     if field.fault_count() == faults {
         list.holding(&field).must(address.is_ipv6() == (family == "IPv6"), format_args!("must be an {family} address"));

@@ -2,7 +2,7 @@
 
 use towtank_model::{Timestamp, Value, names, value};
 
-use super::check::{Field, formats};
+use super::check::Field;
 use super::defaults::Defaults;
 use super::{Column, Rules, ingress, table};
 
@@ -22,10 +22,7 @@ impl Rules for IngressClasses {
         if !old.is_null() && *controller != old["spec"]["controller"] {
             controller.or_empty().invalid("field is immutable");
         }
-        if controller.text().len() > MOST_CONTROLLER_BYTES {
-            controller.too_long(MOST_CONTROLLER_BYTES);
-        }
-        check_controller(controller.require());
+        controller.at_most_bytes(MOST_CONTROLLER_BYTES).require().domain_prefixed_path();
         object.at("spec").with("parameters", check_parameters);
     }
 
@@ -44,15 +41,6 @@ impl Rules for IngressClasses {
         });
         value!({"cells": [table::name(tree), tree["spec"]["controller"].text(), parameters, table::age(tree, now)]})
     }
-}
-
-fn check_controller(controller: Field) {
-    let parts = controller.text().split_once('/').filter(|(domain, path)| !domain.is_empty() && !path.is_empty());
-    controller.must(parts.is_some(), r#"must be a domain-prefixed path (such as "acme.io/foo")"#);
-    let Some((domain, path)) = parts else { return };
-    controller.holding(&domain.into()).must_be(names::dns_subdomain);
-    let rule = r"Invalid path (regex used for validation is '[A-Za-z0-9/\-._~%!$&'()*+,;=:]+')";
-    controller.holding(&path.into()).must(formats::is_made_of(path, b"/-._~%!$&'()*+,;=:"), rule);
 }
 
 fn check_parameters(parameters: Field) {

@@ -1,23 +1,20 @@
 //! Leases.
 
-use towtank_model::{ApiError, Part, Timestamp, Value, value};
+use towtank_model::{Timestamp, Value, value};
 
 use super::check::Field;
-use super::{Column, Rules, Surroundings, table};
+use super::{Column, Rules, table};
 
 const COLUMNS: &[Column] = &[Column::NAME, Column::text("Holder"), Column::AGE];
 
 pub(super) struct Leases;
 
 impl Rules for Leases {
-    fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {
-        drop_gated_fields(tree, &Value::Null);
-        Ok(())
-    }
-
-    fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
-        drop_gated_fields(tree, old);
-        Ok(())
+    /// Coordinated leader election is off.
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
+        for field in ["strategy", "preferredHolder"].into_iter().filter(|field| old["spec"][*field].is_null()) {
+            tree.edit("spec", |spec| spec.set(field, Value::Null));
+        }
     }
 
     fn check(&self, object: Field, _: &Value) {
@@ -40,12 +37,5 @@ impl Rules for Leases {
 
     fn row(&self, tree: &Value, now: Timestamp) -> Value {
         value!({"cells": [table::name(tree), tree["spec"]["holderIdentity"].text(), table::age(tree, now)]})
-    }
-}
-
-/// Coordinated leader election is off.
-fn drop_gated_fields(tree: &mut Value, old: &Value) {
-    for field in ["strategy", "preferredHolder"].into_iter().filter(|field| old["spec"][*field].is_null()) {
-        tree.edit("spec", |spec| spec.set(field, Value::Null));
     }
 }

@@ -129,10 +129,8 @@ fn check_update(metadata: Field, old: &Value) {
 }
 
 /// For the kinds whose `status` subresource changes no metadata.
-pub(super) fn keep_metadata_on_status_update(tree: &mut Value, old: &Value, part: towtank_model::Part) {
-    if part == towtank_model::Part::Status {
-        for field in ["labels", "annotations", "finalizers", "ownerReferences"] {
-            tree.edit("metadata", |metadata| metadata.set(field, &old["metadata"][field]));
-        }
+pub(crate) fn keep_metadata(tree: &mut Value, old: &Value) {
+    for field in ["labels", "annotations", "finalizers", "ownerReferences"] {
+        tree.edit("metadata", |metadata| metadata.set(field, &old["metadata"][field]));
     }
 }

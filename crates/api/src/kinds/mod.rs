@@ -66,7 +66,7 @@ pub(crate) use custom::CustomKind;
 pub(crate) use defaults::Defaults;
 pub(crate) use definition::{CLEANUP_FINALIZER, settled as settled_definition};
 pub(crate) use initial::initial_objects;
-pub(crate) use metadata::{label_and_annotation_faults, validate_metadata};
+pub(crate) use metadata::{keep_metadata, label_and_annotation_faults, validate_metadata};
 pub(crate) use pod::{APP_ARMOR_PREFIX, CONTAINER_LISTS, PROBES, SECCOMP_CONTAINER_PREFIX, SECCOMP_POD};
 pub use pod_autoscaler::metric_from_flat;
 pub(crate) use rules::{Column, FollowUp, KindRules, Rules, Surroundings};

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 use towtank_model::views::{Condition, Node};
-use towtank_model::{ApiError, Part, Timestamp, Value, names, value};
+use towtank_model::{Timestamp, Value, names, value};
 
 use super::check::{Field, are_dual_stack, formats, parse_network};
 use super::defaults::Defaults;
 use super::resource_names::check_amount;
-use super::{Column, Rules, Surroundings, table};
+use super::{Column, Rules, table};
 
 pub(super) const TAINT_EFFECTS: &[&str] = &["NoSchedule", "PreferNoSchedule", "NoExecute"];
 
@@ -43,18 +43,13 @@ impl Rules for Nodes {
         true
     }
 
-    fn prepare_create(&self, tree: &mut Value, surroundings: &Surroundings) -> Result<(), ApiError> {
-        self.prepare_update(tree, &Value::Null, Part::Main, surroundings)
-    }
-
     /// Dynamic kubelet configuration is gone, and only a Node that has it may keep it.
-    fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
         for (half, field) in [("spec", "configSource"), ("status", "config")] {
             if old[half][field].is_null() {
                 tree.edit(half, |half| half.set(field, Value::Null));
             }
         }
-        Ok(())
     }
 
     fn check(&self, object: Field, old: &Value) {

@@ -1,10 +1,10 @@
 //! PodTemplates.
 
-use towtank_model::{ApiError, Part, Timestamp, Value, value};
+use towtank_model::{Timestamp, Value, value};
 
 use super::check::Field;
 use super::defaults::Defaults;
-use super::{Column, Rules, Surroundings, pod, table};
+use super::{Column, Rules, pod, table};
 
 const COLUMNS: &[Column] =
     &[Column::NAME, Column::text("Containers"), Column::text("Images"), Column::text("Pod Labels")];
@@ -16,14 +16,8 @@ impl Rules for PodTemplates {
         tree.edit("template", pod::default_template);
     }
 
-    fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {
-        drop_gated_fields(tree, &Value::Null);
-        Ok(())
-    }
-
-    fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
-        drop_gated_fields(tree, old);
-        Ok(())
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
+        tree.edit_at(&["template", "spec"], |spec| pod::drop_gated_fields(spec, &old["template"]["spec"]));
     }
 
     fn is_new_generation(&self, tree: &Value, old: &Value) -> bool {
@@ -58,8 +52,4 @@ impl Rules for PodTemplates {
         let [names, images] = table::containers(&tree["template"]);
         value!({"cells": [table::name(tree), names, images, table::labels(&tree["template"]["metadata"]["labels"])]})
     }
-}
-
-fn drop_gated_fields(tree: &mut Value, old: &Value) {
-    tree.edit_at(&["template", "spec"], |spec| pod::drop_gated_fields(spec, &old["template"]["spec"]));
 }

@@ -1,10 +1,10 @@
 //! ReplicaSets.
 
 use towtank_model::views::Read;
-use towtank_model::{ApiError, Part, Timestamp, Value};
+use towtank_model::{Timestamp, Value};
 
 use super::check::Field;
-use super::{Column, Rules, Surroundings, replicated};
+use super::{Column, Rules, replicated};
 
 const COLUMNS: &[Column] =
     &replicated::columns([Column::integer("Desired"), Column::integer("Current"), Column::integer("Ready")]);
@@ -16,14 +16,8 @@ impl Rules for ReplicaSets {
         replicated::set_defaults(tree, old);
     }
 
-    fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {
-        replicated::drop_gated_fields(tree, &Value::Null);
-        Ok(())
-    }
-
-    fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
         replicated::drop_gated_fields(tree, old);
-        Ok(())
     }
 
     fn has_generation(&self) -> bool {

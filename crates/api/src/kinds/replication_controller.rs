@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use towtank_model::selector::LabelSelector;
 use towtank_model::views::Read;
-use towtank_model::{ApiError, Part, Propagation, Timestamp, Value, value};
+use towtank_model::{Propagation, Timestamp, Value, value};
 
 use super::check::Field;
 use super::replica_set::ReplicaSets;
-use super::{Column, Rules, Surroundings, pod};
+use super::{Column, Rules, pod};
 
 pub(super) struct ReplicationControllers;
 
@@ -23,12 +23,8 @@ impl Rules for ReplicationControllers {
         }
     }
 
-    fn prepare_create(&self, tree: &mut Value, surroundings: &Surroundings) -> Result<(), ApiError> {
-        ReplicaSets.prepare_create(tree, surroundings)
-    }
-
-    fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, around: &Surroundings) -> Result<(), ApiError> {
-        ReplicaSets.prepare_update(tree, old, part, around)
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
+        ReplicaSets.drop_gated_fields(tree, old);
     }
 
     fn has_generation(&self) -> bool {

@@ -89,6 +89,15 @@ pub(crate) trait Rules: Sync {
         false
     }
 
+    /// Whether a write to the status leaves labels, annotations, finalizers and owners as they are.
+    fn keeps_metadata_on_status_update(&self) -> bool {
+        false
+    }
+
+    /// Drops the fields whose feature gate is off, unless `old`, which is null on a create, already uses them. It comes
+    /// just before `prepare_create` or `prepare_update`.
+    fn drop_gated_fields(&self, _tree: &mut Value, _old: &Value) {}
+
     /// Sets what the server decides about a new object, after admission.
     fn prepare_create(&self, _tree: &mut Value, _surroundings: &Surroundings) -> Result<(), ApiError> {
         Ok(())
@@ -116,7 +125,7 @@ pub(crate) trait Rules: Sync {
         tree["spec"] != old["spec"]
     }
 
-    /// Whether that is asked before `prepare_update`, so that a change counts even in a field that is then dropped.
+    /// Whether that is asked before fields are dropped, so that a change counts even in one of them.
     fn counts_dropped_changes(&self) -> bool {
         false
     }

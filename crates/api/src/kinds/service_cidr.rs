@@ -1,9 +1,9 @@
 //! ServiceCIDRs.
 
-use towtank_model::{ApiError, Part, Timestamp, Value, value};
+use towtank_model::{Timestamp, Value, value};
 
 use super::check::{Field, parse_network, standard_network};
-use super::{Column, Rules, Surroundings, metadata, table};
+use super::{Column, Rules, table};
 
 const COLUMNS: &[Column] = &[Column::NAME, Column::text("CIDRs"), Column::AGE];
 
@@ -14,9 +14,8 @@ impl Rules for ServiceCidrs {
         true
     }
 
-    fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
-        metadata::keep_metadata_on_status_update(tree, old, part);
-        Ok(())
+    fn keeps_metadata_on_status_update(&self) -> bool {
+        true
     }
 
     fn check(&self, object: Field, old: &Value) {

@@ -1,11 +1,11 @@
 //! StatefulSets.
 
 use towtank_model::views::Read;
-use towtank_model::{ApiError, Part, Timestamp, Value, names, value};
+use towtank_model::{Timestamp, Value, names, value};
 
 use super::check::{Field, Seen};
 use super::defaults::Defaults;
-use super::{Column, Rules, Surroundings, persistent_volume_claim, pod, replicated, table};
+use super::{Column, Rules, persistent_volume_claim, pod, replicated, table};
 
 const COLUMNS: &[Column] =
     &[Column::NAME, Column::text("Ready"), Column::AGE, Column::wide("Containers"), Column::wide("Images")];
@@ -34,14 +34,13 @@ impl Rules for StatefulSets {
         });
     }
 
-    fn prepare_create(&self, tree: &mut Value, _: &Surroundings) -> Result<(), ApiError> {
-        drop_gated_fields(tree, &Value::Null);
-        Ok(())
-    }
-
-    fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
-        drop_gated_fields(tree, old);
-        Ok(())
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
+        replicated::drop_gated_fields(tree, old);
+        if old["spec"]["updateStrategy"]["rollingUpdate"]["maxUnavailable"].is_null() {
+            tree.edit_at(&["spec", "updateStrategy", "rollingUpdate"], |rolling| {
+                rolling.set("maxUnavailable", Value::Null)
+            });
+        }
     }
 
     fn has_generation(&self) -> bool {
@@ -119,15 +118,6 @@ fn default_strategy(strategy: &mut Value) {
     }
     if strategy["type"] == "RollingUpdate" {
         strategy.edit("rollingUpdate", |rolling| rolling.fill("partition", 0));
-    }
-}
-
-fn drop_gated_fields(tree: &mut Value, old: &Value) {
-    replicated::drop_gated_fields(tree, old);
-    if old["spec"]["updateStrategy"]["rollingUpdate"]["maxUnavailable"].is_null() {
-        tree.edit_at(&["spec", "updateStrategy", "rollingUpdate"], |rolling| {
-            rolling.set("maxUnavailable", Value::Null)
-        });
     }
 }
 

@@ -1,10 +1,10 @@
 //! VolumeAttachments.
 
-use towtank_model::{ApiError, Part, Timestamp, Value, names, value};
+use towtank_model::{Timestamp, Value, names, value};
 
 use super::check::Field;
 use super::defaults::Defaults;
-use super::{Column, Rules, Surroundings, metadata, persistent_volume, pod, table};
+use super::{Column, Rules, persistent_volume, pod, table};
 
 const COLUMNS: &[Column] = &[
     Column::NAME,
@@ -26,13 +26,14 @@ impl Rules for VolumeAttachments {
         tree.edit_at(&["spec", "source", "inlineVolumeSpec"], persistent_volume::default_sources);
     }
 
-    fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
-        metadata::keep_metadata_on_status_update(tree, old, part);
-        // The field's feature gate is off.
+    fn keeps_metadata_on_status_update(&self) -> bool {
+        true
+    }
+
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
         for error in ERRORS.into_iter().filter(|error| old["status"][*error]["errorCode"].is_null()) {
             tree.edit_at(&["status", error], |error| error.set("errorCode", Value::Null));
         }
-        Ok(())
     }
 
     fn check(&self, object: Field, old: &Value) {

@@ -47,6 +47,7 @@ impl Api {
         if served.has_status() && !served.rules.keeps_status_on_create() {
             clear_status(target, tree);
         }
+        served.rules.drop_gated_fields(tree, &Value::Null);
         served.rules.prepare_create(tree, surroundings)?;
 
         let key = resource.key_of(tree);
@@ -74,6 +75,10 @@ impl Api {
             tree.edit("metadata", |metadata| metadata.set("selfLink", Value::Null));
         }
         let was_changed = rules.counts_dropped_changes() && rules.is_new_generation(tree, old);
+        if part == Part::Status && rules.keeps_metadata_on_status_update() {
+            kinds::keep_metadata(tree, old);
+        }
+        rules.drop_gated_fields(tree, old);
         rules.prepare_update(tree, old, part, surroundings)?;
         if part != Part::Status && rules.has_generation() && (was_changed || rules.is_new_generation(tree, old)) {
             raise_generation(&mut tree["metadata"]);

@@ -8,6 +8,7 @@ use crate::admission::Action;
 use crate::kinds::Defaults;
 use crate::pipeline::{SYSTEM_FIELDS, check_identity, drop_repeated_owners};
 use crate::tokens;
+use crate::tokens::lifetime_complaint;
 use crate::{Api, Request, Target};
 
 const GROUP: &str = "authentication.k8s.io";
@@ -89,12 +90,10 @@ fn adopt_identity(metadata: &mut Value, account: &Object) -> Result<(), ApiError
 }
 
 fn lifetime(spec: &Value) -> Result<Duration, ApiError> {
-    const LONGEST: i64 = 1 << 32;
-    let seconds = &spec["expirationSeconds"];
-    let rule = match seconds.as_int().unwrap_or_default() {
-        seconds @ 600..=LONGEST => return Ok(Duration::from_secs(seconds)),
-        ..600 => "may not specify a duration less than 10 minutes",
-        _ => "may not specify a duration larger than 2^32 seconds",
-    };
-    Err(invalid("", "spec.expirationSeconds", seconds, rule))
+    let given = &spec["expirationSeconds"];
+    let seconds = given.as_int().unwrap_or_default();
+    match lifetime_complaint(seconds) {
+        Some(rule) => Err(invalid("", "spec.expirationSeconds", given, rule)),
+        None => Ok(Duration::from_secs(seconds)),
+    }
 }

@@ -1,11 +1,11 @@
 //! ValidatingAdmissionPolicies.
 
-use towtank_model::{ApiError, Part, Timestamp, Value, names, value};
+use towtank_model::{Timestamp, Value, names, value};
 
 use super::expressions::{Purpose, Scope};
 use super::{FAILURE_POLICIES, matching};
 use crate::kinds::check::{Field, Seen, formats};
-use crate::kinds::{Column, Defaults, Rules, Surroundings, metadata, table};
+use crate::kinds::{Column, Defaults, Rules, table};
 
 const MOST_ANNOTATIONS: usize = 20;
 const LONGEST_ANNOTATION_SOURCE: usize = 5 << 10;
@@ -20,9 +20,8 @@ impl Rules for Policies {
         });
     }
 
-    fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
-        metadata::keep_metadata_on_status_update(tree, old, part);
-        Ok(())
+    fn keeps_metadata_on_status_update(&self) -> bool {
+        true
     }
 
     fn has_generation(&self) -> bool {

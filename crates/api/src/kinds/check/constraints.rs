@@ -3,9 +3,10 @@
 use std::fmt::Display;
 
 use rustc_hash::FxHashSet;
-use towtank_model::{Quantity, Value};
+use towtank_model::{Quantity, Value, names};
 
 use super::{Field, formats};
+use crate::tokens::lifetime_complaint;
 
 /// The names met so far in a list.
 pub(crate) type Seen<'v> = FxHashSet<&'v str>;
@@ -111,6 +112,23 @@ impl<'v> Field<'v, '_> {
 
     pub fn protocol(self) -> Self {
         self.one_of(&["SCTP", "TCP", "UDP"])
+    }
+
+    /// A name such as a controller's: a domain, a slash and a path.
+    pub fn domain_prefixed_path(self) {
+        let parts = self.text().split_once('/').filter(|(domain, path)| !domain.is_empty() && !path.is_empty());
+        self.must(parts.is_some(), r#"must be a domain-prefixed path (such as "acme.io/foo")"#);
+        let Some((domain, path)) = parts else { return };
+        self.holding(&domain.into()).must_be(names::dns_subdomain);
+        let rule = r"Invalid path (regex used for validation is '[A-Za-z0-9/\-._~%!$&'()*+,;=:]+')";
+        self.holding(&path.into()).must(formats::is_made_of(path, b"/-._~%!$&'()*+,;=:"), rule);
+    }
+
+    /// The seconds for which a ServiceAccount's token is asked for.
+    pub fn token_lifetime(self) {
+        if let Some(complaint) = self.as_int().and_then(lifetime_complaint) {
+            self.invalid(complaint);
+        }
     }
 
     pub fn unique_in(self, seen: &mut Seen<'v>) -> Self {

@@ -4,7 +4,7 @@ use towtank_model::{ApiError, Part, Resource, Timestamp, Value, value};
 
 use super::{DeviceClasses, allocation, requests};
 use crate::kinds::check::Field;
-use crate::kinds::{Column, Defaults, Rules, Surroundings, metadata, table};
+use crate::kinds::{Column, Defaults, Rules, Surroundings, table};
 
 const ADMIN_LABEL: &str = "resource.kubernetes.io/admin-access";
 
@@ -18,12 +18,15 @@ impl Rules for Claims {
         });
     }
 
+    fn keeps_metadata_on_status_update(&self) -> bool {
+        true
+    }
+
     fn prepare_create(&self, tree: &mut Value, surroundings: &Surroundings) -> Result<(), ApiError> {
         self.prepare_update(tree, &Value::Null, Part::Main, surroundings)
     }
 
-    fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
-        metadata::keep_metadata_on_status_update(tree, old, part);
+    fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
         tree.edit("status", |status| allocation::drop_released_devices(status, &old["status"]));
         tree.drop_gated(old, |tree| tree.edit_at(&["status", "allocation"], allocation::drop_binding_conditions));
         if !requests::has_distinct_attribute(&old["spec"]) {
@@ -85,15 +88,10 @@ impl Rules for ClaimTemplates {
         tree.edit_at(&["spec", "spec"], requests::set_defaults);
     }
 
-    fn prepare_create(&self, tree: &mut Value, surroundings: &Surroundings) -> Result<(), ApiError> {
-        self.prepare_update(tree, &Value::Null, Part::Main, surroundings)
-    }
-
-    fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
         if !requests::has_distinct_attribute(&old["spec"]["spec"]) {
             tree.drop_gated(old, |tree| tree.edit_at(&["spec", "spec"], requests::drop_capacity));
         }
-        Ok(())
     }
 
     fn check_in_cluster(&self, object: Field, old: &Value, surroundings: &Surroundings) {

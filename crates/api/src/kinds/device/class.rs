@@ -1,22 +1,17 @@
 //! DeviceClasses.
 
-use towtank_model::{ApiError, Part, Timestamp, Value, value};
+use towtank_model::{Timestamp, Value, value};
 
 use super::fields::{MOST_ITEMS, check_configuration, check_list};
 use super::selectors::check_selectors;
 use crate::kinds::check::Field;
-use crate::kinds::{Column, Defaults, Rules, Surroundings, table};
+use crate::kinds::{Column, Defaults, Rules, table};
 
 pub(crate) struct DeviceClasses;
 
 impl Rules for DeviceClasses {
-    fn prepare_create(&self, tree: &mut Value, surroundings: &Surroundings) -> Result<(), ApiError> {
-        self.prepare_update(tree, &Value::Null, Part::Main, surroundings)
-    }
-
-    fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
         tree.drop_gated(old, |tree| tree.edit("spec", |spec| _ = spec.remove("extendedResourceName")));
-        Ok(())
     }
 
     fn has_generation(&self) -> bool {

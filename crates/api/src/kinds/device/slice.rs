@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use towtank_model::{ApiError, Part, Timestamp, Value, names, value};
+use towtank_model::{Timestamp, Value, names, value};
 
 use super::fields::{MOST_ITEMS, check_label, check_pool_name, check_property_name, check_set};
 use super::remove_all;
 use crate::kinds::check::Field;
 use crate::kinds::pod::check_node_selector;
 use crate::kinds::pod::storage_drivers::check_driver_name;
-use crate::kinds::{Column, Defaults, Rules, Surroundings, table};
+use crate::kinds::{Column, Defaults, Rules, table};
 
 const REACHES: [&str; 4] = ["nodeName", "nodeSelector", "allNodes", "perDeviceNodeSelection"];
 const ONE_REACH: &str = "exactly one of `nodeName`, `nodeSelector`, `allNodes`, `perDeviceNodeSelection` is required";
@@ -28,13 +28,8 @@ const GATED_IN_A_DEVICE: &[&str] = &[
 pub(crate) struct Slices;
 
 impl Rules for Slices {
-    fn prepare_create(&self, tree: &mut Value, surroundings: &Surroundings) -> Result<(), ApiError> {
-        self.prepare_update(tree, &Value::Null, Part::Main, surroundings)
-    }
-
-    fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
-        tree.drop_gated(old, |tree| tree.edit("spec", drop_gated_fields));
-        Ok(())
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
+        tree.drop_gated(old, |tree| tree.edit("spec", drop_from_spec));
     }
 
     fn has_generation(&self) -> bool {
@@ -78,7 +73,7 @@ impl Rules for Slices {
     }
 }
 
-fn drop_gated_fields(spec: &mut Value) {
+fn drop_from_spec(spec: &mut Value) {
     remove_all(spec, &["sharedCounters", "perDeviceNodeSelection"]);
     spec.edit_each("devices", |device| {
         remove_all(device, GATED_IN_A_DEVICE);

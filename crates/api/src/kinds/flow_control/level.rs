@@ -1,10 +1,10 @@
 //! PriorityLevelConfigurations.
 
-use towtank_model::{ApiError, Part, Resource, Timestamp, Value, value};
+use towtank_model::{Resource, Timestamp, Value, value};
 
 use super::{EXEMPT, NOT_ACTED_ON, initial, schema};
 use crate::kinds::check::Field;
-use crate::kinds::{Column, Defaults, FollowUp, Rules, Surroundings, metadata, table};
+use crate::kinds::{Column, Defaults, FollowUp, Rules, Surroundings, table};
 
 const COLUMNS: &[Column] = &[
     Column::NAME,
@@ -38,9 +38,8 @@ impl Rules for PriorityLevels {
         });
     }
 
-    fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
-        metadata::keep_metadata_on_status_update(tree, old, part);
-        Ok(())
+    fn keeps_metadata_on_status_update(&self) -> bool {
+        true
     }
 
     fn has_generation(&self) -> bool {

@@ -1,11 +1,11 @@
 //! FlowSchemas.
 
 use towtank_model::views::Condition;
-use towtank_model::{ApiError, Part, Resource, Timestamp, Value, names, value};
+use towtank_model::{Resource, Timestamp, Value, names, value};
 
 use super::{EXEMPT, NOT_ACTED_ON, initial};
 use crate::kinds::check::{Field, formats};
-use crate::kinds::{Column, Defaults, FollowUp, Rules, Surroundings, metadata, table};
+use crate::kinds::{Column, Defaults, FollowUp, Rules, Surroundings, table};
 
 const COLUMNS: &[Column] = &[
     Column::NAME,
@@ -27,9 +27,8 @@ impl Rules for FlowSchemas {
         tree.edit("spec", |spec| spec.fill_zero("matchingPrecedence", 1_000));
     }
 
-    fn prepare_update(&self, tree: &mut Value, old: &Value, part: Part, _: &Surroundings) -> Result<(), ApiError> {
-        metadata::keep_metadata_on_status_update(tree, old, part);
-        Ok(())
+    fn keeps_metadata_on_status_update(&self) -> bool {
+        true
     }
 
     fn has_generation(&self) -> bool {

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 pub(super) use spec::check_spec;
 use towtank_model::selector::LabelSelector;
 use towtank_model::views::{Job, JobSpec};
-use towtank_model::{ApiError, Map, Part, Propagation, Timestamp, Value, names};
+use towtank_model::{ApiError, Map, Propagation, Timestamp, Value, names};
 
 use super::check::Field;
 use super::defaults::Defaults;
@@ -58,7 +58,7 @@ impl Rules for Jobs {
             tree["spec"]["selector"]["matchLabels"].fill(UID_LABEL, &metadata["uid"]);
         }
         inherit_labels(tree);
-        replicated::drop_gated_fields(tree, &Value::Null);
+
         Ok(())
     }
 
@@ -67,9 +67,8 @@ impl Rules for Jobs {
             && tree["spec"]["manualSelector"].is_zero()
     }
 
-    fn prepare_update(&self, tree: &mut Value, old: &Value, _: Part, _: &Surroundings) -> Result<(), ApiError> {
+    fn drop_gated_fields(&self, tree: &mut Value, old: &Value) {
         replicated::drop_gated_fields(tree, old);
-        Ok(())
     }
 
     fn has_generation(&self) -> bool {

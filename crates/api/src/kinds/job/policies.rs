@@ -63,9 +63,7 @@ pub(super) fn check_success_policy(policy: Field, completions: i64) {
         if indexes.is_null() && count.is_null() {
             rule.required("at least one of succeededCount or succeededIndexes must be specified");
         }
-        if indexes.text().len() > MOST_INDEX_BYTES {
-            indexes.too_long(MOST_INDEX_BYTES);
-        }
+        indexes.at_most_bytes(MOST_INDEX_BYTES);
         let named = check_indexes(indexes, "succeededIndexes", completions).count();
         let at_most = |most: i64, what: &str| {
             count.must(

@@ -1,10 +1,10 @@
 //! What a Job's spec may hold, and what of it may change.
 
+use towtank_model::Value;
 use towtank_model::views::{Job, JobSpec};
-use towtank_model::{Value, names};
 
 use super::policies;
-use crate::kinds::check::{Field, formats};
+use crate::kinds::check::Field;
 use crate::kinds::pod;
 
 pub(super) const MANY_INDEXES: i64 = 100_000;
@@ -19,7 +19,10 @@ pub(crate) fn check_spec(spec: Field) {
     if !spec["maxFailedIndexes"].is_null() && spec["backoffLimitPerIndex"].is_null() {
         spec.at("backoffLimitPerIndex").required("when maxFailedIndexes is specified");
     }
-    spec.with("managedBy", check_manager);
+    spec.with("managedBy", |manager| {
+        manager.require().domain_prefixed_path();
+        manager.at_most_bytes(63);
+    });
     let is_indexed = JobSpec(&spec).is_indexed();
     match spec.at("completionMode").one_of(&["NonIndexed", "Indexed"]).as_str() {
         Some("Indexed") => check_indexed(spec),
@@ -51,21 +54,6 @@ pub(crate) fn check_spec(spec: Field) {
             _ = restarts.must(!has_failure_policy, r#"only "Never" is supported when podFailurePolicy is specified"#)
         }
         _ => _ = restarts.one_of(&["OnFailure", "Never"]),
-    }
-}
-
-fn check_manager(manager: Field) {
-    match manager.require().as_str().map(|text| text.split_once('/')) {
-        None => {}
-        Some(Some((domain, path))) if !domain.is_empty() && !path.is_empty() => {
-            manager.holding(&domain.into()).must_be(names::dns_subdomain);
-            let rule = r"Invalid path (regex used for validation is '[A-Za-z0-9/\-._~%!$&'()*+,;=:]+')";
-            manager.holding(&path.into()).must(formats::is_made_of(path, b"/-._~%!$&'()*+,;=:"), rule);
-        }
-        Some(_) => manager.invalid(r#"must be a domain-prefixed path (such as "acme.io/foo")"#),
-    }
-    if manager.text().len() > 63 {
-        manager.too_long(63);
     }
 }
 

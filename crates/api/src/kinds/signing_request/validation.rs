@@ -64,9 +64,7 @@ fn check_signer(signer: Field) {
     let rule = "should be a domain with at least two segments separated by dots";
     signer.holding(&domain.into()).must(domain.contains('.'), rule);
     check_labels(path, names::dns_subdomain);
-    if signer.text().len() > 571 {
-        signer.too_long(571);
-    }
+    signer.at_most_bytes(571);
 }
 
 pub(super) fn check_status(object: Field, old: &Value, part: Part) {

@@ -166,9 +166,7 @@ fn check_projected<'v>(projected: Field<'v, '_>) {
             occupy(file, &file["path"]);
         }
         source.with("serviceAccountToken", |token| {
-            let life = token.at("expirationSeconds");
-            life.must(life.number() >= 600, "may not specify a duration less than 10 minutes");
-            life.must(life.number() <= 1 << 32, "may not specify a duration larger than 2^32 seconds");
+            token.at("expirationSeconds").token_lifetime();
             projected.at("path").holding(&token["path"]).require().must_be(formats::projected_path);
         });
         source.only_if(source.entries().len() > 1).forbid("may not specify more than 1 volume type per source");
