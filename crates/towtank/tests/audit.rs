@@ -1,5 +1,6 @@
 //! The audit log's backends, in a process of their own.
 
+mod process;
 mod webhooks;
 
 use std::collections::BTreeSet;
@@ -7,13 +8,15 @@ use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+use crate::process::Process;
 
 const TOWTANK: &str = env!("CARGO_BIN_EXE_towtank");
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -32,7 +35,7 @@ fn folder_for_admin() -> TempDir {
 }
 
 struct Cluster {
-    process: Child,
+    process: Process,
     client: kube::Client,
 }
 
@@ -42,7 +45,7 @@ impl Cluster {
         let mut command = Command::new("sh");
         command.args(["-c", &format!("{preparation}\nexec \"$0\" \"$@\""), TOWTANK, "up", "--kubeconfig=kubeconfig"]);
         command.args(["--components=none", "--audit-policy-file=policy.json"]).args(flags).current_dir(folder);
-        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut process = Process::start(command.stdout(Stdio::piped()).stderr(Stdio::piped()));
         process.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
         let kubeconfig = Kubeconfig::read_from(folder.path().join("kubeconfig")).unwrap();
         let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.unwrap();
@@ -65,19 +68,12 @@ impl Cluster {
 
     /// Returns what is left of its standard output, and then its standard error.
     fn stop(mut self) -> String {
-        assert!(Command::new("sh").args(["-c", &format!("kill {}", self.process.id())]).status().unwrap().success());
+        self.process.signal("TERM");
         let mut text = String::new();
         self.process.stdout.take().unwrap().read_to_string(&mut text).unwrap();
         self.process.stderr.take().unwrap().read_to_string(&mut text).unwrap();
         assert!(self.process.wait().unwrap().success(), "{text}");
         text
-    }
-}
-
-impl Drop for Cluster {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }
 

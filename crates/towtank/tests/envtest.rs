@@ -1,11 +1,13 @@
 //! `towtank envtest`, and its two programs started as envtest starts them.
 
+mod process;
+
 use std::fs;
 use std::io::Read;
 use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
@@ -14,11 +16,13 @@ use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::process::Process;
+
 /// A folder with the programs, envtest's certificates and etcd's data.
 struct Assets(TempDir);
 
 struct Program {
-    process: Child,
+    process: Process,
     port: u16,
 }
 
@@ -105,7 +109,7 @@ impl Assets {
 
 impl Program {
     fn start(command: &mut Command, port: u16) -> Result<Program, String> {
-        let mut program = Program { process: command.stderr(Stdio::piped()).spawn().unwrap(), port };
+        let mut program = Program { process: Process::start(command.stderr(Stdio::piped())), port };
         while TcpStream::connect(("127.0.0.1", port)).is_err() {
             if program.process.try_wait().unwrap().is_some() {
                 return Err(program.last_words());
@@ -122,15 +126,8 @@ impl Program {
     }
 
     fn stops_cleanly(mut self) -> bool {
-        Command::new("kill").args(["-TERM", &self.process.id().to_string()]).status().unwrap();
+        self.process.signal("TERM");
         self.process.wait().unwrap().success()
-    }
-}
-
-impl Drop for Program {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }
 

@@ -1,13 +1,14 @@
 //! `towtank up` as a process, through a real client library.
 
 mod access;
+mod process;
 mod scheduling;
 mod simulator;
 
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::process::{Child, ChildStdout, Command, Output, Stdio};
+use std::process::{ChildStdout, Command, Output, Stdio};
 
 use futures_util::{StreamExt, TryStreamExt};
 use k8s_openapi::api::apps::v1::Deployment;
@@ -18,8 +19,10 @@ use kube::{Api, Client, Config};
 use serde_json::json;
 use tempfile::TempDir;
 
+use crate::process::Process;
+
 struct Cluster {
-    process: Child,
+    process: Process,
     kubeconfig: PathBuf,
     /// What it prints after its first line.
     output: BufReader<ChildStdout>,
@@ -44,13 +47,8 @@ impl Cluster {
     fn logging_to(log: Stdio, flags: &[&str]) -> Cluster {
         let folder = TempDir::new().unwrap();
         let kubeconfig = folder.path().join("new folder/kubeconfig");
-        let mut process = towtank(&["up", "--kubeconfig"])
-            .arg(&kubeconfig)
-            .args(flags)
-            .stdout(Stdio::piped())
-            .stderr(log)
-            .spawn()
-            .unwrap();
+        let mut command = towtank(&["up", "--kubeconfig"]);
+        let mut process = Process::start(command.arg(&kubeconfig).args(flags).stdout(Stdio::piped()).stderr(log));
         let mut first_line = String::new();
         let mut output = BufReader::new(process.stdout.take().unwrap());
         output.read_line(&mut first_line).unwrap();
@@ -67,13 +65,6 @@ impl Cluster {
 
     async fn client(&self) -> Client {
         self.config().await.try_into().unwrap()
-    }
-}
-
-impl Drop for Cluster {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }
 
@@ -196,18 +187,11 @@ fn every_log_line_names_its_component_and_the_object_in_hand() {
 
 #[tokio::test]
 async fn a_signal_ends_open_watches_and_the_process_cleanly() {
-    for signal in ["-INT", "-TERM"] {
+    for signal in ["INT", "TERM"] {
         let mut cluster = Cluster::up(&[]);
         let pods: Api<Pod> = Api::all(cluster.client().await);
         let mut events = pods.watch(&WatchParams::default(), "0").await.unwrap().boxed();
-        assert!(
-            Command::new("sh")
-                .arg("-c")
-                .arg(format!("kill {signal} {}", cluster.process.id()))
-                .status()
-                .unwrap()
-                .success()
-        );
+        cluster.process.signal(signal);
         assert!(events.try_next().await.unwrap().is_none());
         assert_eq!(cluster.process.wait().unwrap().code(), Some(0));
     }
