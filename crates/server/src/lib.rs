@@ -20,6 +20,7 @@ mod limits;
 mod listening;
 mod loopback;
 mod metrics;
+mod networked;
 mod outbound;
 mod page;
 mod reply_body;

@@ -22,7 +22,7 @@ use crate::election::{Candidate, Standing};
 use crate::limits::Seats;
 use crate::listening::{accept, listen, listen_as_before};
 use crate::metrics::Metrics;
-use crate::outbound::Networked;
+use crate::networked::Networked;
 use crate::page::{Door, Page, PageOptions};
 use crate::simulator::{Routes, Simulator, SimulatorOptions};
 use crate::storage::{Backend, Stored};

@@ -3,6 +3,7 @@
 mod blockers;
 mod cool_downs;
 mod deletion;
+mod drain;
 mod planner;
 mod selection;
 

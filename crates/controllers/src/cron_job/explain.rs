@@ -6,8 +6,9 @@ use serde::Serialize;
 use towtank_model::cron::Zone;
 use towtank_model::{Duration, Object, Timestamp, time};
 
+use super::CronJob;
+use super::run::job_key;
 use super::timetable::{Due, Fault, Timetable, earliest, last_run_or_creation};
-use super::{CronJob, job_key};
 use crate::{Context, Explanation};
 
 const NEXT_RUNS: usize = 3;

@@ -1,13 +1,10 @@
 //! A Node's failure, as its annotations store it.
 
-use std::fmt;
-use std::str::FromStr;
-
 use towtank_model::views::{BETA_ZONE_LABEL, Condition, Node, ZONE_LABEL};
-use towtank_model::{Duration, Timestamp, Value, time, value};
+use towtank_model::{Duration, Timestamp, Value, time};
 
 /// What users set. `false` asks the kubelet to come back.
-const FAILED: &str = "towtank/failed";
+pub const FAILED: &str = "towtank/failed";
 /// When the failure was first seen. It outlasts [`FAILED`] until the kubelet has reported again.
 pub const FAILED_AT: &str = "towtank/failed-at";
 /// On a Node that was not Ready in an export.
@@ -15,59 +12,6 @@ const EXPORTED_UNREADY: &str = "towtank/exported-unready";
 
 /// kube-controller-manager's `--node-monitor-grace-period`.
 const GRACE_PERIOD: Duration = Duration::from_secs(50);
-
-/// The Nodes that fail or are restored together.
-pub enum Outage {
-    Node(String),
-    Zone(String),
-}
-
-impl FromStr for Outage {
-    type Err = &'static str;
-
-    /// The error says what was expected.
-    fn from_str(text: &str) -> Result<Outage, Self::Err> {
-        match text.split_once('/').filter(|(_, name)| !name.is_empty()) {
-            Some(("node" | "nodes" | "no", name)) => Ok(Outage::Node(name.into())),
-            Some(("zone" | "zones", name)) => Ok(Outage::Zone(name.into())),
-            _ => Err("node/NAME or zone/NAME"),
-        }
-    }
-}
-
-impl fmt::Display for Outage {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let (kind, name) = self.parts();
-        write!(formatter, "{kind}/{name}")
-    }
-}
-
-impl Outage {
-    /// Its kind and its name.
-    pub fn parts(&self) -> (&'static str, &str) {
-        match self {
-            Outage::Node(name) => ("node", name),
-            Outage::Zone(name) => ("zone", name),
-        }
-    }
-
-    /// The name under which an outage of this kind would cover a Node.
-    pub fn name_for<'a>(&self, node: Node<'a>) -> Option<&'a str> {
-        match self {
-            Outage::Node(_) => Some(node.meta().name()),
-            Outage::Zone(_) => zone_of(node),
-        }
-    }
-
-    pub fn covers(&self, node: Node) -> bool {
-        self.name_for(node) == Some(self.parts().1)
-    }
-
-    /// The merge patch that fails a Node or restores it.
-    pub fn patch(fails: bool) -> Value {
-        value!({"metadata": {"annotations": {FAILED: fails.to_string()}}})
-    }
-}
 
 pub fn zone_of(node: Node<'_>) -> Option<&str> {
     let labels = node.meta().labels();

@@ -8,6 +8,7 @@ use super::behavior::{self, History, READY, WITHIN_RANGE};
 use super::demand::Demand;
 use super::metric::{self, Metric};
 use super::target::Target;
+use super::warm_up::is_settling;
 use crate::Event;
 use crate::edit::{set_or_omit, update_if_changed};
 use crate::selectors::Selectors;
@@ -166,7 +167,7 @@ impl<'a> Look<'a> {
                 }
             }
         }
-        let is_settling = pods.iter().any(|pod| metric::is_settling(*pod, now));
+        let is_settling = pods.iter().any(|pod| is_settling(*pod, now));
         self.outcome.stale_at =
             if is_settling { Some(now) } else { demand.ok().and_then(|demand| demand.next_change(now)) };
         let metrics = statuses.len();

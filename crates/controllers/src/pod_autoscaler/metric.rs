@@ -1,16 +1,12 @@
 //! What one metric proposes. A demand is shared equally among the ready Pods.
 
 use towtank_model::views::{Container, Phase, Pod};
-use towtank_model::{Duration, Quantity, Timestamp, Value, resources, time, value};
+use towtank_model::{Quantity, Timestamp, Value, resources, value};
 
 use super::target::Target;
+use super::warm_up::is_warming_up;
 
 const TOLERANCE: f64 = 0.1;
-/// For this long after a Pod's start, its cpu counts only if it was ready during the whole sample.
-const CPU_INITIALIZATION: Duration = Duration::from_mins(5);
-const INITIAL_READINESS: Duration = Duration::from_secs(30);
-/// metrics-server's, as its manifests set it.
-const SAMPLE_WINDOW: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sort {
@@ -250,19 +246,4 @@ impl<'a> Metric<'a> {
 
 fn is_tolerated(ratio: f64) -> bool {
     (1.0 - TOLERANCE..=1.0 + TOLERANCE).contains(&ratio)
-}
-
-fn is_warming_up(pod: Pod, now: Timestamp) -> bool {
-    let (Some(started), Some(changed)) = (pod.started_at(), pod.readiness_changed_at()) else { return true };
-    if now < time::after(started, CPU_INITIALIZATION) {
-        !pod.is_ready() || now < time::after(changed, SAMPLE_WINDOW)
-    } else {
-        !pod.is_ready() && changed < time::after(started, INITIAL_READINESS)
-    }
-}
-
-/// Whether time alone can still change how the Pod is counted.
-pub fn is_settling(pod: Pod, now: Timestamp) -> bool {
-    let is_young = pod.started_at().is_some_and(|started| now < time::after(started, CPU_INITIALIZATION));
-    is_young && is_warming_up(pod, now)
 }

@@ -7,6 +7,7 @@ mod explain;
 mod look;
 mod metric;
 mod target;
+mod warm_up;
 
 use std::collections::BTreeSet;
 

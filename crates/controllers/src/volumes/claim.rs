@@ -1,9 +1,5 @@
 //! Where a claim stands, and the binder's next write for it.
 
-use std::collections::BTreeMap;
-use std::fmt;
-
-use serde::Serialize;
 use towtank_model::views::Pod;
 use towtank_model::views::storage::{BIND_COMPLETED, BOUND_BY_CONTROLLER, Claim, StorageClass, Volume, default_class};
 use towtank_model::volumes::{driver, free_for, is_meant_for, mismatch, reserved_for, take};
@@ -13,7 +9,7 @@ use towtank_store::Mirror;
 use super::users::path;
 use super::{Binder, PROVISIONER, annotation, find_class, volume_key};
 use crate::edit::update_if_changed;
-use crate::{Event, Explanation, Step};
+use crate::{Event, Step};
 
 pub enum Standing<'a> {
     /// Bound to this volume, or about to be.
@@ -106,27 +102,6 @@ impl Binder {
         let noun = if names.len() == 1 { "pod" } else { "pods" };
         Event::normal(claim, "WaitForPodScheduled", format!("waiting for {noun} {} to be scheduled", names.join(",")))
     }
-
-    pub(super) fn explain_claim(&self, object: &Object, cluster: &Mirror) -> Explanation {
-        let claim: Claim = object.view();
-        let (state, cause) = match self.standing(object, cluster) {
-            Standing::Bound(volume) => ("Bound", format!("its volume is {}", volume.name())),
-            Standing::LeftOut => ("Bound", format!("its volume {} was not imported", claim.volume_name())),
-            Standing::AwaitsVolume => ("Pending", format!("the volume {} does not exist", claim.volume_name())),
-            Standing::TakesClass(class) => ("Pending", format!("it is getting the default class {class}")),
-            Standing::AwaitsProvisioner(driver) => ("Pending", format!("waiting for the provisioner {driver}")),
-            Standing::Pending(event) => ("Pending", event.message),
-            Standing::Lost(event) => ("Lost", event.message),
-        };
-        let unfit = |volume: &Object| {
-            let is_unselected =
-                || free_for([volume].into_iter(), claim).next().is_none().then(|| "selector does not match".into());
-            Some((volume.name().to_string(), mismatch(volume.view(), claim).or_else(is_unselected)?))
-        };
-        let candidates = self.free.get(claim.class()).filter(|_| claim.volume_name().is_empty());
-        let used_by = self.users.of(object.key()).map(|pod| pod.name().to_string()).collect();
-        Explanation::of(&Account { state, cause, unfit_volumes: candidates.filter_map(unfit).collect(), used_by })
-    }
 }
 
 impl Standing<'_> {
@@ -194,24 +169,4 @@ fn next_in_binding(volume: &Object, claim: &Object) -> Option<Write> {
         status.set("currentVolumeAttributesClassName", &offered["volumeAttributesClassName"]);
     }
     update_if_changed(claim, Part::Status, tree)
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Account {
-    state: &'static str,
-    cause: String,
-    /// The free volumes of its class that will not do, and why.
-    unfit_volumes: BTreeMap<String, String>,
-    used_by: Vec<String>,
-}
-
-impl fmt::Display for Account {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(formatter, "{}: {}", self.state, self.cause)?;
-        for (volume, cause) in &self.unfit_volumes {
-            writeln!(formatter, "  not {volume}: {cause}")?;
-        }
-        if self.used_by.is_empty() { Ok(()) } else { writeln!(formatter, "Used by {}", self.used_by.join(", ")) }
-    }
 }

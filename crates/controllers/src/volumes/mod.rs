@@ -3,6 +3,7 @@
 mod binder;
 mod claim;
 mod ephemeral;
+mod explain;
 mod protection;
 mod provisioner;
 mod users;

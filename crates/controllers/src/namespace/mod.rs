@@ -1,10 +1,9 @@
 //! Empties a Namespace that is being deleted, says what holds it up, and then lets it go.
 
-use std::collections::BTreeMap;
+mod status;
 
 use rustc_hash::FxHashSet;
-use towtank_model::views::Condition;
-use towtank_model::{ApiError, Key, Object, Part, Propagation, Resource, Str, Timestamp, Value, Write, value};
+use towtank_model::{ApiError, Key, Object, Part, Propagation, Resource, Str, Value, Write};
 use towtank_store::{Change, Mirror};
 
 use crate::edit::{remove_items, update_if_changed};
@@ -62,7 +61,8 @@ impl Controller for Namespaces {
             return Step::write_all(untried.into_iter().map(delete));
         }
         let errors: Vec<&str> = refused.iter().filter_map(|object| self.refusals.get(object.key())).collect();
-        let report = update_if_changed(namespace, Part::Status, reported(namespace, &content, errors, context.now));
+        let report =
+            update_if_changed(namespace, Part::Status, status::reported(namespace, &content, errors, context.now));
         if report.is_some() || !content.is_empty() {
             return Step::write_all(report.into_iter().chain(refused.into_iter().map(delete)));
         }
@@ -86,75 +86,4 @@ fn next_to_go<'a>(namespace: &str, cluster: &'a Mirror) -> Vec<&'a Object> {
     } else {
         pods
     }
-}
-
-fn reported(namespace: &Object, content: &[&Object], errors: Vec<&str>, now: Timestamp) -> Value {
-    // Kubernetes counts nothing while it waits for Pods.
-    let counted = || content.iter().filter(|object| *object.resource() != Resource::PODS);
-    let resources = tally(counted().map(|object| object.resource()), |resource, count| {
-        format!("{}.{} has {count} resource instances", resource.plural(), resource.group())
-    });
-    let finalizers = tally(counted().flat_map(|object| object.meta().finalizers()), |finalizer, count| {
-        format!("{finalizer} in {count} resource instances")
-    });
-    let failed = format!("Failed to delete all resource types, {} remaining", errors.len());
-    let errors = errors.into_iter().map(String::from).collect();
-    let conditions = [
-        fine("NamespaceDeletionDiscoveryFailure", "ResourcesDiscovered", "All resources successfully discovered"),
-        fine(
-            "NamespaceDeletionGroupVersionParsingFailure",
-            "ParsedGroupVersions",
-            "All legacy kube types successfully parsed",
-        ),
-        unless_listed(
-            fine(
-                "NamespaceDeletionContentFailure",
-                "ContentDeleted",
-                "All content successfully deleted, may be waiting on finalization",
-            ),
-            ["ContentDeletionFailed", &failed],
-            errors,
-        ),
-        unless_listed(
-            fine("NamespaceContentRemaining", "ContentRemoved", "All content successfully removed"),
-            ["SomeResourcesRemain", "Some resources are remaining"],
-            resources,
-        ),
-        unless_listed(
-            fine(
-                "NamespaceFinalizersRemaining",
-                "ContentHasNoFinalizers",
-                "All content-preserving finalizers finished",
-            ),
-            ["SomeFinalizersRemain", "Some content in the namespace has finalizers remaining"],
-            finalizers,
-        ),
-    ];
-    let mut tree = namespace.tree().clone();
-    tree["status"].set("phase", "Terminating");
-    for condition in conditions {
-        Condition::set(&mut tree, condition, now);
-    }
-    tree
-}
-
-fn tally<T: Ord>(items: impl Iterator<Item = T>, describe: impl Fn(T, usize) -> String) -> Vec<String> {
-    let mut counts = BTreeMap::new();
-    for item in items {
-        *counts.entry(item).or_default() += 1;
-    }
-    counts.into_iter().map(|(item, count)| describe(item, count)).collect()
-}
-
-fn fine(condition_type: &str, reason: &str, message: &str) -> Value {
-    value!({"type": condition_type, "status": "False", "reason": reason, "message": message})
-}
-
-fn unless_listed(fine: Value, [reason, heading]: [&str; 2], mut obstacles: Vec<String>) -> Value {
-    if obstacles.is_empty() {
-        return fine;
-    }
-    obstacles.sort();
-    let message = format!("{heading}: {}", obstacles.join(", "));
-    value!({"type": &fine["type"], "status": "True", "reason": reason, "message": message})
 }

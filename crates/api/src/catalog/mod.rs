@@ -1,18 +1,18 @@
 //! Which resources are served, and in which versions: the table of facts, plus the CRDs.
 
+mod built_in;
+mod custom;
+
 use std::sync::{Arc, LazyLock};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use rustc_hash::FxHashMap;
-use towtank_model::names::split_api_version;
-use towtank_model::schema::{GroupVersionFacts, ResourceFacts, Type, facts};
+use towtank_model::schema::{Type, facts};
 use towtank_model::views::Condition;
 use towtank_model::{Object, Resource, Revision, Str, Value};
 use towtank_store::Snapshot;
 
 use crate::RuntimeConfig;
-use crate::conversion;
-use crate::kinds::{self, CustomKind, KindRules};
+use crate::kinds::{CustomKind, KindRules};
 use crate::openapi::Published;
 use crate::versions::Storage;
 use crate::webhook::Webhook;
@@ -108,7 +108,7 @@ impl Catalog {
     /// The built-in resources alone.
     pub fn built_in() -> Catalog {
         static BUILT_IN: LazyLock<Vec<GroupVersion>> =
-            LazyLock::new(|| facts().group_versions.iter().map(built_in_version).collect());
+            LazyLock::new(|| facts().group_versions.iter().map(built_in::group_version).collect());
         Catalog::new(BUILT_IN.clone(), 0)
     }
 
@@ -152,7 +152,7 @@ impl Catalog {
             spec["versions"].items().iter().filter(|version| is_served(version)).map(known).collect();
         known.unwrap_or_else(|| {
             let versions = CustomKind::versions_of(spec).filter(|(version, _)| is_served(version));
-            versions.map(|(version, kind)| custom(definition, version, kind)).collect()
+            versions.map(|(version, kind)| custom::served(definition, version, kind)).collect()
         })
     }
 
@@ -189,102 +189,4 @@ impl Catalog {
             is_named && group.is_none_or(|group| served.resource.group() == group)
         })
     }
-}
-
-fn built_in_version(version: &'static GroupVersionFacts) -> GroupVersion {
-    let texts = |words: &[&str]| words.iter().map(|word| Str::from(*word)).collect();
-    let served = |row: &ResourceFacts| {
-        let resource = Resource::new(row.name, split_api_version(version.api_version).0);
-        let subresource = |other: &'static ResourceFacts| {
-            Some(built_in_subresource(other.name.strip_prefix(row.name)?.strip_prefix('/')?, other))
-        };
-        let rules = kinds::rules(&resource);
-        Arc::new(Served {
-            rules: KindRules::BuiltIn(rules),
-            storage: rules.storage_version().and_then(|api_version| storage(api_version, row.name)),
-            resource,
-            api_version: row.api_version.into(),
-            kind: row.kind.into(),
-            list_kind: format!("{}List", row.kind).into(),
-            ty: row.ty.clone(),
-            list_type: row.list_type.clone(),
-            is_namespaced: row.is_namespaced,
-            singular: row.singular.into(),
-            verbs: row.verbs.clone(),
-            short_names: texts(&row.short_names),
-            categories: texts(&row.categories),
-            storage_version_hash: row.storage_version_hash.into(),
-            subresources: version.resources.iter().filter_map(subresource).collect(),
-            custom: None,
-        })
-    };
-    let resources = version.resources.iter().filter(|row| !row.name.contains('/')).map(served).collect();
-    GroupVersion { api_version: version.api_version.into(), resources }
-}
-
-fn storage(api_version: &'static str, plural: &str) -> Option<Storage> {
-    let version = facts().group_versions.iter().find(|version| version.api_version == api_version)?;
-    let ty = version.resources.iter().find(|row| row.name == plural)?.ty.clone();
-    Some(Storage {
-        resource: Resource::new(plural, split_api_version(api_version).0),
-        api_version: api_version.into(),
-        ty,
-    })
-}
-
-fn built_in_subresource(name: &'static str, row: &ResourceFacts) -> Subresource {
-    Subresource {
-        name,
-        api_version: row.api_version.into(),
-        kind: row.kind.into(),
-        ty: row.ty.clone(),
-        verbs: row.verbs.clone(),
-    }
-}
-
-fn custom(definition: &Object, version: &Value, kind: CustomKind) -> Arc<Served> {
-    let (spec, names) = (&definition.tree()["spec"], &definition.tree()["status"]["acceptedNames"]);
-    let api_version = Str::from(format!("{}/{}", spec["group"].text(), version["name"].text()));
-    let texts = |list: &Value| list.items().iter().map(Value::to_str).collect();
-    let ty = Type::schemaless_object();
-    let subresources = [
-        ("status", api_version.clone(), names["kind"].to_str(), ty.clone()),
-        ("scale", "autoscaling/v1".into(), "Scale".into(), facts().named("api.autoscaling.v1.Scale")),
-    ];
-    let subresources = (subresources.into_iter()).filter(|(name, ..)| !version["subresources"][*name].is_null()).map(
-        |(name, api_version, kind, ty)| Subresource {
-            name,
-            api_version,
-            kind,
-            ty,
-            verbs: vec!["get", "patch", "update"],
-        },
-    );
-    let resource = Resource::new(names["plural"].text(), spec["group"].text());
-    let stored = spec["versions"].items().iter().find(|version| !version["storage"].is_zero()).unwrap_or(version);
-    let stored = format!("{}/{}", spec["group"].text(), stored["name"].text());
-    let digest =
-        ring::digest::digest(&ring::digest::SHA256, format!("{stored}/{}", spec["names"]["kind"].text()).as_bytes());
-    Arc::new(Served {
-        storage: Some(Storage { resource: resource.clone(), api_version: stored.into(), ty: ty.clone() }),
-        resource,
-        subresources: subresources.collect(),
-        api_version,
-        kind: names["kind"].to_str(),
-        list_kind: names["listKind"].to_str(),
-        ty,
-        list_type: None,
-        is_namespaced: spec["scope"] == "Namespaced",
-        singular: names["singular"].to_str(),
-        verbs: vec!["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"],
-        short_names: texts(&names["shortNames"]),
-        categories: texts(&names["categories"]),
-        storage_version_hash: BASE64_STANDARD.encode(&digest.as_ref()[..8]).into(),
-        custom: Some(Custom {
-            definition: definition.clone(),
-            version: version.clone(),
-            conversion: conversion::webhook_of(definition.tree()).map(Arc::new),
-        }),
-        rules: KindRules::Custom(kind.into()),
-    })
 }
