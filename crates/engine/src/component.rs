@@ -60,7 +60,7 @@ pub(crate) trait Component: Send {
     fn wake_at(&self) -> Option<Timestamp>;
 }
 
-pub const SCHEDULER_NAME: &str = "default-scheduler";
+pub const SCHEDULER_NAME: &str = towtank_model::views::DEFAULT_SCHEDULER;
 
 /// The scheduler's longest turn.
 const DECISIONS_A_TURN: usize = 1_000;

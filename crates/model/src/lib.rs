@@ -3,6 +3,7 @@
 //!
 //! Invariants: no I/O and no clock; a [`Value`] never changes under someone who holds it; maps iterate in key order.
 
+pub mod addresses;
 pub mod codec;
 pub mod cron;
 mod error;

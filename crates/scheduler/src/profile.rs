@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use towtank_model::Str;
+use towtank_model::views::DEFAULT_SCHEDULER;
 
 use crate::plugin::{Check, Context, Filter, Scope, Scorer, Verdict};
 use crate::plugins::{
@@ -12,8 +13,6 @@ use crate::plugins::{
     TaintToleration, VolumeBinding, VolumeRestrictions, VolumeZone,
 };
 use crate::{NodeInfo, PodInfo, Preemption};
-
-pub(crate) const DEFAULT_SCHEDULER: &str = "default-scheduler";
 
 #[derive(Clone)]
 pub struct Profile {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use towtank_model::views::Pod;
+use towtank_model::views::{DEFAULT_SCHEDULER, Pod};
 use towtank_model::{Key, Object, Resource, Seed, Timestamp, Value, Write};
 use towtank_store::{Change, Mirror};
 
@@ -13,7 +13,6 @@ use crate::explain::Situation;
 use crate::extenders::{Consultation, Exchange, Extender, News};
 use crate::plugin::{Event, Filter};
 use crate::preemption::Nominations;
-use crate::profile::DEFAULT_SCHEDULER;
 use crate::queue::{Backoff, Queue, Refused};
 use crate::records::{Outcome, Records};
 use crate::reservations::Reservations;

@@ -128,7 +128,7 @@ fn check_update(metadata: Field, old: &Value) {
     }
 }
 
-/// For the kinds whose `status` subresource changes no metadata.
+/// For the subresources that change no metadata.
 pub(crate) fn keep_metadata(tree: &mut Value, old: &Value) {
     for field in ["labels", "annotations", "finalizers", "ownerReferences"] {
         tree.edit("metadata", |metadata| metadata.set(field, &old["metadata"][field]));

@@ -63,6 +63,7 @@ pub(crate) use access_review::{review_faults, unreadable_selectors};
 pub(crate) use admission_registration::expressions::{Purpose, Scope};
 pub(crate) use check::line as fault_line;
 pub(crate) use custom::CustomKind;
+pub(crate) use custom::schema::{EMBEDS, INT_OR_STRING, PRESERVES};
 pub(crate) use defaults::Defaults;
 pub(crate) use definition::{CLEANUP_FINALIZER, settled as settled_definition};
 pub(crate) use initial::initial_objects;

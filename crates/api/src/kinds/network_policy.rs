@@ -1,9 +1,10 @@
 //! NetworkPolicies.
 
+use towtank_model::addresses::network_of;
 use towtank_model::selector::LabelSelector;
 use towtank_model::{Timestamp, Value, value};
 
-use super::check::{Field, network_of, parse_network};
+use super::check::{Field, parse_network};
 use super::defaults::Defaults;
 use super::{Column, Rules, table};
 

@@ -6,8 +6,7 @@ use towtank_model::{Value, value};
 use super::schemas::Schemas;
 use super::{Dialect, KIND_TAG, kind_tag};
 use crate::catalog::{Custom, Served};
-
-const PRESERVES: &str = "x-kubernetes-preserve-unknown-fields";
+use crate::kinds::{EMBEDS, INT_OR_STRING, PRESERVES};
 
 /// A reference to the kind's schema.
 pub fn object(served: &Served, custom: &Custom, schemas: &mut Schemas) -> Value {
@@ -61,7 +60,7 @@ fn add_object_fields(schema: &mut Value, metadata_type: &str, schemas: &mut Sche
 fn publish(schema: &mut Value, schemas: &mut Schemas) {
     // A reference that leads nowhere would spoil the whole document for kubectl.
     schema.remove("$ref");
-    if is_set(schema, "x-kubernetes-int-or-string") && schema["anyOf"].is_null() {
+    if is_set(schema, INT_OR_STRING) && schema["anyOf"].is_null() {
         schema.set("anyOf", value!([{"type": "integer"}, {"type": "string"}]));
     }
     let is_v2 = schemas.dialect == Dialect::V2;
@@ -73,7 +72,7 @@ fn publish(schema: &mut Value, schemas: &mut Schemas) {
     if let Some(Value::Map(properties)) = schema.get_mut("properties") {
         (0..properties.len()).for_each(|index| properties.edit_at(index, |_, property| publish(property, schemas)));
     }
-    if is_set(schema, "x-kubernetes-embedded-resource") && !(is_v2 && is_set(schema, PRESERVES)) {
+    if is_set(schema, EMBEDS) && !(is_v2 && is_set(schema, PRESERVES)) {
         add_object_fields(schema, "ObjectMeta", schemas);
         let required = schema["required"].items_mut();
         for name in ["kind", "apiVersion"].map(Value::from) {

@@ -1,7 +1,9 @@
 //! URLs, IP addresses and networks.
 
 use std::collections::BTreeMap;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr};
+
+use towtank_model::addresses::{bit_count, is_link_local_multicast, is_link_local_unicast, network_of};
 
 use super::Function;
 use crate::Datum::{Address, Bool, Int, Network, Text};
@@ -32,17 +34,18 @@ pub const FUNCTIONS: &[Function] = &[
     function!("family", "ip.() int", UNIT, [Address(address)] => Ok(Int(if address.is_ipv4() { 4 } else { 6 }))),
     function!("isUnspecified", OF_AN_ADDRESS, UNIT, [Address(address)] => Ok(Bool(address.is_unspecified()))),
     function!("isLoopback", OF_AN_ADDRESS, UNIT, [Address(address)] => Ok(Bool(address.is_loopback()))),
-    function!("isLinkLocalUnicast", OF_AN_ADDRESS, UNIT, [Address(address)] => Ok(Bool(is_link_local(address)))),
+    function!("isLinkLocalUnicast", OF_AN_ADDRESS, UNIT,
+        [Address(address)] => Ok(Bool(is_link_local_unicast(*address)))),
     function!("isLinkLocalMulticast", OF_AN_ADDRESS, UNIT,
-        [Address(IpAddr::V4(address))] => Ok(Bool(matches!(address.octets(), [224, 0, 0, _]))),
-        [Address(IpAddr::V6(address))] => Ok(Bool(address.segments()[0] & 0xff0f == 0xff02))),
+        [Address(address)] => Ok(Bool(is_link_local_multicast(*address)))),
     function!("isGlobalUnicast", OF_AN_ADDRESS, UNIT, [Address(address)] => Ok(Bool(is_global_unicast(address)))),
     function!("cidr", "(string) cidr", Cost::Read(0),
         [Text(text)] => network(text).map(|(address, bits)| Network(address, bits))),
     function!("isCIDR", "(string) bool", Cost::Read(0), [Text(text)] => Ok(Bool(network(text).is_ok()))),
     function!("ip", "cidr.() ip", UNIT, [Network(address, _)] => Ok(Address(*address))),
     function!("prefixLength", "cidr.() int", UNIT, [Network(_, bits)] => Ok(Int((*bits).into()))),
-    function!("masked", "cidr.() cidr", UNIT, [Network(address, bits)] => Ok(Network(masked(*address, *bits), *bits))),
+    function!("masked", "cidr.() cidr", UNIT,
+        [Network(address, bits)] => Ok(Network(network_of(*address, (*bits).into()), *bits))),
     function!("containsIP", "cidr.(ip) bool", Cost::Flat(4),
         [Network(base, bits), Address(inner)] => Ok(contains(*base, *bits, (*inner, u8::MAX)))),
     function!("containsIP", "cidr.(string) bool", Cost::Network(4),
@@ -77,30 +80,16 @@ fn network(text: &str) -> Result<(IpAddr, u8), Fault> {
     let read = || {
         let (base, length) = text.split_once('/')?;
         let (base, bits) = (address(base).ok()?, length.parse::<u8>().ok()?);
-        (bits.to_string() == length && bits <= if base.is_ipv4() { 32 } else { 128 }).then_some((base, bits))
+        (bits.to_string() == length && u32::from(bits) <= bit_count(base)).then_some((base, bits))
     };
     read().ok_or_else(|| format!("network address parse error during conversion from string: {text:?}").into())
 }
 
-fn masked(address: IpAddr, bits: u8) -> IpAddr {
-    match address {
-        IpAddr::V4(address) => Ipv4Addr::from(address.to_bits() & !u32::MAX.unbounded_shr(bits.into())).into(),
-        IpAddr::V6(address) => Ipv6Addr::from(address.to_bits() & !u128::MAX.unbounded_shr(bits.into())).into(),
-    }
-}
-
 fn contains<'a>(base: IpAddr, bits: u8, (inner, inner_bits): (IpAddr, u8)) -> Datum<'a> {
-    Bool(inner_bits >= bits && masked(inner, bits) == masked(base, bits))
-}
-
-fn is_link_local(address: &IpAddr) -> bool {
-    match address {
-        IpAddr::V4(address) => address.is_link_local(),
-        IpAddr::V6(address) => address.is_unicast_link_local(),
-    }
+    Bool(inner_bits >= bits && network_of(inner, bits.into()) == network_of(base, bits.into()))
 }
 
 fn is_global_unicast(address: &IpAddr) -> bool {
-    let is_local = address.is_unspecified() || address.is_loopback() || is_link_local(address);
+    let is_local = address.is_unspecified() || address.is_loopback() || is_link_local_unicast(*address);
     !(is_local || address.is_multicast() || *address == Ipv4Addr::BROADCAST)
 }

@@ -1,4 +1,6 @@
-//! The labels, annotations and taints that Kubernetes defines, and that more than one part of towtank reads or writes.
+//! The names that Kubernetes defines, and that more than one part of towtank reads or writes.
+
+pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
 
 pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";

@@ -12,6 +12,7 @@ mod setting;
 pub(crate) use built_in::BUILT_IN;
 pub use registry::{Plugin, Registry};
 pub use setting::{ConfigError, Setting};
+use towtank_model::views::DEFAULT_SCHEDULER;
 use towtank_model::{Duration, Value, value};
 
 use crate::{Backoff, Settings};
@@ -22,7 +23,7 @@ const FIELDS: &str = "apiVersion kind profiles percentageOfNodesToScore podIniti
     extenders clientConnection leaderElection parallelism enableProfiling enableContentionProfiling delayCacheUntilActive";
 
 pub(crate) fn default_config() -> Value {
-    let profiles = vec![value!({"schedulerName": crate::profile::DEFAULT_SCHEDULER})];
+    let profiles = vec![value!({"schedulerName": DEFAULT_SCHEDULER})];
     value!({"apiVersion": API_VERSION, "kind": "KubeSchedulerConfiguration", "profiles": profiles})
 }
 

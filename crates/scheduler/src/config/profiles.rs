@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use towtank_model::views::DEFAULT_SCHEDULER;
+
 use super::built_in::BUILT_IN;
 use super::points::{Enabled, Lists, POINTS, named};
 use super::{ConfigError, Plugin, Registry, Setting};
 use crate::Profile;
-use crate::profile::DEFAULT_SCHEDULER;
 
 type Plugins = BTreeMap<&'static str, Plugin>;
 type Running<'a> = BTreeMap<&'static str, Vec<Enabled<'a>>>;

@@ -1,9 +1,8 @@
 //! A Pod's attempts in full: each node against each plugin.
 
-use towtank_model::views::Pod;
+use towtank_model::views::{DEFAULT_SCHEDULER, Pod};
 use towtank_model::{Object, Str, Timestamp};
 
-use crate::profile::DEFAULT_SCHEDULER;
 use crate::records::{Attempt, Outcome, Scored};
 use crate::{NodeInfo, Scheduler};
 

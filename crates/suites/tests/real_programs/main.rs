@@ -18,3 +18,8 @@ mod storage;
 mod stress;
 mod why;
 mod workload_rollouts;
+
+/// A number that the environment can set, for a longer run by hand.
+fn number_from(variable: &str, usual: u64) -> anyhow::Result<u64> {
+    Ok(std::env::var(variable).map_or(Ok(usual), |given| given.parse())?)
+}

@@ -1,6 +1,8 @@
 //! IP addresses and networks. The older fields still take forms that the standards do not.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::IpAddr;
+
+use towtank_model::addresses::{bit_count, is_link_local_multicast, is_link_local_unicast, network_of};
 
 use super::Field;
 
@@ -31,17 +33,6 @@ pub(crate) fn parse_network(text: &str) -> Option<(IpAddr, u32)> {
 /// Whether these are one IPv4 and one IPv6 address.
 pub(crate) fn are_dual_stack(addresses: impl Iterator<Item = Option<IpAddr>>) -> bool {
     matches!(addresses.collect::<Vec<_>>()[..], [Some(first), Some(second)] if first.is_ipv4() != second.is_ipv4())
-}
-
-pub(crate) fn bit_count(address: IpAddr) -> u32 {
-    if address.is_ipv4() { Ipv4Addr::BITS } else { Ipv6Addr::BITS }
-}
-
-pub(crate) fn network_of(address: IpAddr, length: u32) -> IpAddr {
-    match address {
-        IpAddr::V4(four) => Ipv4Addr::from_bits(four.to_bits() & !u32::MAX.unbounded_shr(length)).into(),
-        IpAddr::V6(six) => Ipv6Addr::from_bits(six.to_bits() & !u128::MAX.unbounded_shr(length)).into(),
-    }
 }
 
 /// The newer fields take only the one standard spelling.
@@ -78,10 +69,7 @@ impl Field<'_, '_> {
     /// An address at which others could reach something.
     pub fn routable_address(self) {
         let Some(address) = parse_address(self.text()) else { return };
-        let (is_link_local, is_local_multicast) = match address {
-            IpAddr::V4(four) => (four.is_link_local(), four.octets()[..3] == [224, 0, 0]),
-            IpAddr::V6(six) => (six.is_unicast_link_local(), six.segments()[0] & 0xff0f == 0xff02),
-        };
+        let (is_link_local, is_local_multicast) = (is_link_local_unicast(address), is_link_local_multicast(address));
         self.must(!address.is_unspecified(), format_args!("may not be unspecified ({})", self.text()))
             .must(!address.is_loopback(), "may not be in the loopback range (127.0.0.0/8, ::1/128)")
             .must(!is_link_local, "may not be in the link-local range (169.254.0.0/16, fe80::/10)")

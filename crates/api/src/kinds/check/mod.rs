@@ -17,9 +17,7 @@ mod labels;
 mod report;
 mod webhooks;
 
-pub(crate) use addresses::{
-    are_dual_stack, bit_count, network_of, parse_address, parse_network, standard_address, standard_network,
-};
+pub(crate) use addresses::{are_dual_stack, parse_address, parse_network, standard_address, standard_network};
 pub(crate) use constraints::{Alternative, Seen};
 pub(crate) use field::Field;
 pub(crate) use report::{faults_after, faults_of, line, warnings_of};

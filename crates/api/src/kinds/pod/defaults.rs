@@ -1,5 +1,6 @@
 //! The defaults of a Pod's spec, which a template shares, and those that only a Pod gets.
 
+use towtank_model::views::DEFAULT_SCHEDULER;
 use towtank_model::{Memo, Value, value};
 
 use super::resources;
@@ -52,7 +53,7 @@ fn open_on_host(port: &mut Value) {
 fn default_spec(spec: &mut Value) {
     spec.fill("dnsPolicy", "ClusterFirst");
     spec.fill("restartPolicy", "Always");
-    spec.fill("schedulerName", "default-scheduler");
+    spec.fill("schedulerName", DEFAULT_SCHEDULER);
     spec.fill("securityContext", value!({}));
     spec.fill("terminationGracePeriodSeconds", 30);
     spec.fill("serviceAccountName", spec["serviceAccount"].clone());

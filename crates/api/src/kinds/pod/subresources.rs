@@ -8,14 +8,13 @@ use towtank_model::{Part, Value};
 use super::validation::check_changed_spec;
 use crate::kinds::check::Field;
 use crate::kinds::defaults::Defaults;
+use crate::kinds::metadata::keep_metadata;
 
 const RESIZED_LISTS: [&str; 2] = ["containers", "initContainers"];
 
 /// Undoes every change that the subresource is not for.
 pub(super) fn narrow(pod: &mut Value, old: &Value, part: Part) {
-    for field in ["labels", "annotations", "finalizers", "ownerReferences"] {
-        pod["metadata"].set(field, &old["metadata"][field]);
-    }
+    keep_metadata(pod, old);
     let asked = std::mem::replace(&mut pod["spec"], old["spec"].clone());
     if part == Part::EphemeralContainers {
         return pod["spec"].set("ephemeralContainers", &asked["ephemeralContainers"]);

@@ -5,7 +5,9 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use crate::kinds::check::{bit_count, network_of, parse_network};
+use towtank_model::addresses::{bit_count, network_of};
+
+use crate::kinds::check::parse_network;
 
 /// Kubernetes hands out no address from a larger network.
 const MOST_HOST_BITS: u32 = 64;

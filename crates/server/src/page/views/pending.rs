@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, html};
-use towtank_model::views::{Condition, Pod};
+use towtank_model::views::{Condition, DEFAULT_SCHEDULER, Pod};
 use towtank_model::{Duration, Object, Timestamp};
 use towtank_scheduler::explain::workload;
 use towtank_views::{count, number, table};
@@ -29,7 +29,7 @@ fn message(pod: &Object) -> &str {
     match Condition::of(pod.tree(), "PodScheduled").map(Condition::message).filter(|message| !message.is_empty()) {
         _ if pod.meta().is_deleting() => "Being deleted",
         Some(message) => message,
-        None if pod.view::<Pod>().spec().scheduler_name() == "default-scheduler" => "Not yet tried by the scheduler",
+        None if pod.view::<Pod>().spec().scheduler_name() == DEFAULT_SCHEDULER => "Not yet tried by the scheduler",
         None => "Not yet tried by its own scheduler",
     }
 }

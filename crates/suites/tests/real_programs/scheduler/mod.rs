@@ -18,6 +18,7 @@ use towtank_model::Seed;
 
 use self::dice::Dice;
 use self::pair::Pair;
+use crate::number_from;
 
 /// What a scheduler made of one Pod.
 #[derive(Debug, Default, PartialEq)]
@@ -31,10 +32,6 @@ struct Verdict {
 }
 
 const PODS_FOR_EACH_CLUSTER: u64 = 100;
-
-fn number_from(variable: &str, default: u64) -> Result<u64> {
-    Ok(std::env::var(variable).map_or(Ok(default), |text| text.parse())?)
-}
 
 #[tokio::test]
 async fn decisions_agree_with_kube_scheduler() -> Result<()> {

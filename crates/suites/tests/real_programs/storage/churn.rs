@@ -5,8 +5,9 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
+use super::Store;
 use super::client::{Client, DEPLOYMENTS, MAPS, SERVICES, deployment, map};
-use super::{Store, size};
+use crate::number_from;
 
 const REPLICAS: u32 = 50;
 const ROLLOUTS_A_MINUTE: u64 = 12;
@@ -30,7 +31,7 @@ async fn memory_and_the_folder_stop_growing() -> Result<()> {
         .await?;
     let mut ticks = tokio::time::interval(Duration::from_secs(60 / ROLLOUTS_A_MINUTE));
     let mut samples = Vec::new();
-    for minute in 1..=size("TOWTANK_CHURN_MINUTES", 90)? {
+    for minute in 1..=number_from("TOWTANK_CHURN_MINUTES", 90)? {
         for rollout in minute * ROLLOUTS_A_MINUTE..(minute + 1) * ROLLOUTS_A_MINUTE {
             ticks.tick().await;
             let template = json!({"metadata": {"annotations": {"rollout": rollout.to_string()}}});

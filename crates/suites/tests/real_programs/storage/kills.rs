@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use towtank_suites::Access;
 
 use super::client::{Client, MAPS, SERVICES, access, items, map, revision};
-use super::{NO_COMPONENTS, Store, random_below, size};
+use super::{NO_COMPONENTS, Store, random_below};
+use crate::number_from;
 
 const WRITERS: usize = 8;
 const NAMES_EACH: u64 = 6;
@@ -77,7 +78,7 @@ impl Writer {
 
 #[tokio::test]
 async fn no_acknowledged_write_is_lost_and_none_is_torn() -> Result<()> {
-    let (store, kills) = (Store::disk()?, size("TOWTANK_KILLS", 25)?);
+    let (store, kills) = (Store::disk()?, number_from("TOWTANK_KILLS", 25)?);
     let mut writers: [Writer; WRITERS] = Default::default();
     let mut towtank = store.start(&[NO_COMPONENTS])?;
     for _ in 0..kills {

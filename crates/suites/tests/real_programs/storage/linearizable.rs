@@ -14,7 +14,8 @@ use tokio::time::sleep;
 use towtank_suites::{Access, PATIENCE};
 
 use super::client::{Client, MAPS, access, items, map};
-use super::{NO_COMPONENTS, Store, random_below, size};
+use super::{NO_COMPONENTS, Store, random_below};
+use crate::number_from;
 
 const CLIENTS: u32 = 16;
 
@@ -150,7 +151,7 @@ async fn check(mut store: Store) -> Result<()> {
     let (begun, is_over, history) = Default::default();
     let run = Run { start: Instant::now(), replicas: RefCell::new(accesses), begun, is_over, history };
     let faults = async {
-        for fault in 0..size("TOWTANK_FAULTS", 6)? as usize {
+        for fault in 0..number_from("TOWTANK_FAULTS", 6)? as usize {
             run.let_operations_pass().await;
             match &mut store {
                 Store::Memory => {}

@@ -56,8 +56,3 @@ impl Store {
 fn random_below(bound: u64) -> u64 {
     RandomState::new().hash_one(()) % bound
 }
-
-/// A size that a longer run by hand can raise.
-fn size(variable: &str, usual: u64) -> Result<u64> {
-    Ok(std::env::var(variable).map_or(Ok(usual), |given| given.parse())?)
-}

@@ -48,7 +48,6 @@ pub(super) fn check_pod_level(spec: Field, claims: &Seen) {
     }
 }
 
-/// Says whether it passed.
 pub(crate) fn check_amounts(requirements: Field, check_name: fn(Field)) {
     let (limits, requests) = (requirements.at("limits"), requirements.at("requests"));
     let check_entry = |name: &Str, amount: Field| {

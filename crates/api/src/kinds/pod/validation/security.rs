@@ -95,9 +95,7 @@ fn check_app_armor(profile: Field) {
     if *kind == "Localhost" {
         name.require_because("must be set when AppArmor type is Localhost");
         name.must(name.text().trim() == name.text(), "must not be padded with whitespace");
-        if name.text().len() > LONGEST_NAME {
-            name.too_long(LONGEST_NAME);
-        }
+        name.at_most_bytes(LONGEST_NAME);
     } else {
         name.must(!PROFILE_TYPES.contains(&kind.text()), "can only be set when AppArmor type is Localhost");
     }
