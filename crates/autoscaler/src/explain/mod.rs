@@ -11,7 +11,6 @@ use towtank_model::{Object, Resource, Timestamp};
 use towtank_store::Mirror;
 
 use crate::Autoscaler;
-use crate::picture::Member;
 
 /// The facts go under one key, beside those of other components.
 #[derive(Serialize)]

@@ -7,7 +7,7 @@ use towtank_model::views::Pod;
 use towtank_model::{Object, Str, Timestamp, time};
 
 use crate::Autoscaler;
-use crate::picture::{Member, is_unschedulable};
+use crate::picture::is_unschedulable;
 use crate::provider::MachineState;
 use crate::scale_up::Outlook;
 

@@ -6,7 +6,7 @@ use towtank_store::Mirror;
 
 use super::behavior::{self, History, READY, WITHIN_RANGE};
 use super::demand::Demand;
-use super::metric::{self, Metric};
+use super::metric::Metric;
 use super::target::Target;
 use super::warm_up::is_settling;
 use crate::Event;

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 use towtank_model::Object;
 use towtank_model::views::storage::Claim;
-use towtank_model::volumes::{driver, free_for, mismatch};
+use towtank_model::volumes::{free_for, mismatch};
 use towtank_store::Mirror;
 
 use super::Binder;
