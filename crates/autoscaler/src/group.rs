@@ -219,7 +219,7 @@ impl Group {
         self.back_off = Some(BackOff { failure, until, failed_at: now, duration });
         self.bill.account.failures += 1;
         outbox.report(report, now);
-        outbox.note(self.name(), Happening::ScaleUpFailed { reason: failure.message() }, now);
+        outbox.note(self.name(), Happening::ScaleUpFailed { reason: failure.message().into() }, now);
         outbox.note(self.name(), Happening::BackedOff { until }, now);
         clock.scan_again();
     }

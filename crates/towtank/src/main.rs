@@ -36,6 +36,8 @@ enum Command {
     Init(commands::init::Arguments),
     /// Play a scenario in virtual time and print a report
     Run(commands::run::Arguments),
+    /// Join the parts that `run --shard` printed into the whole report
+    Merge(commands::merge::Arguments),
     /// Explain a decision in a live cluster
     Why(commands::why::Arguments),
     /// Say how many more of a Pod fit in a live cluster, and what runs out
@@ -81,6 +83,7 @@ fn run_command() -> anyhow::Result<ExitCode> {
         Command::Up(arguments) => commands::up::run(*arguments),
         Command::Init(arguments) => commands::init::run(arguments),
         Command::Run(arguments) => commands::run::run(arguments),
+        Command::Merge(arguments) => commands::merge::run(arguments),
         Command::Why(arguments) => commands::why::run(arguments),
         Command::Fit(arguments) => commands::fit::run(arguments),
         Command::Fail(arguments) => commands::outage::run(arguments, true),

@@ -1,6 +1,7 @@
 //! Steps, failures and cool-downs, each in a lane of the time axis.
 
 use maud::{Markup, html};
+use serde::{Deserialize, Serialize};
 use towtank_autoscaler::{Happening, Milestone};
 use towtank_model::Timestamp;
 
@@ -10,14 +11,14 @@ use crate::{STEPS, TimeAxis, count};
 
 const LANE: u32 = 17;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum MarkKind {
     Step,
     Failure,
     CoolDown,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Mark {
     pub kind: MarkKind,
     pub from: Timestamp,

@@ -5,7 +5,7 @@ mod ledger;
 
 use std::fmt::{self, Display};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use towtank_model::{Str, Timestamp, time};
 
 pub use self::causes::{Cause, CoolDown, Rule};
@@ -61,11 +61,11 @@ pub struct Milestone {
     pub what: Happening,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "what", rename_all = "camelCase")]
 pub enum Happening {
     ScaledUp { from: usize, to: usize },
-    ScaleUpFailed { reason: &'static str },
+    ScaleUpFailed { reason: String },
     BackedOff { until: Timestamp },
     GaveUp { machines: usize },
     DeletionBegun { node: Str, pods: usize },

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use towtank_model::{Key, Object, Resource, Str, Value};
 use towtank_store::Mirror;
 
@@ -19,7 +19,7 @@ pub struct Clients {
 }
 
 /// What becomes of the requests that Nodes send to a Service's first port at its cluster IP. Shares are from 0 to 1.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Traffic {
     pub namespace: String,
@@ -36,7 +36,7 @@ pub struct Traffic {
     pub(super) routes: Vec<Route>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Load {
     /// The Pod, or else the address.

@@ -47,7 +47,7 @@ fn read_item(item: &Field, recipes: &[Recipe]) -> Result<Vec<Expectation>, Probl
 fn read_figure(field: &Field) -> Result<Figure, Problem> {
     let text = field.text()?;
     let (name, of) = text.split_once('/').unwrap_or((text, ""));
-    let Some(measure) = Measure::ALL.into_iter().find(|measure| measure.name() == name) else {
+    let Some(measure) = Measure::named(name) else {
         let names = Measure::ALL.map(Measure::name);
         let problem = field.problem(format!("no figure is named {name:?}"));
         return Err(problem.help(format!("expected one of: {}", names.join(", "))).suggest(name, names));

@@ -1,9 +1,11 @@
 //! Reads typed values out of a scenario file, and says where one is wrong.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use towtank_model::codec::yaml::Position;
 use towtank_model::patch::merge_patch;
 use towtank_model::{Duration, Value, time};
@@ -23,6 +25,8 @@ pub struct Field {
     swept: Arc<[(String, String)]>,
     /// Items of a list that were made elsewhere in the file.
     more_items: Vec<Field>,
+    /// What [`Field::file`] has given for any field of this file.
+    named_files: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
 impl Field {
@@ -43,6 +47,7 @@ impl Field {
             path: String::new(),
             overlay: None,
             swept: Arc::default(),
+            named_files: Arc::default(),
             more_items: Vec::new(),
         })
     }
@@ -77,6 +82,7 @@ impl Field {
             path: format!("{}{step}", self.path).trim_start_matches('.').into(),
             overlay: overlay.filter(|(_, value)| !value.is_null()),
             swept: self.swept.clone(),
+            named_files: self.named_files.clone(),
             more_items: Vec::new(),
         }
     }
@@ -217,8 +223,17 @@ impl Field {
         duration.ok_or_else(|| self.expected("a duration such as 90s, 1h30m or 2d"))
     }
 
-    /// A path that exists, taken from the folder of the file that names it.
+    /// The path of one file. It is noted, as a scenario's identity covers what the file holds.
     pub fn file(&self) -> Result<PathBuf, Problem> {
+        self.path().inspect(|path| self.named_files.lock().extend([path.clone()]))
+    }
+
+    pub fn named_files(&self) -> BTreeSet<PathBuf> {
+        self.named_files.lock().clone()
+    }
+
+    /// A path that exists, taken from the folder of the file that names it.
+    fn path(&self) -> Result<PathBuf, Problem> {
         let path = match self.text()? {
             "" => return Err(self.expected("a path")),
             "-" => return Ok("-".into()),
@@ -228,12 +243,12 @@ impl Field {
         Ok(path)
     }
 
-    /// One path, or a list of them.
+    /// One path to import, or a list of them.
     pub fn files(&self) -> Result<Vec<PathBuf>, Problem> {
         if self.value.as_str().is_some() {
-            Ok(vec![self.file()?])
+            Ok(vec![self.path()?])
         } else {
-            self.items()?.iter().map(Field::file).collect()
+            self.items()?.iter().map(Field::path).collect()
         }
     }
 }

@@ -3,6 +3,7 @@
 mod autoscaler;
 mod expect;
 mod field;
+mod identity;
 mod node_groups;
 mod outline;
 mod provider;
@@ -15,8 +16,10 @@ use std::path::{Path, PathBuf};
 
 pub use autoscaler::flag_notice;
 pub(crate) use field::Field;
+pub(crate) use identity::Identity;
 pub use node_groups::read_node_groups;
 pub(crate) use outline::{is_private, outline};
+pub(crate) use scenario::MOST_RUNS;
 pub use scenario::Scenario;
 pub(crate) use steps::{Action, Name, Step, read_name};
 use towtank_autoscaler::{Flags, NodeGroup};

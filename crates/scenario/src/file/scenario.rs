@@ -12,7 +12,7 @@ use crate::Problem;
 use crate::report::Expectation;
 
 const MOST_VARIANTS: usize = 1_000;
-const MOST_RUNS: usize = 10_000;
+pub const MOST_RUNS: usize = 10_000;
 
 /// A file that has been checked. A variant is built again for each run, so that a large sweep holds only those in play.
 pub struct Scenario {
@@ -21,7 +21,9 @@ pub struct Scenario {
     /// Each run's place in `recipes`, and its seed.
     runs: Vec<(usize, Seed)>,
     pub(crate) expectations: Vec<Expectation>,
-    files: Mutex<Files>,
+    pub(super) files: Mutex<Files>,
+    pub(super) only: Option<String>,
+    pub(super) seed: Option<Seed>,
 }
 
 /// The file as one variant has it.
@@ -51,7 +53,8 @@ impl Scenario {
             let seeds = read_seeds(&recipe.file, MOST_RUNS / recipes.len())?;
             runs.extend(seed.map_or(seeds, |seed| vec![seed]).into_iter().map(|seed| (index, seed)));
         }
-        let scenario = Scenario { file, recipes, runs, expectations, files: Mutex::default() };
+        let scenario =
+            Scenario { file, recipes, runs, expectations, files: Mutex::default(), only: only.map(Into::into), seed };
         scenario.check(only.is_none())?;
         Ok(scenario)
     }

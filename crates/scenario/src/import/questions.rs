@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use towtank_model::views::{MIRROR_POD_ANNOTATION, Pod};
 use towtank_model::{Value, value};
 use towtank_scheduler::Settings;
@@ -17,7 +17,7 @@ use crate::wording::count;
 pub struct Unbound(BTreeMap<String, String>);
 
 /// Where those Pods are at the end.
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Rescheduled {
     pub stayed: usize,
     pub moved: Vec<Move>,
@@ -26,7 +26,7 @@ pub struct Rescheduled {
     pub gone: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Move {
     namespace: String,
     name: String,

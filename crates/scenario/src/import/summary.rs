@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::wording::count;
 
@@ -12,7 +12,7 @@ const MOST_REASONS: usize = 12;
 const MOST_STAND_INS: usize = 24;
 
 /// How many objects were loaded, changed, made up and skipped, and why.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
     /// By kind.
     pub(crate) loaded: BTreeMap<String, usize>,
@@ -21,14 +21,14 @@ pub struct Summary {
     pub(crate) skipped: Tally,
     pub(crate) warnings: Tally,
     /// Such as `DaemonSet kube-system/kube-proxy`.
-    #[serde(rename = "standIns", skip_serializing_if = "Vec::is_empty")]
+    #[serde(rename = "standIns", default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) stand_ins: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Tally(BTreeMap<String, Line>);
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Line {
     reason: String,
     count: usize,
@@ -65,6 +65,12 @@ impl Tally {
 impl Serialize for Tally {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
         output.collect_seq(self.lines())
+    }
+}
+
+impl<'de> Deserialize<'de> for Tally {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Tally, D::Error> {
+        Ok(Tally(Vec::<Line>::deserialize(input)?.into_iter().map(|line| (line.reason.clone(), line)).collect()))
     }
 }
 

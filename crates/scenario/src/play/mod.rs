@@ -5,13 +5,16 @@ mod demand;
 mod progress;
 mod queue;
 mod record;
+mod shard;
 mod steps;
 
 use std::path::Path;
 
 use agenda::Agenda;
 use progress::Progress;
+pub(crate) use queue::Played;
 use record::Recorder;
+pub use shard::Shard;
 use towtank_api::Config;
 use towtank_api::audit::Audit;
 use towtank_engine::{Selection, Simulation, finish_now};

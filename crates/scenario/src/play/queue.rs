@@ -6,7 +6,7 @@ use std::thread;
 
 use towtank_model::STACK_BYTES;
 
-use super::Outputs;
+use super::{Outputs, Shard};
 use crate::report::{Outcome, Report, Run};
 use crate::{Problem, Scenario};
 
@@ -16,10 +16,12 @@ const MOST_VARIANTS_IN_DETAIL: usize = 8;
 /// Progress is counted in this many parts of a run.
 const PARTS: f64 = 1e6;
 
-type Played = Result<(Run, Option<Outcome>), Problem>;
+/// A run's figures, and perhaps its detail.
+pub type Played = (Run, Option<Outcome>);
 
 struct Queue<'a> {
     scenario: &'a Scenario,
+    runs: Vec<usize>,
     outputs: Outputs<'a>,
     next: AtomicUsize,
     parts_done: AtomicU64,
@@ -28,35 +30,38 @@ struct Queue<'a> {
 impl Scenario {
     /// Each run writes to the files in `outputs`, so give them only for a single run. Progress is that of all runs.
     pub fn play(&self, outputs: Outputs, threads: usize) -> Result<Report, Problem> {
-        let queue = Queue { scenario: self, outputs, next: AtomicUsize::new(0), parts_done: AtomicU64::new(0) };
+        Report::of(self.play_runs(Shard::WHOLE, outputs, threads)?, &self.expectations)
+    }
+
+    pub(crate) fn play_runs(&self, shard: Shard, outputs: Outputs, threads: usize) -> Result<Vec<Played>, Problem> {
+        let runs = shard.runs(self.runs()).collect();
+        let queue = Queue { scenario: self, runs, outputs, next: AtomicUsize::new(0), parts_done: AtomicU64::new(0) };
         let mut played = thread::scope(|scope| {
             let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || queue.work());
-            let workers: Vec<_> = (0..threads.clamp(1, self.runs())).map(start).collect::<Result<_, _>>()?;
+            let workers: Vec<_> = (0..threads.max(1).min(queue.runs.len())).map(start).collect::<Result<_, _>>()?;
             let results = workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic)));
             Ok(results.flatten().collect::<Vec<_>>())
         })
         .map_err(|error: std::io::Error| Problem::new(format!("cannot start a thread: {error}")))?;
         played.sort_by_key(|(run, _)| *run);
-        let (runs, details): (_, Vec<_>) = played.into_iter().map(|(_, played)| played).collect::<Result<_, _>>()?;
-        Report::new(runs, details.into_iter().flatten().collect()).checked(&self.expectations)
+        played.into_iter().map(|(_, played)| played).collect()
     }
 }
 
 impl Queue<'_> {
     /// A failure empties the queue. Runs are taken in order, so the first that would fail has always been started.
-    fn work(&self) -> Vec<(usize, Played)> {
-        let total = self.scenario.runs();
-        let taken = std::iter::repeat_with(|| self.next.fetch_add(1, Relaxed)).take_while(|run| *run < total);
-        taken.map(|run| (run, self.play(run).inspect_err(|_| self.next.store(total, Relaxed)))).collect()
+    fn work(&self) -> Vec<(usize, Result<Played, Problem>)> {
+        let taken = std::iter::from_fn(|| self.runs.get(self.next.fetch_add(1, Relaxed)).copied());
+        taken.map(|run| (run, self.play(run).inspect_err(|_| self.next.store(self.runs.len(), Relaxed)))).collect()
     }
 
-    fn play(&self, run: usize) -> Played {
+    fn play(&self, run: usize) -> Result<Played, Problem> {
         let reached = AtomicU64::new(0);
         let report_share = |share: f64| {
             let parts = (share * PARTS) as u64;
             let gained = parts.saturating_sub(reached.fetch_max(parts, Relaxed));
             let done = (self.parts_done.fetch_add(gained, Relaxed) + gained) as f64;
-            self.outputs.progress.inspect(|progress| progress(done / PARTS / self.scenario.runs() as f64));
+            self.outputs.progress.inspect(|progress| progress(done / PARTS / self.runs.len() as f64));
         };
         let progress = self.outputs.progress.and(Some(&report_share as &(dyn Fn(f64) + Sync)));
         let variant = self.scenario.variant(run)?;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use towtank_model::views::Condition;
 use towtank_model::{Duration, Key, Object, Resource, Str, Timestamp};
 use towtank_scheduler::explain::workload;
@@ -21,7 +21,7 @@ pub struct LongestWaits {
     remarks: FxHashMap<Key, Str>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LongWait {
     pub namespace: String,
@@ -34,7 +34,7 @@ pub struct LongWait {
     pub reason: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Ending {
     Placed,

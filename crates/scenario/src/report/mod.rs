@@ -4,25 +4,31 @@ mod answer;
 mod build;
 mod html;
 mod longest_waits;
+mod merge;
 mod milestones;
 mod observer;
 mod packing;
+mod part;
 mod series;
 mod text;
 mod timeline;
 mod waiting;
 
 pub(crate) use answer::{Bound, Expectation, Figure, Measure, Relation, Run, Unit};
+pub use html::Origin;
+pub use merge::merge_parts;
 pub(crate) use observer::Observer;
 use packing::Packing;
-use serde::Serialize;
+pub use part::Part;
+use serde::{Deserialize, Serialize};
 use towtank_controllers::Traffic;
 use towtank_model::{Duration, Timestamp};
 use towtank_scheduler::explain::{Capacity, Situation, Usage};
 use waiting::Waits;
 
-use crate::Summary;
 use crate::import::Rescheduled;
+use crate::play::Played;
+use crate::{Problem, Summary};
 
 const ASSUMPTIONS: [&str; 3] = [
     "Modelled: the scheduler, controllers and cluster autoscaler of Kubernetes 1.34. Pods use what they request.",
@@ -44,7 +50,16 @@ pub struct Report {
 }
 
 impl Report {
-    pub(crate) fn new(runs: Vec<Run>, variants: Vec<Outcome>) -> Report {
+    /// Takes every run, in order.
+    pub(crate) fn of(
+        played: impl IntoIterator<Item = Played>,
+        expectations: &[Expectation],
+    ) -> Result<Report, Problem> {
+        let (runs, details): (_, Vec<_>) = played.into_iter().unzip();
+        Report::new(runs, details.into_iter().flatten().collect()).checked(expectations)
+    }
+
+    fn new(runs: Vec<Run>, variants: Vec<Outcome>) -> Report {
         Report { answer: answer::standings(&runs), expectations: Vec::new(), assumptions: ASSUMPTIONS, runs, variants }
     }
 }
@@ -56,7 +71,7 @@ impl From<Outcome> for Report {
 }
 
 /// What came of one run.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Outcome {
     pub(crate) name: Option<String>,
@@ -79,7 +94,7 @@ impl Outcome {
 }
 
 /// What an [`Observer`] saw.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Findings {
     /// Whether any group has a price or can change its size.
@@ -100,7 +115,7 @@ pub(crate) struct Findings {
     work: Work,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct PlayedStep {
     pub time: Timestamp,
@@ -114,7 +129,7 @@ pub(crate) struct PlayedStep {
 }
 
 /// What the run cost, in counts that are the same on every machine.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Work {
     /// The journal's lines.
@@ -126,7 +141,7 @@ pub(crate) struct Work {
 }
 
 /// The cluster at the end.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct State {
     pods: PodCounts,
@@ -140,7 +155,7 @@ pub(crate) struct State {
     services: Vec<Traffic>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct PodCounts {
     total: usize,
     running: usize,
@@ -153,7 +168,7 @@ struct PodCounts {
     failed: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Placement {
     namespace: String,
@@ -166,7 +181,7 @@ struct Placement {
     waited_seconds: Option<f64>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Pending {
     namespace: String,
@@ -181,7 +196,7 @@ struct Pending {
 }
 
 /// A workload that cannot create its Pods.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct Blocked {
     namespace: String,
     workload: String,
@@ -189,7 +204,7 @@ struct Blocked {
 }
 
 /// From a Pod's creation, or from the start if it is older, until it got a Node.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Waiting {
     /// Every Pod placed during the run, also those that have since gone.
@@ -200,7 +215,7 @@ struct Waiting {
     deleted_while_pending: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct NodeUsage {
     name: String,
     group: Option<String>,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use towtank_model::Resource;
 use towtank_model::views::Pod;
 use towtank_store::Mirror;
@@ -12,7 +12,7 @@ use super::{NodeUsage, Placement, Usage};
 /// A Node counts as full once this percentage of its cpu, its memory or its Pod count is requested.
 const FULL: i128 = 95;
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Packing {
     /// Those that hold a live Pod other than a DaemonSet's or a static one.

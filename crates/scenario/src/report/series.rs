@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use towtank_autoscaler::NODE_GROUP_LABEL;
 use towtank_model::resources::sum_requests;
 use towtank_model::views::{Node, Pod};
@@ -17,7 +17,7 @@ use super::answer::tidy;
 pub const NO_GROUP: &str = "(no group)";
 
 /// Each list holds the mean over each step.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Series {
     step_seconds: f64,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use towtank_autoscaler::Milestone;
 use towtank_model::views::{Condition, Pod, ZONE_LABEL};
 use towtank_model::{Duration, Key, Object, Resource, Str, Timestamp, Value};
@@ -20,7 +20,7 @@ pub(super) const LONGEST_GAP: Duration = Duration::from_secs(30);
 /// The report keeps the first so many.
 const MOST_ENTRIES: usize = 2000;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Happening {
     NodesUnready,
@@ -32,7 +32,7 @@ pub enum Happening {
     Autoscaler,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Entry {
     pub time: Timestamp,
     pub until: Timestamp,

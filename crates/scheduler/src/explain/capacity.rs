@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use towtank_model::views::Pod;
 use towtank_model::{Resource, Value};
 use towtank_store::Mirror;
@@ -26,7 +26,7 @@ const MOST_COPIES_A_ROUND: usize = 256;
 /// The text names this many nodes.
 const MOST_NAMED: usize = 5;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Capacity {
     /// Such as `deployment/web`.
@@ -39,10 +39,10 @@ pub struct Capacity {
     pub nodes: Vec<Share>,
     /// What keeps one more copy off the nodes, the largest group first.
     pub obstacles: Vec<Obstacle>,
-    pub not_modelled: Vec<&'static str>,
+    pub not_modelled: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Share {
     pub node: String,
     pub copies: usize,
@@ -73,7 +73,7 @@ impl Scheduler {
             total_nodes: counts.len(),
             nodes,
             obstacles: diagnose(profile, &checks, scratch.nodes().iter()).obstacles,
-            not_modelled,
+            not_modelled: not_modelled.into_iter().map(Into::into).collect(),
         })
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use towtank_model::{Object, Resource};
 use towtank_store::Mirror;
 
@@ -24,7 +24,7 @@ pub struct NodeExplanation {
 }
 
 /// Cpu is in thousandths of a core, and all else in whole units.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Usage {
     pub resource: String,
     pub requested: i64,

@@ -1,24 +1,24 @@
 //! `towtank run`: plays a scenario in virtual time and prints a report.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use towtank_api::audit::Audit;
 use towtank_model::Seed;
-use towtank_scenario::{Outputs, Report, Scenario, read_audit_policy};
+use towtank_scenario::{Origin, Outputs, Problem, Scenario, Shard, read_audit_policy};
 use towtank_server::audit::ImmediateLog;
+
+use super::reporting;
+use crate::output;
 
 /// A shorter run shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 const BAR_STEPS: u64 = 10_000;
-const MOST_FAILURES_PRINTED: usize = 24;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,6 +33,11 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 
+    /// Play the I-th of N shares of the variants and seeds, counted from 1, and print a part for `towtank merge`
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["html", "detail", "output"])]
+    #[arg(conflicts_with_all = ["journal", "dump", "snapshot", "audit_policy_file", "audit_log_path"])]
+    shard: Option<Shard>,
+
     /// Write every change to this file, in order, as JSON lines
     #[arg(long, value_name = "FILE")]
     journal: Option<PathBuf>,
@@ -45,10 +50,6 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     snapshot: Option<PathBuf>,
 
-    /// Also write the report to this file, as one page that needs nothing else
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
-
     /// An audit.k8s.io/v1 Policy, which says which writes are audited
     #[arg(long, value_name = "FILE", requires = "audit_log_path")]
     audit_policy_file: Option<PathBuf>,
@@ -57,54 +58,26 @@ pub struct Arguments {
     #[arg(long, value_name = "PATH", requires = "audit_policy_file")]
     audit_log_path: Option<PathBuf>,
 
-    /// After the comparison, print each variant's timeline, Pods and Nodes
-    #[arg(long)]
-    detail: bool,
-
-    /// The form of the report
-    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Csv,
+    #[command(flatten)]
+    report: reporting::Flags,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let scenario = Scenario::read(&arguments.scenario, arguments.variant.as_deref(), arguments.seed.map(Seed))?;
     check_outputs(&arguments, &scenario)?;
-    let page = arguments.html.as_deref().map(PageFile::prepare).transpose()?;
-    let report = play(&arguments, &scenario)?;
-    page.map(|page| page.write(&report.html(&scenario, &title(&arguments), &command(&arguments)))).transpose()?;
-    // Whoever reads only the report's head has what they wanted.
-    if let Some(error) = print(&report, &arguments).err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-        return Err(error).context("cannot print the report");
+    arguments.report.check_page()?;
+    let origin = Origin::new(&scenario, &title(&arguments), &command(&arguments));
+    let threads = thread::available_parallelism().map_or(1, usize::from);
+    let Some(shard) = arguments.shard else {
+        let report = with_outputs(&arguments, |outputs| scenario.play(outputs, threads))?;
+        return arguments.report.give(&report, &origin);
+    };
+    if shard.runs(scenario.runs()).len() == 0 {
+        output::remark(format_args!("notice: shard {shard} has nothing to play, as there are more shards than runs"));
     }
-    let failures = report.failures();
-    failures.iter().take(MOST_FAILURES_PRINTED).for_each(|failure| eprintln!("failed: {failure}"));
-    if failures.len() > MOST_FAILURES_PRINTED {
-        eprintln!("... and {} more, which -o json lists", failures.len() - MOST_FAILURES_PRINTED);
-    }
-    Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-/// It is opened before the run, so that a wrong path costs no time, and an older report stays if the run fails.
-struct PageFile<'a>(&'a Path);
-
-impl PageFile<'_> {
-    fn prepare(path: &Path) -> anyhow::Result<PageFile<'_>> {
-        let is_new = path.symlink_metadata().is_err();
-        let opened = File::options().append(true).create(true).open(path);
-        let tidied = opened.and_then(|_| if is_new { fs::remove_file(path) } else { Ok(()) });
-        tidied.map(|()| PageFile(path)).with_context(|| format!("cannot write {}", path.display()))
-    }
-
-    fn write(self, page: &str) -> anyhow::Result<()> {
-        fs::write(self.0, page).with_context(|| format!("cannot write {}", self.0.display()))
-    }
+    let part = with_outputs(&arguments, |outputs| scenario.play_shard(shard, origin, outputs, threads))?;
+    output::print(|out| part.write(out))?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// The file's name, or its folder's if the file is only called `scenario`.
@@ -126,7 +99,7 @@ fn command(Arguments { scenario, variant, seed, .. }: &Arguments) -> String {
     format!("towtank run {}{variant}{seed}", quoted(&scenario.to_string_lossy()))
 }
 
-fn play(arguments: &Arguments, scenario: &Scenario) -> anyhow::Result<Report> {
+fn with_outputs<T>(arguments: &Arguments, play: impl FnOnce(Outputs) -> Result<T, Problem>) -> anyhow::Result<T> {
     let policy = arguments.audit_policy_file.as_deref().map(read_audit_policy).transpose()?;
     let log = arguments.audit_log_path.as_deref().map(ImmediateLog::create).transpose()?.map(Arc::new);
     let audit = policy.zip(log.clone()).map(|(policy, sink)| Audit { policy: Arc::new(policy), sink });
@@ -145,25 +118,21 @@ fn play(arguments: &Arguments, scenario: &Scenario) -> anyhow::Result<Report> {
         audit: audit.as_ref(),
         progress: Some(&show),
     };
-    let report = scenario.play(outputs, thread::available_parallelism().map_or(1, usize::from))?;
+    let played = play(outputs)?;
     log.map(|log| log.finish()).transpose()?;
-    Ok(report)
+    Ok(played)
 }
 
 fn check_outputs(arguments: &Arguments, scenario: &Scenario) -> anyhow::Result<()> {
     let Arguments { journal, dump, snapshot, audit_log_path, .. } = arguments;
     let outputs =
         [("--journal", journal), ("--dump", dump), ("--snapshot", snapshot), ("--audit-log-path", audit_log_path)];
-    if let Some(page) = &arguments.html {
-        let is_page = |path: &PathBuf| {
-            path == page || path.canonicalize().is_ok_and(|path| page.canonicalize().is_ok_and(|page| page == path))
-        };
-        if is_page(&arguments.scenario) {
-            bail!("--html names the scenario itself");
-        }
-        if let Some((flag, _)) = outputs.iter().find(|(_, path)| path.as_ref().is_some_and(is_page)) {
-            bail!("{flag} and --html name the same file");
-        }
+    if arguments.report.is_page(&arguments.scenario) {
+        bail!("--html names the scenario itself");
+    }
+    let is_page = |path: &Option<PathBuf>| path.as_ref().is_some_and(|path| arguments.report.is_page(path));
+    if let Some((flag, _)) = outputs.iter().find(|(_, path)| is_page(path)) {
+        bail!("{flag} and --html name the same file");
     }
     for (index, (flag, path)) in outputs.iter().enumerate().filter(|(_, (_, path))| path.is_some()) {
         if scenario.names().count() > 1 {
@@ -179,18 +148,4 @@ fn check_outputs(arguments: &Arguments, scenario: &Scenario) -> anyhow::Result<(
         }
     }
     Ok(())
-}
-
-fn print(report: &Report, arguments: &Arguments) -> io::Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    match arguments.output {
-        Format::Text if arguments.detail => write!(out, "{report:#}")?,
-        Format::Csv => report.write_csv(&mut out)?,
-        Format::Text => write!(out, "{report}")?,
-        Format::Json => {
-            serde_json::to_writer_pretty(&mut out, report)?;
-            writeln!(out)?;
-        }
-    }
-    out.flush()
 }

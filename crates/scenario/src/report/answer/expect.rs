@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::spread::mean;
 use super::{Figure, Measure, Run, by_variant, values};
 use crate::report::series::NO_GROUP;
 use crate::{Problem, Report};
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Expectation {
     /// As `file:line:column`.
     pub place: String,
@@ -18,6 +19,7 @@ pub struct Expectation {
     pub bounds: Vec<(Option<String>, Bound)>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Bound {
     /// Every seed must keep to it.
     Value(f64),
@@ -25,7 +27,7 @@ pub enum Bound {
     Variant(String),
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Relation {
     AtLeast,

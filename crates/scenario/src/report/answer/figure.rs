@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use towtank_model::{Duration, time};
 
 pub type Figures = BTreeMap<Figure, f64>;
@@ -85,6 +85,10 @@ impl Measure {
         }
     }
 
+    pub fn named(name: &str) -> Option<Measure> {
+        Measure::ALL.into_iter().find(|measure| measure.name() == name)
+    }
+
     pub fn name(self) -> &'static str {
         self.facts().0
     }
@@ -119,6 +123,15 @@ impl Display for Figure {
 impl Serialize for Figure {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Figure {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Figure, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let (name, of) = text.split_once('/').unwrap_or((&text, ""));
+        let measure = Measure::named(name).ok_or_else(|| de::Error::custom(format!("no figure is named {name:?}")))?;
+        Ok(measure.of(of))
     }
 }
 

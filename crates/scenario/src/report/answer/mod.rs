@@ -12,19 +12,19 @@ use std::collections::BTreeMap;
 pub use expect::{Bound, Expectation, Relation, Verdict};
 use figure::Figures;
 pub use figure::{Figure, Measure, Unit, tidy};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 pub use spread::Spread;
 pub use tally::{Cause, Tally};
 
 use super::{Findings, Outcome};
 
 /// One variant with one seed. Its size does not grow with the cluster or the duration.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Run {
     pub variant: Option<String>,
     pub seed: u64,
-    #[serde(serialize_with = "as_map")]
+    #[serde(serialize_with = "as_map", skip_deserializing)]
     pub sweep: Vec<(String, String)>,
     pub duration_seconds: f64,
     #[serde(flatten)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use towtank_autoscaler::{Account, Kept};
 use towtank_model::resources::is_extended;
 
@@ -13,7 +13,7 @@ use crate::report::waiting::Ranked;
 /// A run keeps only this many causes, the dearest.
 const MOST_CAUSES: usize = 100;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Tally {
     pub figures: Figures,
@@ -21,7 +21,7 @@ pub struct Tally {
 }
 
 /// What kept idle Nodes of one group alive.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Cause {
     pub group: String,

@@ -8,6 +8,7 @@ mod over_time;
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
+use serde::{Deserialize, Serialize};
 use towtank_model::time;
 use towtank_views::{REPORT, count, section};
 
@@ -26,10 +27,30 @@ struct Page<'a> {
     masks: Vec<(String, String)>,
 }
 
+/// What the page says of the scenario that a report came from.
+#[derive(Serialize, Deserialize)]
+pub struct Origin {
+    title: String,
+    command: String,
+    outline: String,
+}
+
 impl Report {
     /// `command` is what plays the scenario again.
     pub fn html(&self, scenario: &Scenario, title: &str, command: &str) -> String {
-        let swept = self.runs.iter().flat_map(|run| &run.sweep).filter(|(setting, value)| is_private(setting, value));
+        Origin::new(scenario, title, command).html(self)
+    }
+}
+
+impl Origin {
+    /// `command` is what plays the whole scenario again.
+    pub fn new(scenario: &Scenario, title: &str, command: &str) -> Origin {
+        Origin { title: title.into(), command: command.into(), outline: outline(&scenario.file) }
+    }
+
+    /// The report as one page.
+    pub fn html(&self, report: &Report) -> String {
+        let swept = report.runs.iter().flat_map(|run| &run.sweep).filter(|(setting, value)| is_private(setting, value));
         let mut seen = BTreeSet::new();
         let numbered = swept.filter(|pair| seen.insert(*pair)).zip(1..);
         let mask = |((setting, value), number): (&(_, _), usize)| {
@@ -37,12 +58,12 @@ impl Report {
         };
         let mut masks: Vec<_> = numbered.map(mask).collect();
         masks.sort_by_key(|(private, _)| std::cmp::Reverse(private.len()));
-        let page = Page { report: self, masks };
+        let page = Page { report, masks };
         let body = html! {
             main {
                 p.faint { "A what-if report by towtank" }
-                h1 { (title) }
-                p.faint { (page.masked(&self.heading())) }
+                h1 { (self.title) }
+                p.faint { (page.masked(&report.heading())) }
                 (page.answer())
                 (page.sweep())
                 (page.over_time())
@@ -50,10 +71,10 @@ impl Report {
                 (page.longest_waits())
                 (page.story())
                 (page.at_the_end())
-                (section("repeat", "To repeat it", page.recipe(scenario, command)))
+                (section("repeat", "To repeat it", page.recipe(self)))
             }
         };
-        REPORT.document(title, None, body)
+        REPORT.document(&self.title, None, body)
     }
 }
 
@@ -72,14 +93,13 @@ impl Page<'_> {
         html! { @if self.report.answer.len() > 1 { h3 { (self.name(&outcome.name)) } } }
     }
 
-    fn recipe(&self, scenario: &Scenario, command: &str) -> Markup {
+    fn recipe(&self, Origin { command, outline, .. }: &Origin) -> Markup {
         let Report { runs, variants, assumptions, .. } = self.report;
         let seeds: BTreeSet<u64> = runs.iter().map(|run| run.seed).collect();
         let named: Vec<String> = seeds.iter().take(MOST_SEEDS).map(u64::to_string).collect();
         let mut seen = BTreeSet::new();
         let notices: Vec<&String> =
             runs.iter().flat_map(|run| &run.notices).filter(|notice| seen.insert(*notice)).collect();
-        let outline = outline(&scenario.file);
         let lines: Vec<&str> = outline.lines().collect();
         html! {
             pre { (self.masked(command)) }
