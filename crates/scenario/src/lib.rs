@@ -19,7 +19,7 @@ mod wording;
 mod writing;
 
 pub use audit_policy::read_audit_policy;
-pub use file::{Scenario, Variant, flag_notice, read_node_groups, read_scenario};
+pub use file::{Scenario, Variant, flag_notice, read_node_groups, read_scenario, scenario_schema};
 pub use groups::{DeclaredGroup, settle_node_groups};
 pub use import::{Echo, Import, Recording, Replay, SNAPSHOT_LISTS, Snapshot, SnapshotList, Summary, read};
 pub use init::starter_scenario;

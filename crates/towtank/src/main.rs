@@ -1,6 +1,7 @@
 //! The command line. Each subcommand is a module of `commands`.
 
 mod commands;
+mod help;
 mod kubeconfig;
 mod logging;
 mod output;
@@ -8,7 +9,8 @@ mod output;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use commands::envtest::{self, etcd, kube_apiserver};
 use towtank_model::STACK_BYTES;
 
@@ -50,6 +52,10 @@ enum Command {
     Envtest(envtest::Arguments),
     /// Write the files of an example into ./examples, or list the examples
     Example(commands::example::Arguments),
+    /// Print the JSON Schema of a scenario, for editors
+    Schema,
+    /// Print a script that completes towtank's commands in a shell
+    Completion(commands::completion::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -76,8 +82,23 @@ fn run_by_name() -> anyhow::Result<ExitCode> {
     }
 }
 
+fn command_line() -> clap::Command {
+    help::with_examples(Arguments::command())
+}
+
+/// Apart from the command line, so that no other command waits for the table of facts.
+fn print_version() -> anyhow::Result<ExitCode> {
+    let kubernetes = towtank_model::schema::facts().kubernetes_version;
+    output::print(|out| writeln!(out, "towtank {} (Kubernetes {kubernetes})", env!("CARGO_PKG_VERSION")))?;
+    Ok(ExitCode::SUCCESS)
+}
+
 fn run_command() -> anyhow::Result<ExitCode> {
-    let Arguments { command, logging } = Arguments::parse();
+    let Arguments { command, logging } = match command_line().try_get_matches() {
+        Ok(mut matches) => Arguments::from_arg_matches_mut(&mut matches)?,
+        Err(error) if error.kind() == ErrorKind::DisplayVersion => return print_version(),
+        Err(error) => error.exit(),
+    };
     logging.start();
     match command {
         Command::Up(arguments) => commands::up::run(*arguments),
@@ -90,5 +111,7 @@ fn run_command() -> anyhow::Result<ExitCode> {
         Command::Restore(arguments) => commands::outage::run(arguments, false),
         Command::Envtest(arguments) => envtest::run(arguments),
         Command::Example(arguments) => commands::example::run(arguments),
+        Command::Schema => commands::schema::run(),
+        Command::Completion(arguments) => commands::completion::run(arguments, command_line()),
     }
 }

@@ -18,3 +18,7 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Re
 pub fn remark(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
+
+pub fn notice(text: impl Display) {
+    remark(format_args!("notice: {text}"));
+}

@@ -74,6 +74,11 @@ macro_rules! flags {
                 Ok(Heeded::Yes)
             }
 
+            /// As a command line would give it. A flag that is not modelled has none.
+            pub fn default_of(flag: &str) -> Option<&'static str> {
+                [$(($name, $default)),*].into_iter().find(|(name, _)| *name == flag).map(|(_, default)| default)
+            }
+
             /// Every real flag, modelled or not.
             pub fn names() -> impl Iterator<Item = &'static str> {
                 [$($name),*].into_iter().chain(NOT_MODELLED.split(' '))

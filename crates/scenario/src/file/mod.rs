@@ -8,6 +8,7 @@ mod node_groups;
 mod outline;
 mod provider;
 mod scenario;
+mod schema;
 mod steps;
 mod sweep;
 
@@ -21,6 +22,7 @@ pub use node_groups::read_node_groups;
 pub(crate) use outline::{is_private, outline};
 pub(crate) use scenario::MOST_RUNS;
 pub use scenario::Scenario;
+pub use schema::scenario_schema;
 pub(crate) use steps::{Action, Name, Step, read_name};
 use towtank_autoscaler::{Flags, NodeGroup};
 use towtank_model::{Duration, Seed, Timestamp, Value, time};

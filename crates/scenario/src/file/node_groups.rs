@@ -31,8 +31,8 @@ const FIELDS: [&str; 16] = [
     "faults",
 ];
 const GPU: &str = "nvidia.com/gpu";
-const RESOURCES: [&str; 4] = ["cpu", "memory", "pods", "ephemeral-storage"];
-const EFFECTS: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
+pub(super) const RESOURCES: [&str; 4] = ["cpu", "memory", "pods", "ephemeral-storage"];
+pub(super) const EFFECTS: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 
 /// Reads a list like a scenario's `nodeGroups`, alone or under that key.
 pub fn read_node_groups(path: &Path) -> Result<Vec<DeclaredGroup>, Problem> {

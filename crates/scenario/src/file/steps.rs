@@ -11,7 +11,7 @@ use super::{Field, Files};
 use crate::{Import, Problem};
 
 /// Each action, with the one other field that it takes besides `at` and `namespace`.
-const ACTIONS: [(&str, Option<&str>); 12] = [
+pub(super) const ACTIONS: [(&str, Option<&str>); 12] = [
     ("apply", None),
     ("scale", Some("replicas")),
     ("patch", Some("with")),

@@ -16,6 +16,7 @@ use crate::{Problem, Summary, settle_node_groups};
 const HEAD: &str = "\
 # What does it cost to keep idle Nodes for longer, and how much waiting does it save?
 # Play this file with `towtank run`. Lines marked \"assumed\" are not from the export: correct them first.
+# `towtank schema --help` says how to have an editor complete it.
 version: 1
 duration: 3h
 ";

@@ -13,6 +13,7 @@ mod libraries;
 mod reading;
 mod rollouts;
 mod scheduler;
+mod schema;
 mod shell;
 mod storage;
 mod stress;

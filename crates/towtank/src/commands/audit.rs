@@ -11,6 +11,8 @@ use towtank_model::time;
 use towtank_server::Options;
 use towtank_server::audit::{Backends, Batching, Delivery, Log, Mode, Rotation, Webhook};
 
+use crate::output;
+
 /// What `--audit-log-maxsize=0` means to kube-apiserver.
 const DEFAULT_MEGABYTES: u32 = 100;
 
@@ -138,7 +140,7 @@ impl Arguments {
             (None, true) => "--audit-policy-file",
             (Some(_), false) => "--audit-log-path or --audit-webhook-config-file",
         };
-        eprintln!("notice: nothing is audited without {missing}");
+        output::notice(format_args!("nothing is audited without {missing}"));
         Ok(None)
     }
 

@@ -39,7 +39,9 @@ impl Arguments {
 impl clap::Args for Arguments {
     fn augment_args(command: Command) -> Command {
         let flag = |name: &'static str| {
+            let default = Flags::default_of(name).filter(|default| !default.is_empty());
             Arg::new(name)
+                .help(default.map(|default| format!("[default: {default}]")).unwrap_or_default())
                 .long(name)
                 .value_name("VALUE")
                 .action(ArgAction::Append)

@@ -9,6 +9,7 @@ use towtank_scenario::{Import, Recording};
 
 use super::follow::follow;
 use super::live_copy::{Listed, Source};
+use crate::output;
 
 #[derive(clap::Args)]
 #[group(id = "feed")]
@@ -68,6 +69,6 @@ async fn replay(recording: Recording, api: &Api) -> anyhow::Result<()> {
         replay.play_due().await?;
     }
     let (played, summary) = replay.finish();
-    eprintln!("Replayed {played}. {summary}");
+    output::remark(format_args!("Replayed {played}. {summary}"));
     Ok(())
 }

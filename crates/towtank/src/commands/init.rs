@@ -7,6 +7,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
 
+use crate::output;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A cluster's export: files or folders, as for `up -f`
@@ -26,7 +28,7 @@ pub fn run(Arguments { exports, output, force }: Arguments) -> anyhow::Result<Ex
     let spelled = exports.iter().map(|export| spell(export, &folder, &output)).collect::<anyhow::Result<Vec<_>>>()?;
     let (scenario, summary) = towtank_scenario::starter_scenario(&exports, &spelled)?;
     if output == Path::new("-") {
-        io::stdout().write_all(scenario.as_bytes()).context("cannot print the scenario")?;
+        output::print(|out| out.write_all(scenario.as_bytes()))?;
         return Ok(ExitCode::SUCCESS);
     }
     let name = output.display();
@@ -38,7 +40,9 @@ pub fn run(Arguments { exports, output, force }: Arguments) -> anyhow::Result<Ex
             .and_then(|mut file| file.write_all(scenario.as_bytes()))
             .with_context(|| format!("cannot write {name}"))?,
     }
-    eprintln!("{summary}\n\nWrote {name}. Correct what it marks as assumed, and play it with `towtank run`.");
+    output::remark(format_args!(
+        "{summary}\n\nWrote {name}. Correct what it marks as assumed, and play it with `towtank run`."
+    ));
     Ok(ExitCode::SUCCESS)
 }
 

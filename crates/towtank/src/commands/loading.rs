@@ -5,11 +5,13 @@ use towtank_model::Seed;
 use towtank_scenario::Import;
 use towtank_server::Server;
 
+use crate::output;
+
 /// Returns a notice if nothing was loaded. A copy that `is_followed` must start from what its source holds now.
 pub async fn load_once(server: &Server, import: Import, is_followed: bool) -> anyhow::Result<Option<String>> {
     let name = (server.is_durable() && !is_followed).then(|| format!("load-{:016x}", import.fingerprint()));
     let load = async {
-        eprintln!("{}", import.load(server.api()).await?.to_string().trim_end());
+        output::remark(import.load(server.api()).await?.to_string().trim_end());
         anyhow::Ok(())
     };
     let is_new = match name {

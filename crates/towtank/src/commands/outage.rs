@@ -1,6 +1,5 @@
 //! `towtank fail` and `towtank restore`
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, bail, ensure};
@@ -11,6 +10,7 @@ use towtank_model::codec::json;
 use towtank_model::{Value, names, views};
 
 use super::client::{self, Cluster};
+use crate::output;
 
 const NEEDS_NODES: &str = "this needs a towtank cluster that runs the component \"nodes\"";
 
@@ -34,7 +34,7 @@ pub fn run(arguments: Arguments, fails: bool) -> anyhow::Result<ExitCode> {
         let (nodes, parameters) = (kube::Api::<Node>::all(cluster.client.clone()), PatchParams::default());
         for name in covered {
             nodes.patch_metadata(&name, &parameters, &patch).await.map_err(|error| cluster.explain(error))?;
-            writeln!(std::io::stdout(), "node/{name} {}", if fails { "failed" } else { "restored" })?;
+            output::print(|out| writeln!(out, "node/{name} {}", if fails { "failed" } else { "restored" }))?;
         }
         Ok(ExitCode::SUCCESS)
     })

@@ -73,7 +73,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         return arguments.report.give(&report, &origin);
     };
     if shard.runs(scenario.runs()).len() == 0 {
-        output::remark(format_args!("notice: shard {shard} has nothing to play, as there are more shards than runs"));
+        output::notice(format_args!("shard {shard} has nothing to play, as there are more shards than runs"));
     }
     let part = with_outputs(&arguments, |outputs| scenario.play_shard(shard, origin, outputs, threads))?;
     output::print(|out| part.write(out))?;

@@ -11,6 +11,7 @@ use towtank_server::{Options, PageOptions, Server, SimulatorOptions};
 use super::feed::{self, Feed};
 use super::{api_flags, autoscaler_flags, follow, loading, serving, storage};
 use crate::kubeconfig::KubeconfigFile;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -147,7 +148,7 @@ async fn serve(
         notices.extend(loading::load_once(&server, import, arguments.feed.follow).await?);
     }
     loading::create_nodes_once(&server, &groups).await?;
-    notices.iter().for_each(|notice| eprintln!("notice: {notice}"));
+    notices.iter().for_each(output::notice);
 
     let stop_signal = serving::stop_signal()?;
     let (kubeconfig, address) = (server.kubeconfig(), server.address());

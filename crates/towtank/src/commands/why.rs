@@ -1,11 +1,11 @@
 //! `towtank why`
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::bail;
 
 use super::client;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,7 +37,7 @@ impl Output {
             Output::Text => answer,
             Output::Json => serde_json::to_string_pretty(&answer.parse::<serde_json::Value>()?)?,
         };
-        writeln!(std::io::stdout(), "{}", text.trim_end())?;
+        output::print(|out| writeln!(out, "{}", text.trim_end()))?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -16,6 +16,7 @@ use super::{etcd, own_objects};
 use crate::commands::security::read_pem;
 use crate::commands::{api_flags, loading, storage};
 use crate::logging;
+use crate::output;
 
 pub const NAME: &str = "kube-apiserver";
 
@@ -108,7 +109,7 @@ impl Table for KubeApiserver {
 pub fn run() -> anyhow::Result<ExitCode> {
     let arguments = Arguments::parse_from(super::command_line());
     if arguments.version {
-        println!("Kubernetes {}", towtank_model::schema::facts().kubernetes_version);
+        output::print(|out| writeln!(out, "Kubernetes {}", towtank_model::schema::facts().kubernetes_version))?;
         return Ok(ExitCode::SUCCESS);
     }
     arguments.logging.start();
@@ -148,7 +149,7 @@ impl Arguments {
         let declared = nodes.transpose()?.map(towtank_scenario::default_node_groups).unwrap_or_default();
         let mut notices = options.selection.notices();
         let groups = towtank_scenario::settle_node_groups(declared, false, None, &mut notices)?;
-        notices.iter().for_each(|notice| eprintln!("notice: {notice}"));
+        notices.iter().for_each(output::notice);
 
         let client_authority = options.security.client_authority_pem.clone();
         let server = Server::bind(options).await?;

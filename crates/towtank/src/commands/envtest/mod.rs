@@ -14,6 +14,8 @@ use std::{env, fs, io};
 
 use anyhow::{Context, bail};
 
+use crate::output;
+
 /// How long a program outlives a test that died without stopping it.
 const ORPHAN_CHECK: Duration = Duration::from_secs(1);
 
@@ -45,10 +47,10 @@ pub fn run(Arguments { folder }: Arguments) -> anyhow::Result<ExitCode> {
     if !kubectl.exists() {
         match find_kubectl() {
             Some(found) => link(&found, &kubectl)?,
-            None => eprintln!("notice: there is no kubectl on the PATH, so tests that run it will fail"),
+            None => output::notice("there is no kubectl on the PATH, so tests that run it will fail"),
         }
     }
-    println!("{}", folder.display());
+    output::print(|out| writeln!(out, "{}", folder.display()))?;
     Ok(ExitCode::SUCCESS)
 }
 
