@@ -34,6 +34,8 @@ const PLACES: [(&str, &[&str]); 13] = [
 /// These take their names from the autoscaler, as the reader does.
 const GENERATED: [&str; 2] = ["flags", "groupFlags"];
 
+const REFUSALS: [&str; 3] = ["unknown field", "a sweep takes no seed", "this is a Kubernetes manifest"];
+
 /// Every word that the reader's source has in quotes, among which is every field that it knows.
 fn quoted_words() -> BTreeSet<String> {
     let folders = ["src/file", "src/demand"].map(|folder| Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
@@ -55,9 +57,7 @@ fn the_schema_lists_the_fields_that_the_reader_knows() {
         let duration = if scenario == "KEY: " { "" } else { "duration: 1s\n" };
         fs::write(&path, format!("{duration}{}", scenario.replace("KEY", key))).unwrap();
         let problem = Scenario::read(&path, None, None).and_then(|scenario| scenario.variant(0)).err();
-        problem.is_none_or(|problem| {
-            !["unknown field", "takes no seed"].iter().any(|sign| problem.to_string().contains(sign))
-        })
+        problem.is_none_or(|problem| !REFUSALS.iter().any(|sign| problem.to_string().contains(sign)))
     };
     for (name, scenarios) in PLACES {
         let definition = if name.is_empty() { &schema } else { &schema["definitions"][name] };
