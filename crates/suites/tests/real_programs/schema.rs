@@ -7,6 +7,7 @@ use std::process::{Command, Output};
 use towtank_suites::towtank_binary;
 
 const POD: &str = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}]}}";
+const NODE: &str = "{apiVersion: v1, kind: Node, metadata: {name: a, labels: {a: b}}}";
 
 fn towtank(command: &str, file: Option<&Path>) -> Output {
     Command::new(towtank_binary().unwrap()).arg(command).args(file).output().unwrap()
@@ -37,6 +38,7 @@ fn every_example_is_valid() {
 fn the_schema_and_the_reader_agree() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("pod.yaml"), POD).unwrap();
+    fs::write(folder.path().join("node.yaml"), NODE).unwrap();
     fs::write(folder.path().join("a.csv"), "time,value\n0,1\n").unwrap();
     let cases: Vec<&str> = include_str!("schema.txt").lines().filter(|line| !line.starts_with('#')).collect();
     let write = |(number, case): (usize, &&str)| {
