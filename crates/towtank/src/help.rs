@@ -50,7 +50,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         "why",
         &[
             ("Why a Pod is pending, or is where it is", "towtank why pod/analytics --kubeconfig tank.kubeconfig"),
-            ("What fills a Node, as JSON", "towtank why node/general-1 -o json"),
+            ("What fills a Node, as JSON", "towtank why node/node-a-1 -o json"),
         ],
     ),
     (
@@ -60,7 +60,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
             ("How many of a Pod that is not in the cluster", "towtank fit -f pod.yaml"),
         ],
     ),
-    ("fail", &[("Lose one Node", "towtank fail node/general-1"), ("Lose a zone", "towtank fail zone/b")]),
+    ("fail", &[("Lose one Node", "towtank fail node/node-a-1"), ("Lose a zone", "towtank fail zone/b")]),
     ("restore", &[("Bring a zone back", "towtank restore zone/b")]),
     (
         "envtest",
