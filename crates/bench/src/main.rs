@@ -5,7 +5,9 @@
 
 mod contenders;
 mod encoding;
+mod floor;
 mod kubelets;
+mod largest;
 mod namespace;
 mod report;
 mod scenario;
@@ -14,13 +16,14 @@ mod usage;
 mod watch;
 mod workloads;
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Parser;
 
 use contenders::{Contender, External};
+use largest::Trial;
 use report::Report;
 use workloads::{Sizes, Workload};
 
@@ -42,6 +45,14 @@ struct Options {
     /// Flags for `towtank run`, such as --variant NAME
     #[arg(last = true, requires = "scenario")]
     run_flags: Vec<String>,
+    /// Measures towtank alone on the largest supported cluster, in place of the workloads
+    #[arg(long, value_name = "TRIAL", conflicts_with_all = ["only", "kubeconfig", "scenario"])]
+    largest: Option<Trial>,
+    /// How many Nodes that cluster has, each with 30 Pods
+    #[arg(long, default_value = "5000", requires = "largest")]
+    largest_nodes: NonZeroU32,
+    #[arg(long, hide = true, exclusive = true)]
+    serve_floor: Option<PathBuf>,
     #[command(flatten)]
     sizes: Sizes,
     #[command(flatten, next_help_heading = "Another control plane")]
@@ -50,9 +61,13 @@ struct Options {
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    let report = match &options.scenario {
-        Some(scenario) => scenario::measure(scenario, &options.run_flags)?,
-        None => measure_workloads(&options.only, options.external, options.nodes, &options.sizes)?,
+    if let Some(folder) = &options.serve_floor {
+        return floor::serve(folder);
+    }
+    let report = match (&options.scenario, options.largest) {
+        (Some(path), _) => scenario::play(path, &options.run_flags)?.beside_real_time("playing the scenario")?,
+        (None, Some(trial)) => trial.measure(options.largest_nodes)?,
+        (None, None) => measure_workloads(&options.only, options.external, options.nodes, &options.sizes)?,
     };
     print!("{report}");
     if let Some(path) = options.json {
@@ -72,6 +87,7 @@ fn measure_workloads(only: &[Workload], external: External, nodes: NonZeroUsize,
             report.add(column, workload.measure(contender, sizes).context(step)?);
         }
     }
+    report.add_means();
     Ok(report)
 }
 

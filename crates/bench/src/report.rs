@@ -1,5 +1,6 @@
 //! The figures side by side, with ratios.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -10,6 +11,8 @@ pub struct Figure {
     name: String,
     unit: &'static str,
     value: f64,
+    floor: Option<f64>,
+    mean: Option<&'static str>,
 }
 
 /// A column for each control plane. The first is the one that the others are compared with.
@@ -22,23 +25,42 @@ struct Row {
     name: String,
     unit: &'static str,
     values: Vec<Option<f64>>,
+    floor: Option<Floor>,
+    mean: Option<&'static str>,
+}
+
+#[derive(Clone, Copy)]
+struct Floor {
+    value: f64,
+    /// How many times as much towtank takes.
+    multiple: f64,
 }
 
 impl Figure {
     pub fn milliseconds(name: impl Into<String>, time: Duration) -> Self {
-        Self { name: name.into(), unit: "ms", value: time.as_nanos() as f64 / 1e6 }
+        Self::plain(name, "ms", time.as_nanos() as f64 / 1e6)
     }
 
     pub fn seconds(name: impl Into<String>, time: Duration) -> Self {
-        Self { name: name.into(), unit: "s", value: time.as_secs_f64() }
+        Self::plain(name, "s", time.as_secs_f64())
     }
 
     pub fn plain(name: impl Into<String>, unit: &'static str, value: f64) -> Self {
-        Self { name: name.into(), unit, value }
+        Self { name: name.into(), unit, value, floor: None, mean: None }
     }
 
     pub fn mebibytes(name: impl Into<String>, bytes: u64) -> Self {
-        Self { name: name.into(), unit: "MiB", value: bytes as f64 / f64::from(1 << 20) }
+        Self::plain(name, "MiB", bytes as f64 / f64::from(1 << 20))
+    }
+
+    /// For a figure in milliseconds: what a server that does no work takes for the same traffic.
+    pub fn above(self, floor: Option<Duration>) -> Self {
+        Self { floor: floor.map(|time| Self::milliseconds("", time).value), ..self }
+    }
+
+    /// Counts it in the geometric mean of that name.
+    pub fn among(self, mean: &'static str) -> Self {
+        Self { mean: Some(mean), ..self }
     }
 }
 
@@ -47,13 +69,37 @@ impl Report {
         Self { columns, rows: Vec::new() }
     }
 
+    pub fn of_towtank(figures: Vec<Figure>) -> Self {
+        let mut report = Self::new(vec!["towtank".into()]);
+        report.add(0, figures);
+        report
+    }
+
     pub fn add(&mut self, column: usize, figures: Vec<Figure>) {
-        for Figure { name, unit, value } in figures {
+        for Figure { name, unit, value, floor, mean } in figures {
             let index = self.rows.iter().position(|row| row.name == name).unwrap_or_else(|| {
-                self.rows.push(Row { name, unit, values: vec![None; self.columns.len()] });
+                self.rows.push(Row { name, unit, values: vec![None; self.columns.len()], floor: None, mean });
                 self.rows.len() - 1
             });
-            self.rows[index].values[column] = Some(value);
+            let row = &mut self.rows[index];
+            row.values[column] = Some(value);
+            row.floor = floor.map(|floor| Floor { value: floor, multiple: value / floor }).or(row.floor);
+        }
+    }
+
+    /// The ratio of two columns' geometric means is the geometric mean of their ratios.
+    pub fn add_means(&mut self) {
+        for mean in self.rows.iter().filter_map(|row| row.mean).collect::<BTreeSet<_>>() {
+            let rows: Vec<&Row> = self.rows.iter().filter(|row| row.mean == Some(mean)).collect();
+            let of_column = |column: usize| {
+                let logarithms: Option<f64> = rows.iter().map(|row| row.values[column].map(f64::ln)).sum();
+                logarithms.map(|sum| (sum / rows.len() as f64).exp())
+            };
+            let (name, values) = (
+                format!("{mean}: geometric mean of {} rows", rows.len()),
+                (0..self.columns.len()).map(of_column).collect(),
+            );
+            self.rows.push(Row { name, unit: rows[0].unit, values, floor: None, mean: None });
         }
     }
 
@@ -61,7 +107,8 @@ impl Report {
         let result =
             |row: &Row, (column, name)| json!({"of": name, "value": row.values[column], "ratio": row.ratio(column)});
         let results = |row| self.columns.iter().enumerate().map(|column| result(row, column)).collect::<Value>();
-        self.rows.iter().map(|row| json!({"name": row.name, "unit": row.unit, "results": results(row)})).collect()
+        let as_json = |row: &Row, results: Value| json!({"name": row.name, "unit": row.unit, "results": results, "floor": row.floor.map(|floor| floor.value)});
+        self.rows.iter().map(|row| as_json(row, results(row))).collect()
     }
 }
 
@@ -78,14 +125,23 @@ impl Row {
             (Some(value), Some(ratio)) => format!("{} ({}×)", three_digits(value), three_digits(ratio)),
         }
     }
+
+    fn floor_cell(&self) -> String {
+        let cell =
+            |Floor { value, multiple }| format!("{} (towtank {}× it)", three_digits(value), three_digits(multiple));
+        self.floor.map_or("-".into(), cell)
+    }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut lines = vec![(String::new(), self.columns.clone())];
+        let has_floors = self.rows.iter().any(|row| row.floor.is_some());
+        let headings = self.columns.iter().cloned().chain(has_floors.then(|| "floor".into()));
+        let mut lines = vec![(String::new(), headings.collect::<Vec<_>>())];
         for row in &self.rows {
-            let cells = (0..self.columns.len()).map(|column| row.cell(column)).collect();
-            lines.push((format!("{} ({})", row.name, row.unit), cells));
+            let cells = (0..self.columns.len()).map(|column| row.cell(column));
+            let cells = cells.chain(has_floors.then(|| row.floor_cell()));
+            lines.push((format!("{} ({})", row.name, row.unit), cells.collect()));
         }
         let label_width = widest(lines.iter().map(|(label, _)| label));
         for (label, cells) in &lines {
@@ -127,5 +183,17 @@ mod tests {
         ];
         assert_eq!(report.to_string(), table.concat());
         assert_eq!(report.rows_as_json()[1]["results"][1], json!({"of": "towtank", "value": 12.0, "ratio": 25.0}));
+    }
+
+    #[test]
+    fn a_mean_needs_all_its_rows_and_a_floor_is_compared_with_its_own_column() {
+        let time = |name, milliseconds| Figure::milliseconds(name, Duration::from_millis(milliseconds)).among("m");
+        let mut report = Report::new(vec!["x".into(), "y".into(), "z".into()]);
+        report.add(0, vec![time("a", 16), time("b", 1600)]);
+        report.add(1, vec![time("a", 8).above(Some(Duration::from_millis(2))), time("b", 8)]);
+        report.add(2, vec![time("a", 1)]);
+        report.add_means();
+        assert_eq!([0, 1, 2].map(|column| report.rows[2].cell(column)), ["160", "8.00 (20.0×)", "-"].map(String::from));
+        assert_eq!(report.rows[0].floor_cell(), "2.00 (towtank 4.00× it)");
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::num::NonZeroU32;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use rustix::param::{clock_ticks_per_second, page_size};
@@ -36,6 +36,22 @@ impl Processes {
         self.0.iter().map(|id| Ok(number(&read(&format!("/proc/{id}/statm"))?, 1)? * page_size() as u64)).sum()
     }
 
+    /// The sum of each one's highest resident memory.
+    pub fn peak_bytes(&self) -> Result<u64> {
+        let peak = |id| {
+            let status = read(&format!("/proc/{id}/status"))?;
+            Ok(number(status.split_once("VmHWM:").context("the process has ended")?.1, 0)? << 10)
+        };
+        self.0.iter().map(peak).sum()
+    }
+
+    /// What they use from the quiet before `work` to the quiet after it, so that work which is put off counts too.
+    pub async fn cpu_for<T>(&self, work: impl Future<Output = Result<T>>) -> Result<(Duration, T)> {
+        let before = self.settle()?;
+        let outcome = work.await?;
+        Ok((self.settle()?.saturating_sub(before), outcome))
+    }
+
     /// Waits until they are quiet, and returns their [`cpu`](Self::cpu) from when the quiet began.
     pub fn settle(&self) -> Result<Duration> {
         for _ in 0..PATIENCE.div_duration_f64(QUIET_WINDOW) as u32 {
@@ -47,6 +63,12 @@ impl Processes {
         }
         bail!("the server was still busy after {PATIENCE:?}")
     }
+}
+
+pub async fn timed<T>(work: impl Future<Output = Result<T>>) -> Result<(Duration, T)> {
+    let start = Instant::now();
+    let outcome = work.await?;
+    Ok((start.elapsed(), outcome))
 }
 
 fn cpu_of_process(id: u32) -> Result<Duration> {

@@ -28,9 +28,12 @@ pub struct External {
     /// A shell command that stops it, run in the same folder
     #[arg(long, value_name = "COMMAND", requires = "start")]
     stop: Option<String>,
-    /// It runs a scheduler and controllers, but no kubelets and no node lifecycle controller
+    /// It runs a scheduler and controllers, but no node lifecycle controller
     #[arg(long, requires = "start")]
     pub has_controllers: bool,
+    /// It also has Nodes and runs their Pods, as with kwok
+    #[arg(long, requires = "has_controllers")]
+    pub has_kubelets: bool,
 }
 
 /// One life of an [`External`]. The stop command runs on drop.

@@ -4,6 +4,7 @@ mod external;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use tempfile::TempDir;
@@ -12,6 +13,7 @@ use towtank_suites::{Access, Etcd, PATIENCE, Part, Reference, Towtank, WITHOUT_A
 pub use external::External;
 use external::Started;
 
+use crate::floor::Floor;
 use crate::usage::Processes;
 
 /// What runs on both sides of the like-for-like comparison.
@@ -75,7 +77,13 @@ impl Contender {
     }
 
     pub fn has_kubelets(&self) -> bool {
-        matches!(self, Self::WholeTowtank { .. })
+        matches!(self, Self::WholeTowtank { .. } | Self::External(External { has_kubelets: true, .. }))
+    }
+
+    /// Only the like-for-like towtank is compared with a floor.
+    #[tokio::main(flavor = "current_thread")]
+    pub async fn floor(&self, measure: impl AsyncFnOnce(&Floor) -> Result<Duration>) -> Result<Option<Duration>> {
+        Ok(if matches!(self, Self::Towtank) { Some(measure(&Floor::launch()?).await?) } else { None })
     }
 
     /// Launches a new cluster, and returns at its first successful authenticated request.

@@ -13,13 +13,13 @@ use towtank_model::codec::yaml;
 use towtank_model::schema::{Type, conform, facts};
 use towtank_suites::{Access, Connection};
 
-use super::Sizes;
+use super::{POD_REQUESTS, Sizes};
 use crate::contenders::{Contender, Parts};
 use crate::encoding::Encoding;
 use crate::namespace::Namespace;
 use crate::report::Figure;
 use crate::statistics::percentile;
-use crate::usage::Processes;
+use crate::usage::{Processes, timed};
 
 const CLIENT_COUNTS: [usize; 2] = [1, 16];
 
@@ -56,7 +56,9 @@ fn measure_cases(contender: &Contender, sizes: &Sizes, parts: Parts, client_coun
             let namespace = Namespace::create(&cluster.access)?;
             let is_durable = matches!(parts, Parts::DurableApiServer);
             let case = Case { encoding, clients, pods: sizes.pods.get(), is_durable };
-            let measured = case.measure(&cluster.access, &processes, &namespace.path_of("pods"));
+            let body = &case.bodies(0..1)?[0];
+            let floor = contender.floor(async |floor| floor.exchange(clients, case.pods as usize, body, 0).await)?;
+            let measured = case.measure(&cluster.access, &processes, &namespace.path_of("pods"), floor);
             let removed = if contender.is_borrowed() { namespace.remove(&cluster.access) } else { Ok(()) };
             figures.extend(measured?);
             removed?;
@@ -67,24 +69,27 @@ fn measure_cases(contender: &Contender, sizes: &Sizes, parts: Parts, client_coun
 
 impl Case {
     #[tokio::main(flavor = "current_thread")]
-    async fn measure(&self, access: &Access, processes: &Processes, path: &str) -> Result<Vec<Figure>> {
+    async fn measure(
+        &self,
+        access: &Access,
+        processes: &Processes,
+        path: &str,
+        floor: Option<Duration>,
+    ) -> Result<Vec<Figure>> {
         let mut clients = try_join_all((0..self.clients).map(|_| Connection::open(access))).await?;
         let bodies = self.bodies(0..self.pods)?;
         self.post_all(&mut clients, path, &self.bodies(self.pods..self.pods.saturating_add(WARM_UP_PODS))?).await?;
 
-        let cpu_before = processes.settle()?;
-        let start = Instant::now();
-        let exchanges = self.post_all(&mut clients, path, &bodies).await?;
-        let wall_time = start.elapsed();
-        // Work that is put off until after the reply, such as collecting garbage or scheduling, counts too.
-        let cpu = processes.settle()?.saturating_sub(cpu_before);
+        let (cpu, (wall_time, exchanges)) =
+            processes.cpu_for(timed(self.post_all(&mut clients, path, &bodies))).await?;
 
         for exchange in &exchanges {
             self.check(&bodies[exchange.index], &exchange.reply)?;
         }
         let mut latencies: Vec<_> = exchanges.iter().map(|exchange| exchange.latency).collect();
+        let cpu = self.figure("server CPU each", cpu / self.pods);
         Ok(vec![
-            self.figure("server CPU each", cpu / self.pods),
+            if self.is_durable { cpu } else { cpu.above(floor).among(POD_REQUESTS) },
             self.figure("wall time each", wall_time / self.pods),
             self.figure("p50 latency", percentile(&mut latencies, 50)),
             self.figure("p99 latency", percentile(&mut latencies, 99)),

@@ -7,8 +7,9 @@ mod page;
 mod ready;
 mod rollout;
 mod schedule;
+pub mod watchers;
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
@@ -16,6 +17,9 @@ use serde::Serialize;
 
 use crate::contenders::Contender;
 use crate::report::Figure;
+
+/// The mean of the server's CPU over `create-pods` and `collection`.
+const POD_REQUESTS: &str = "create, apply, list and delete Pods";
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Workload {
@@ -29,6 +33,8 @@ pub enum Workload {
     Durable,
     /// CPU for each Pod applied, listed, and deleted with its collection
     Collection,
+    /// CPU for one write that many watchers see
+    Watchers,
     /// CPU and wall time to create and then roll a Deployment
     Rollout,
     /// CPU and wall time for each Pod created and bound
@@ -48,6 +54,9 @@ pub struct Sizes {
     /// How many Pods each case creates
     #[arg(long, default_value = "3000")]
     pods: NonZeroU32,
+    /// How many watchers see each write
+    #[arg(long, default_value = "500")]
+    watchers: NonZeroUsize,
     /// How many replicas the Deployment has
     #[arg(long, default_value = "1000")]
     replicas: NonZeroU32,
@@ -77,6 +86,7 @@ impl Workload {
             Self::CreatePods => create_pods::measure(contender, sizes),
             Self::Durable => create_pods::measure_durably(contender, sizes),
             Self::Collection => collection::measure(contender, sizes),
+            Self::Watchers => watchers::measure(contender, sizes),
             Self::Rollout => rollout::measure(contender, sizes),
             Self::Page => page::measure(contender, sizes),
             Self::Schedule => schedule::measure(contender, sizes),

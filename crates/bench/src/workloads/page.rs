@@ -53,7 +53,7 @@ impl Drop for Browser {
 }
 
 pub fn measure(contender: &Contender, sizes: &Sizes) -> Result<Vec<Figure>> {
-    if !contender.has_kubelets() {
+    if !matches!(contender, Contender::WholeTowtank { .. }) {
         return Ok(Vec::new());
     }
     let (mut browser, nodes) = (Browser::launch()?, sizes.page_nodes.get());

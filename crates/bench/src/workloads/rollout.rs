@@ -1,6 +1,6 @@
 //! Creating a Deployment and then rolling it, with the scheduler and the controllers at work.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use futures_util::future::try_join;
@@ -14,7 +14,7 @@ use crate::contenders::{Contender, Parts};
 use crate::kubelets::Kubelets;
 use crate::namespace::Namespace;
 use crate::report::Figure;
-use crate::usage::Processes;
+use crate::usage::{Processes, timed};
 use crate::watch::Watch;
 
 /// Rolled first and not counted, which also waits for the controllers to start.
@@ -61,11 +61,7 @@ impl Deployment {
         let mut client = Client::open(contender, access, namespace, self.replicas).await?;
         client.create_and_roll(&WARM_UP).await?;
 
-        let cpu_before = processes.settle()?;
-        let start = Instant::now();
-        client.create_and_roll(self).await?;
-        let wall_time = start.elapsed();
-        let cpu = processes.settle()?.saturating_sub(cpu_before);
+        let (cpu, (wall_time, ())) = processes.cpu_for(timed(client.create_and_roll(self))).await?;
 
         let path = format!("{}?labelSelector=app%3D{}", namespace.path_of("pods"), self.name);
         self.check(json::decode(&client.connection.call(Method::GET, &path).await?)?.value["items"].items())?;

@@ -1,7 +1,7 @@
 //! Creating Pods until the scheduler has bound them all, on many Nodes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
@@ -18,7 +18,7 @@ use crate::contenders::{Contender, Parts};
 use crate::encoding::Encoding;
 use crate::namespace::Namespace;
 use crate::report::Figure;
-use crate::usage::Processes;
+use crate::usage::{Processes, timed};
 use crate::watch::Watch;
 
 const ZONE: &str = "topology.kubernetes.io/zone";
@@ -77,15 +77,14 @@ impl Case {
         place(self.bodies("warm-up", WARM_UP_PODS)?).await?;
         let bodies = self.bodies("booking", self.pods)?;
 
-        let cpu_before = processes.settle()?;
-        let start = Instant::now();
-        place(bodies).await?;
-        let wall_time = start.elapsed();
-        let cpu = processes.settle()?.saturating_sub(cpu_before);
+        let (cpu, (wall_time, ())) = processes.cpu_for(timed(place(bodies))).await?;
 
         let listed = connection.call(Method::GET, &format!("{path}?labelSelector=app%3Dbooking")).await?;
         self.check(json::decode(&listed)?.value["items"].items())?;
-        Ok(vec![self.figure("server CPU each", cpu / self.pods), self.figure("wall time each", wall_time / self.pods)])
+        Ok(vec![
+            self.figure("server CPU each", cpu / self.pods).among("schedule Pods"),
+            self.figure("wall time each", wall_time / self.pods),
+        ])
     }
 
     fn bodies(&self, app: &str, count: u32) -> Result<Vec<Bytes>> {
