@@ -34,7 +34,7 @@ pub(crate) fn key_at(path: &str) -> Result<Key, String> {
 
 pub(crate) fn encode(tree: &Value) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(tree.weight());
-    json::encode(tree, &mut bytes);
+    json::encode_tree(tree, &mut bytes);
     bytes
 }
 

@@ -232,7 +232,7 @@ impl Renderer {
             Encoding::Protobuf => {
                 protobuf::encode_message(object.tree(), object.revision(), self.target.body_type().2, into)
             }
-            _ => json::encode(&json::Untyped(object), into),
+            _ => json::encode_untyped(object, into),
         }
         if remember {
             self.cache.put(object, self.encoding, &into[start..]);

@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use bytes::Bytes;
 use http::{Method, StatusCode};
 use towtank_model::Value;
-use towtank_model::codec::json;
-use towtank_model::codec::protobuf::{self, wire};
+use towtank_model::codec::{json, protobuf};
+use towtank_model::schema::facts;
 use towtank_suites::{Access, Connection, JSON, Towtank};
 
 use super::Estate;
@@ -69,8 +69,9 @@ async fn fill(client: &mut Connection, estate: Estate) -> Result<Duration> {
 }
 
 fn count_items(list: &[u8], encoding: Encoding) -> Result<usize> {
-    Ok(match encoding {
-        Encoding::Json => json::decode(list)?.value["items"].items().len(),
-        Encoding::Protobuf => wire::Message::parse(protobuf::open(list)?.message)?.all(2).len(),
-    })
+    let list = match encoding {
+        Encoding::Json => json::decode(list)?.value,
+        Encoding::Protobuf => protobuf::decode(protobuf::open(list)?.message, &facts().named("api.core.v1.PodList"))?,
+    };
+    Ok(list["items"].items().len())
 }

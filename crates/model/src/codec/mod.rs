@@ -2,6 +2,7 @@
 
 pub mod json;
 pub mod protobuf;
+mod reuse;
 pub mod yaml;
 
 use crate::{Str, Value};

@@ -7,6 +7,7 @@ mod map;
 mod memo;
 mod node;
 mod share;
+mod slots;
 
 use std::ops::{Index, IndexMut};
 
@@ -177,6 +178,18 @@ impl Value {
             (Value::List(ours), Value::List(theirs)) => ours.0.is_same(&theirs.0),
             (Value::Map(ours), Value::Map(theirs)) => ours.0.is_same(&theirs.0),
             _ => self == other,
+        }
+    }
+
+    /// Stands for a subtree that many trees hold, for as long as the caller holds it too.
+    #[inline]
+    pub(crate) fn address_if_common(&self) -> Option<usize> {
+        // More than the revisions of one object that a history usually has.
+        const MANY: usize = 6;
+        match self {
+            Value::List(items) => items.0.address_if_held_by(MANY),
+            Value::Map(entries) => entries.0.address_if_held_by(MANY),
+            _ => None,
         }
     }
 

@@ -32,6 +32,12 @@ impl<T: Clone> Branch<T> {
         self.0.as_ref()?.summary
     }
 
+    /// Where a shared subtree lies, if it has at least so many `holders`.
+    pub fn address_if_held_by(&self, holders: usize) -> Option<usize> {
+        let node = self.0.as_ref().filter(|node| node.summary.is_some() && Arc::strong_count(node) >= holders)?;
+        Some(Arc::as_ptr(node).addr())
+    }
+
     pub fn to_mut(&mut self) -> &mut Vec<T> {
         let node = Arc::make_mut(self.0.get_or_insert_with(|| Arc::new(Node { summary: None, items: Vec::new() })));
         node.summary = None;

@@ -1,7 +1,7 @@
 //! Makes equal subtrees one allocation.
 //!
-//! Each thread remembers recent strings, lists and maps in tables of fixed size, where a newcomer evicts whatever had
-//! its slot. The tables need no lock and no sweep, and hold subtrees weakly. Forgetting costs memory, never a result.
+//! Each thread remembers recent strings, lists and maps in tables of bounded size. They need no lock and no sweep,
+//! and hold subtrees weakly. Forgetting costs memory, never a result.
 
 use std::cell::RefCell;
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -11,24 +11,22 @@ use std::sync::{Arc, Weak};
 use rustc_hash::{FxBuildHasher, FxHasher};
 
 use super::node::{Branch, Node, Summary};
+use super::slots::Slots;
 use super::{Str, Value};
 use crate::schema::facts;
-
-const SLOTS: usize = 1 << 14;
 
 /// Strings are held strongly, so only short ones are remembered.
 const LONGEST_REMEMBERED: usize = 96;
 
-type Slots<T> = Vec<Option<Weak<Node<T>>>>;
-
+#[derive(Default)]
 struct Recent {
-    lists: Slots<Value>,
-    maps: Slots<(Str, Value)>,
+    lists: Slots<Weak<Node<Value>>>,
+    maps: Slots<Weak<Node<(Str, Value)>>>,
 }
 
 thread_local! {
-    static STRINGS: RefCell<Vec<Option<Str>>> = RefCell::new(vec![None; SLOTS]);
-    static BRANCHES: RefCell<Recent> = RefCell::new(Recent { lists: vec![None; SLOTS], maps: vec![None; SLOTS] });
+    static STRINGS: RefCell<Slots<Str>> = RefCell::default();
+    static BRANCHES: RefCell<Recent> = RefCell::default();
 }
 
 /// A string that is likely to share its allocation with equal ones. The table's field names always do.
@@ -36,9 +34,14 @@ pub fn intern(text: &str) -> Str {
     if text.len() > LONGEST_REMEMBERED {
         return text.into();
     }
-    STRINGS.with_borrow_mut(|slots| match &mut slots[FxBuildHasher.hash_one(text) as usize % SLOTS] {
+    let hash = FxBuildHasher.hash_one(text) as u32;
+    STRINGS.with_borrow_mut(|slots| match slots.get(hash) {
         Some(known) if known.as_str() == text => known.clone(),
-        slot => slot.insert(facts().field_name(text).unwrap_or_else(|| text.into())).clone(),
+        _ => {
+            let new = facts().field_name(text).unwrap_or_else(|| text.into());
+            slots.put(hash, new.clone());
+            new
+        }
     })
 }
 
@@ -66,13 +69,13 @@ impl Value {
 
 /// What lists and maps hold.
 trait Item: Clone + PartialEq {
-    fn slots(recent: &mut Recent) -> &mut Slots<Self>;
+    fn slots(recent: &mut Recent) -> &mut Slots<Weak<Node<Self>>>;
     fn share(&mut self, recent: &mut Recent, hasher: &mut FxHasher);
     fn weight(&self) -> usize;
 }
 
 impl Item for Value {
-    fn slots(recent: &mut Recent) -> &mut Slots<Self> {
+    fn slots(recent: &mut Recent) -> &mut Slots<Weak<Node<Self>>> {
         &mut recent.lists
     }
 
@@ -86,7 +89,7 @@ impl Item for Value {
 }
 
 impl Item for (Str, Value) {
-    fn slots(recent: &mut Recent) -> &mut Slots<Self> {
+    fn slots(recent: &mut Recent) -> &mut Slots<Weak<Node<Self>>> {
         &mut recent.maps
     }
 
@@ -131,13 +134,13 @@ impl Recent {
             weight += item.weight();
         }
         let fingerprint = NonZeroU32::new(hasher.finish() as u32).unwrap_or(NonZeroU32::MIN);
-        let slot = &mut T::slots(self)[fingerprint.get() as usize % SLOTS];
-        match slot.as_ref().and_then(Weak::upgrade) {
+        let slots = T::slots(self);
+        match slots.get(fingerprint.get()).and_then(Weak::upgrade) {
             Some(known) if known.items == node.items => *ours = known,
             _ => {
                 node.summary = Some(Summary { fingerprint, weight: weight.try_into().unwrap_or(u32::MAX) });
                 node.items.shrink_to_fit();
-                *slot = Some(Arc::downgrade(ours));
+                slots.put(fingerprint.get(), Arc::downgrade(ours));
             }
         }
         fingerprint.get()

@@ -49,6 +49,9 @@ pub fn put_message(number: u32, into: &mut Vec<u8>, fill: impl FnOnce(&mut Vec<u
     let start = into.len();
     fill(into);
     let end = into.len();
+    if let Ok(length @ ..0x80) = u8::try_from(end - start) {
+        return into[start - 1] = length;
+    }
     put_varint((end - start) as u64, into);
     into[start - 1] = into.remove(end);
     let further_bytes = into.len() - end;

@@ -1,8 +1,6 @@
 //! Trees to messages.
 
 use std::io::Write;
-use std::rc::Rc;
-use std::thread::LocalKey;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -10,14 +8,9 @@ use base64::prelude::BASE64_STANDARD;
 use super::schema_type;
 use super::wire::{put_bytes, put_double, put_int, put_message};
 use crate::codec::json;
-use crate::schema::{Field, Type};
-use crate::{Map, Memo, Revision, Value, time};
-
-thread_local! {
-    static POD_SPECS: Memo<Value, Rc<[u8]>> = Memo::default();
-    /// Above all the `fieldsV1` of each manager.
-    static DOCUMENTS: Memo<Value, Rc<[u8]>> = Memo::default();
-}
+use crate::codec::reuse::{Form, reuse};
+use crate::schema::{Field, StructRef, Type};
+use crate::{Map, Revision, Value, time};
 
 /// Appends the bare message of a tree that conforms to `ty`, less the fields that `ty` has no number for.
 /// A `revision` other than zero is written as `metadata.resourceVersion`, for an object or a list.
@@ -69,19 +62,8 @@ fn field(number: u32, value: &Value, ty: &Type, into: &mut Vec<u8>) {
                 put_message(number, into, |into| entry(key, value, &map.value, into));
             }
         }
-        (Type::Raw, _) => put_bytes(number, recalled(&DOCUMENTS, value, ty), into),
-        _ if ty.is_pod_spec() => put_bytes(number, recalled(&POD_SPECS, value, ty), into),
         _ => put_message(number, into, |into| compound(value, ty, into)),
     }
-}
-
-/// Each `memo` serves one type.
-fn recalled(memo: &'static LocalKey<Memo<Value, Rc<[u8]>>>, value: &Value, ty: &Type) -> Rc<[u8]> {
-    Memo::recall(memo, value, |value| {
-        let mut message = Vec::with_capacity(value.weight());
-        compound(value, ty, &mut message);
-        message.into()
-    })
 }
 
 fn items(number: u32, list: &Value, ty: &Type, into: &mut Vec<u8>) {
@@ -101,6 +83,9 @@ fn entry(key: &str, value: &Value, ty: &Type, into: &mut Vec<u8>) {
 /// Writes the inside of a type that travels as a message.
 fn compound(value: &Value, ty: &Type, into: &mut Vec<u8>) {
     match (ty, value) {
+        (Type::Struct(definition @ StructRef::BuiltIn(place)), _) => {
+            reuse(value, Form::Protobuf(*place), into, |into| fields(value.entries(), &definition.fields, 0, into));
+        }
         (Type::Struct(definition), _) => fields(value.entries(), &definition.fields, 0, into),
         (_, Value::Null) => {}
         (Type::Time | Type::MicroTime, _) => timestamp(value.text(), into),
@@ -118,7 +103,7 @@ fn compound(value: &Value, ty: &Type, into: &mut Vec<u8>) {
         (Type::SchemaOrArray, Value::List(_)) => items(2, value, &schema_type(), into),
         (Type::SchemaOrStrings, Value::List(_)) => items(2, value, &Type::String, into),
         (Type::SchemaOrArray | Type::SchemaOrStrings, _) => field(1, value, &schema_type(), into),
-        _ => put_message(1, into, |into| json::encode(value, into)),
+        _ => put_message(1, into, |into| json::encode_tree(value, into)),
     }
 }
 

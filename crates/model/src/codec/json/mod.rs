@@ -1,13 +1,16 @@
 //! JSON, through serde.
 
+mod write;
+
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
-use serde::ser::{Serialize, SerializeMap, Serializer};
+
+pub use write::{encode, encode_tree, encode_untyped};
 
 use super::{Decoded, SyntaxError};
 use crate::schema::FieldPath;
-use crate::{List, MAX_DEPTH, Map, Object, Revision, Str, Value, intern};
+use crate::{MAX_DEPTH, Map, Str, Value, intern};
 
 /// Reads one document. As in Kubernetes, bytes that are not UTF-8 become U+FFFD.
 pub fn decode(bytes: &[u8]) -> Result<Decoded, SyntaxError> {
@@ -41,11 +44,6 @@ fn decode_within(text: &str, levels: usize) -> Result<(Decoded, usize), SyntaxEr
     let mut duplicates = Vec::new();
     let value = Reader { path: &FieldPath::Root, levels, duplicates: &mut duplicates }.deserialize(&mut input)?;
     Ok((Decoded { value, duplicates, duplicate_lines: Vec::new() }, input.into_iter::<de::IgnoredAny>().byte_offset()))
-}
-
-/// Appends the JSON of a [`Value`], an [`Object`] or anything made of them.
-pub fn encode(value: &impl Serialize, into: &mut Vec<u8>) {
-    serde_json::to_writer(into, value).expect("values have string keys, and a Vec takes every write");
 }
 
 impl From<serde_json::Error> for SyntaxError {
@@ -151,98 +149,6 @@ impl Visitor<'_> for KeyReader {
 
     fn visit_str<E>(self, text: &str) -> Result<Str, E> {
         Ok(intern(text))
-    }
-}
-
-impl Serialize for Value {
-    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Value::Null => output.serialize_unit(),
-            Value::Bool(set) => output.serialize_bool(*set),
-            Value::Int(number) => output.serialize_i64(*number),
-            // Go writes 2.0 as 2.
-            Value::Float(number) if number.fract() == 0.0 && number.abs() < 1e18 => {
-                output.serialize_i64(*number as i64)
-            }
-            Value::Float(number) => output.serialize_f64(*number),
-            Value::Str(text) => output.serialize_str(text),
-            Value::List(items) => output.collect_seq(items.iter()),
-            Value::Map(entries) => entries.serialize(output),
-        }
-    }
-}
-
-impl Serialize for Map {
-    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        output.collect_map(self.iter().map(|(key, value)| (key.as_str(), value)))
-    }
-}
-
-/// Writes `metadata.resourceVersion` from the revision, without copying the tree.
-impl Serialize for Object {
-    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        serialize_object(self, &[], output)
-    }
-}
-
-/// An object less its `apiVersion` and `kind`, as the items of a built-in list are written.
-pub struct Untyped<'a>(pub &'a Object);
-
-impl Serialize for Untyped<'_> {
-    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        serialize_object(self.0, &["apiVersion", "kind"], output)
-    }
-}
-
-fn serialize_object<S: Serializer>(object: &Object, left_out: &[&str], output: S) -> Result<S::Ok, S::Error> {
-    let mut map = output.serialize_map(None)?;
-    for (key, value) in object.tree().entries() {
-        match key.as_str() {
-            "metadata" => map.serialize_entry("metadata", &VersionedMetadata(value.entries(), object.revision()))?,
-            key if left_out.contains(&key) => {}
-            key => map.serialize_entry(key, value)?,
-        }
-    }
-    map.end()
-}
-
-struct VersionedMetadata<'a>(&'a Map, Revision);
-
-impl Serialize for VersionedMetadata<'_> {
-    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        let mut map = output.serialize_map(None)?;
-        for (key, value) in self.0 {
-            map.serialize_entry(key.as_str(), value)?;
-        }
-        if self.1 != 0 {
-            map.serialize_entry("resourceVersion", &format_args!("{}", self.1))?;
-        }
-        map.end()
-    }
-}
-
-/// Compact JSON.
-impl fmt::Display for Value {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
-    }
-}
-
-impl fmt::Debug for Value {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Display::fmt(self, formatter)
-    }
-}
-
-impl fmt::Debug for Map {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Value::Map(self.clone()).fmt(formatter)
-    }
-}
-
-impl fmt::Debug for List {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Value::List(self.clone()).fmt(formatter)
     }
 }
 
