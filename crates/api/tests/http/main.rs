@@ -3,6 +3,7 @@
 mod access;
 mod audit;
 mod client;
+mod lists;
 mod mock_webhook;
 mod races;
 mod templates;

@@ -14,8 +14,10 @@ const LARGEST_SUBTREE_BYTES: usize = 16 << 10;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Form {
     Json,
-    /// The inside of a message, by its struct's place in the table of facts.
-    Protobuf(usize),
+    /// The inside of a protobuf message, by its struct's place in the table of facts.
+    Message(usize),
+    /// One field of such a message, by its place in the struct.
+    Field(usize, usize),
 }
 
 #[derive(Default)]
@@ -74,7 +76,7 @@ mod tests {
         assert_eq!(["one", "two"].map(|text| written(&common, Form::Json, text)), ["<one", "<two"]);
         let mut holders = vec![common.clone(); 10];
         assert_eq!(["one", "two"].map(|text| written(&common, Form::Json, text)), ["<one", "<one"]);
-        assert_eq!(written(&common, Form::Protobuf(0), "three"), "<three");
+        assert_eq!(written(&common, Form::Message(0), "three"), "<three");
         holders[0].set("a", 2);
         assert_eq!(written(&holders[0], Form::Json, "four"), "<four");
     }

@@ -1,6 +1,7 @@
 //! Trees to messages.
 
 use std::io::Write;
+use std::ops::Range;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -15,13 +16,14 @@ use crate::{Map, Revision, Value, time};
 /// Appends the bare message of a tree that conforms to `ty`, less the fields that `ty` has no number for.
 /// A `revision` other than zero is written as `metadata.resourceVersion`, for an object or a list.
 pub fn encode_message(value: &Value, revision: Revision, ty: &Type, into: &mut Vec<u8>) {
-    let all = ty.as_struct().map_or(&[][..], |definition| &definition.fields);
+    let Type::Struct(definition) = ty else { return compound(value, ty, into) };
+    let all = &definition.fields;
     let Some(place) = all.iter().position(|field| revision != 0 && field.name == "metadata") else {
         return compound(value, ty, into);
     };
-    fields(value.entries(), &all[..place], 0, into);
+    fields(value.entries(), definition, 0..place, 0, into);
     versioned_metadata(&value["metadata"], revision, &all[place], into);
-    fields(value.entries(), &all[place + 1..], 0, into);
+    fields(value.entries(), definition, place + 1..all.len(), 0, into);
 }
 
 fn versioned_metadata(metadata: &Value, revision: Revision, field: &Field, into: &mut Vec<u8>) {
@@ -34,15 +36,28 @@ fn versioned_metadata(metadata: &Value, revision: Revision, field: &Field, into:
 }
 
 /// `level` counts the inlined structs around these fields, each of which is a message of its own.
-fn fields(entries: &Map, all: &[Field], level: usize, into: &mut Vec<u8>) {
-    for group in all.chunk_by(|left, right| left.numbers.get(level) == right.numbers.get(level)) {
-        match group[0].numbers.get(level..) {
-            Some([number]) => {
-                if let Some(value) = entries.get(&group[0].name).filter(|value| !value.is_null()) {
-                    field(*number, value, &group[0].ty, into);
+fn fields(entries: &Map, definition: &StructRef, mut places: Range<usize>, level: usize, into: &mut Vec<u8>) {
+    let all = &definition.fields[..places.end];
+    // Most of a struct's fields are absent, and most of those have a name of a length that no entry has.
+    let length_bit = |name: &str| 1_u64 << (name.len() % 64);
+    let lengths = entries.keys().fold(0, |lengths, key| lengths | length_bit(key));
+    while let Some(place) = places.next() {
+        let Field { name, numbers, ty, .. } = &all[place];
+        match numbers.get(level..) {
+            Some([number]) if lengths & length_bit(name) != 0 => {
+                let Some(value) = entries.get(name).filter(|value| !value.is_null()) else { continue };
+                match definition {
+                    StructRef::BuiltIn(owner) => {
+                        reuse(value, Form::Field(*owner, place), into, |into| field(*number, value, ty, into));
+                    }
+                    StructRef::Custom(_) => field(*number, value, ty, into),
                 }
             }
-            Some([number, ..]) => put_message(*number, into, |into| fields(entries, group, level + 1, into)),
+            Some([number, _, ..]) => {
+                places.start +=
+                    all[places.start..].iter().take_while(|next| next.numbers.get(level) == Some(number)).count();
+                put_message(*number, into, |into| fields(entries, definition, place..places.start, level + 1, into));
+            }
             _ => {}
         }
     }
@@ -83,10 +98,13 @@ fn entry(key: &str, value: &Value, ty: &Type, into: &mut Vec<u8>) {
 /// Writes the inside of a type that travels as a message.
 fn compound(value: &Value, ty: &Type, into: &mut Vec<u8>) {
     match (ty, value) {
-        (Type::Struct(definition @ StructRef::BuiltIn(place)), _) => {
-            reuse(value, Form::Protobuf(*place), into, |into| fields(value.entries(), &definition.fields, 0, into));
+        (Type::Struct(definition), _) => {
+            let encode = |into: &mut _| fields(value.entries(), definition, 0..definition.fields.len(), 0, into);
+            match definition {
+                StructRef::BuiltIn(place) => reuse(value, Form::Message(*place), into, encode),
+                StructRef::Custom(_) => encode(into),
+            }
         }
-        (Type::Struct(definition), _) => fields(value.entries(), &definition.fields, 0, into),
         (_, Value::Null) => {}
         (Type::Time | Type::MicroTime, _) => timestamp(value.text(), into),
         (Type::Quantity, _) => put_bytes(1, value.text(), into),

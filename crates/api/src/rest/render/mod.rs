@@ -1,6 +1,7 @@
-//! Writes objects and lists in the encoding and shape that a client asked for.
+//! Writes objects in the encoding and shape that a client asked for.
 
-use bytes::Bytes;
+mod list;
+
 use towtank_model::codec::{json, protobuf};
 use towtank_model::schema::{Type, facts};
 use towtank_model::{ApiError, Object, Timestamp, Value, value};
@@ -11,7 +12,7 @@ use super::media::{self, Encoding, Shape};
 use super::reply::{self, Body, Reply, encode_value};
 use super::route::Verb;
 use super::verbs::Call;
-use crate::{Api, Page, Target};
+use crate::{Api, Target};
 
 /// Lists and watches are sent in pieces of about this size.
 pub(super) const CHUNK_BYTES: usize = 64 << 10;
@@ -120,89 +121,6 @@ impl Renderer {
         }
     }
 
-    pub fn list_reply(self, page: Page, now: Timestamp) -> Reply {
-        let media_type = self.encoding.media_type();
-        let served = self.target.served.clone();
-        let (list, items_key, ty) = match self.shape {
-            Shape::Object => {
-                let list =
-                    value!({"apiVersion": &served.api_version, "kind": &served.list_kind, "metadata": page.metadata});
-                (list, "items", served.list_type.clone().unwrap_or(Type::Any))
-            }
-            Shape::Metadata(version) => {
-                let kind = "PartialObjectMetadataList";
-                (
-                    value!({"apiVersion": version, "kind": kind, "metadata": without_blanks(page.metadata)}),
-                    "items",
-                    meta_type(kind),
-                )
-            }
-            Shape::Table(version) => (self.table(version, without_blanks(page.metadata), true), "rows", Type::Any),
-        };
-        let document = self.is_logged.then(|| self.whole_list(&list, items_key, &page.objects, now));
-        let mut bytes = Vec::new();
-        match (self.encoding, self.shape) {
-            (Encoding::Json, _) => {
-                let body = self.json_list(&list, items_key, page.objects, now);
-                return with_document(reply::with_body(200, media_type, body), document);
-            }
-            (Encoding::Protobuf, Shape::Object) => {
-                let body = self.protobuf_list(&list, &ty, &page.objects);
-                return with_document(reply::with_body(200, media_type, body), document);
-            }
-            _ => encode_value(self.encoding, &self.whole_list(&list, items_key, &page.objects, now), &ty, &mut bytes),
-        }
-        with_document(reply::with_body(200, media_type, Body::Whole(bytes.into())), document)
-    }
-
-    /// The length comes first, so all is encoded before any is sent. In chunks, none of it is copied as it grows.
-    fn protobuf_list(&self, list: &Value, ty: &Type, objects: &[Object]) -> Body {
-        let (mut chunks, mut chunk, mut item) = (Vec::new(), Vec::new(), Vec::new());
-        protobuf::encode_message(list, 0, ty, &mut chunk);
-        for object in objects {
-            item.clear();
-            self.untyped(&self.presented(object), false, &mut item);
-            if chunk.len() + item.len() > CHUNK_BYTES {
-                chunks.push(std::mem::replace(&mut chunk, Vec::with_capacity(CHUNK_BYTES)));
-            }
-            protobuf::append_list_item(&item, &mut chunk);
-        }
-        chunks.push(chunk);
-        let (served, mut opening) = (&self.target.served, Vec::new());
-        protobuf::begin_seal(&served.api_version, &served.list_kind, chunks.iter().map(Vec::len).sum(), &mut opening);
-        Body::Chunks(Box::new([opening].into_iter().chain(chunks).map(Bytes::from)))
-    }
-
-    fn json_list(self, list: &Value, items_key: &str, objects: Vec<Object>, now: Timestamp) -> Body {
-        let mut opening = Vec::new();
-        json::encode(list, &mut opening);
-        opening.pop();
-        opening.extend_from_slice(format!(",\"{items_key}\":[").as_bytes());
-        let mut objects = objects.into_iter().enumerate();
-        let mut next_chunk = Some(opening);
-        Body::Chunks(Box::new(std::iter::from_fn(move || {
-            let mut chunk = next_chunk.take()?;
-            while chunk.len() < CHUNK_BYTES {
-                let Some((index, object)) = objects.next() else {
-                    chunk.extend_from_slice(b"]}\n");
-                    return Some(Bytes::from(chunk));
-                };
-                if index > 0 {
-                    chunk.push(b',');
-                }
-                match self.shape {
-                    Shape::Object if self.target.served.custom.is_some() => {
-                        self.typed_json(&self.presented(&object), false, &mut chunk)
-                    }
-                    Shape::Object => self.untyped(&self.presented(&object), false, &mut chunk),
-                    _ => json::encode(&self.item(&object, now), &mut chunk),
-                }
-            }
-            next_chunk = Some(Vec::with_capacity(CHUNK_BYTES + (16 << 10)));
-            Some(Bytes::from(chunk))
-        })))
-    }
-
     fn presented(&self, object: &Object) -> Object {
         if matches!(self.target.subresource, "" | "status") {
             self.target.served.present(object)
@@ -261,17 +179,6 @@ impl Renderer {
         table
     }
 
-    /// As in JSON, where the items of a built-in list go without their type.
-    fn whole_list(&self, list: &Value, items_key: &str, objects: &[Object], now: Timestamp) -> Value {
-        let mut items: Value = objects.iter().map(|object| self.item(object, now)).collect();
-        if matches!(self.shape, Shape::Object) && self.target.served.custom.is_none() {
-            items.edit_items(|item| drop((item.remove("apiVersion"), item.remove("kind"))));
-        }
-        let mut list = list.clone();
-        list.set(items_key, items);
-        list
-    }
-
     fn row(&self, version: &str, object: &Object, now: Timestamp) -> Value {
         let mut row = self.target.row(object.tree(), now);
         row["object"] = match self.embedded {
@@ -296,10 +203,4 @@ fn metadata_of(version: &str, object: &Object) -> Value {
 
 fn meta_type(name: &str) -> Type {
     facts().named(&format!("apimachinery.pkg.apis.meta.v1.{name}"))
-}
-
-/// Only a custom kind's own list spells out an empty `continue`.
-fn without_blanks(mut metadata: Value) -> Value {
-    metadata.entries_mut().retain(|_, value| *value != "");
-    metadata
 }
