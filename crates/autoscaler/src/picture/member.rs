@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use towtank_model::views::{Condition, DISK_PRESSURE_TAINT, NO_NETWORK_TAINT, NOT_READY_TAINT, Node};
-use towtank_model::{Duration, Object, Timestamp};
+use towtank_model::{Duration, Key, Object, Timestamp};
 use towtank_scheduler::{Amounts, ResourceName};
 
 use super::pods::{Role, Tenant, gpus};
@@ -24,7 +24,7 @@ const VITAL_SIGNS: [[&str; 3]; 3] = [
 pub struct Member {
     pub node: Facts,
     /// In the order of their keys, without expendable Pods.
-    pub tenants: Arc<[Tenant]>,
+    pub tenants: Arc<Vec<Tenant>>,
     /// Kept for as long as neither the Node nor its Pods change, unless time alone could change it.
     utilisation: Option<Utilisation>,
     pub standing: Standing,
@@ -105,8 +105,17 @@ impl Member {
         }
     }
 
-    pub(super) fn house(&mut self, tenants: Arc<[Tenant]>) {
-        (self.tenants, self.utilisation) = (tenants, None);
+    pub(super) fn house(&mut self, tenants: Vec<Tenant>) {
+        (self.tenants, self.utilisation) = (Arc::new(tenants), None);
+    }
+
+    /// Puts in, replaces or takes out one Pod.
+    pub(super) fn lodge(&mut self, key: &Key, tenant: Option<Tenant>) {
+        let tenants = Arc::make_mut(&mut self.tenants);
+        let first = tenants.partition_point(|other| other.object.key() < key);
+        let is_here = tenants.get(first).is_some_and(|other| other.object.key() == key);
+        tenants.splice(first..first + usize::from(is_here), tenant);
+        self.utilisation = None;
     }
 
     /// `guests` are pending Pods that this scan has found room for here.
@@ -127,7 +136,7 @@ impl Member {
                 if cpu.share >= memory.share { cpu } else { memory }
             }
         };
-        if guests.is_empty() && !self.tenants.iter().any(|tenant| tenant.object.meta().is_deleting()) {
+        if guests.is_empty() && !self.tenants.iter().any(|tenant| tenant.deleted_at.is_some()) {
             self.utilisation = Some(utilisation.clone());
         }
         utilisation

@@ -65,16 +65,22 @@ impl Picture {
 
     fn refresh_pod(&mut self, key: Key, cluster: &Mirror, flags: &Flags) {
         self.applicants.remove(&key);
-        self.stale_nodes.extend(self.scratch.pod(&key).map(|(node, _)| node.clone()));
+        if let Some(member) = self.scratch.pod(&key).and_then(|(node, _)| self.members.get_mut(node)) {
+            member.lodge(&key, None);
+        }
         self.scratch.unplace(&key);
         let counts = |pod: Pod| !pod.is_terminal() && pod.spec().priority() >= flags.priority_cutoff;
         if let Some(object) = cluster.get(&key).filter(|object| counts(object.view())) {
-            let (info, node) = (|| Arc::new(PodInfo::new(object.tree())), object.tree()["spec"]["nodeName"].to_str());
+            let tenant = || Tenant::new(object, Arc::new(PodInfo::new(object.tree())));
+            let node = object.tree()["spec"]["nodeName"].to_str();
             if !node.is_empty() {
-                self.scratch.place(&key, info(), node.clone());
-                self.stale_nodes.insert(node);
+                let tenant = tenant();
+                self.scratch.place(&key, tenant.info.clone(), node.clone());
+                if let Some(member) = self.members.get_mut(&node) {
+                    member.lodge(&key, Some(tenant));
+                }
             } else if is_unschedulable(object.view()) {
-                self.applicants.insert(key, Applicant::new(Tenant::new(object, info())));
+                self.applicants.insert(key, Applicant::new(tenant()));
             }
         }
         self.scratch.keep();

@@ -29,6 +29,8 @@ pub struct Tenant {
     pub object: Object,
     pub info: Arc<PodInfo>,
     pub role: Role,
+    /// Kept here, as a Node's utilisation asks for that of all its Pods whenever one changes.
+    pub deleted_at: Option<Timestamp>,
 }
 
 impl Tenant {
@@ -43,7 +45,7 @@ impl Tenant {
         } else {
             Role::Ordinary
         };
-        Tenant { object: object.clone(), info, role }
+        Tenant { object: object.clone(), info, role, deleted_at: meta.deleted_at() }
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
@@ -57,7 +59,7 @@ impl Tenant {
     /// Still there long after it should have gone, and no longer counted.
     pub fn is_overdue(&self, clock: &Clock) -> bool {
         let patience = || Duration::from_secs(self.grace_seconds().saturating_add(30));
-        self.object.meta().deleted_at().is_some_and(|deleted_at| clock.has_outlasted(deleted_at, patience()))
+        self.deleted_at.is_some_and(|deleted_at| clock.has_outlasted(deleted_at, patience()))
     }
 
     /// Whether it needs another Node if its own goes.

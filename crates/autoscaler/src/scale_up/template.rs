@@ -27,7 +27,7 @@ pub struct Template {
 #[derive(Default)]
 pub struct Templates {
     /// The member that was last taken as a sample. It serves on after it has gone.
-    sample: Option<(Object, Arc<[Tenant]>)>,
+    sample: Option<(Object, Arc<Vec<Tenant>>)>,
     built: Option<Arc<Template>>,
 }
 
