@@ -68,6 +68,12 @@ impl Amounts {
         }
     }
 
+    /// Pods, cpu, memory and ephemeral storage.
+    #[inline]
+    pub(crate) fn common(&self) -> [i64; 4] {
+        [self.pods, self.cpu, self.memory, self.ephemeral_storage]
+    }
+
     pub(crate) fn set(&mut self, name: ResourceName, amount: i64) {
         match name {
             Pods => self.pods = amount,
@@ -81,7 +87,7 @@ impl Amounts {
 
     /// Every amount but the zeros: pods, cpu, memory, ephemeral storage, then the rest by name.
     pub fn iter(&self) -> impl Iterator<Item = (ResourceName, i64)> {
-        let common = COMMON.into_iter().zip([self.pods, self.cpu, self.memory, self.ephemeral_storage]);
+        let common = COMMON.into_iter().zip(self.common());
         let other = self.other.iter().map(|(name, amount)| (Other(name.clone()), *amount));
         common.filter(|(_, amount)| *amount != 0).chain(other)
     }

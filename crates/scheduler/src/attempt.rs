@@ -12,7 +12,7 @@ use crate::failure::{self, Tally};
 use crate::plugin::{Context, Scope};
 use crate::preemption::{self, Finding, Judge, Nominations};
 use crate::records::{Attempt, Column, Nomination, Outcome, Preparation, Rejection, Scored};
-use crate::{NodeInfo, PodInfo, Preemption, Profile};
+use crate::{NodeInfo, PodInfo, Preemption, Profile, Refusal};
 
 pub struct Trial<'a> {
     pub profile: &'a Profile,
@@ -49,10 +49,10 @@ impl<'a> Trial<'a> {
         let promised = promised.filter(|node| judge.refusal(node, &[]).is_none());
         let promised = promised.filter(|node| self.extenders.is_none_or(|extenders| extenders.admits_nominated(node)));
         let (mut search, roster, first) = match (promised, checks.narrowing()) {
-            (Some(node), _) => (self.search(judge, [node].into_iter(), 1), Arc::from([node.name.clone()]), 0),
+            (Some(node), _) => (self.search(judge, [(node, None)].into_iter(), 1), Arc::from([node.name.clone()]), 0),
             (None, None) => {
                 let (behind, ahead) = self.context.nodes.split_at(self.first);
-                let search = self.search(judge, ahead.iter().chain(behind), self.roster.len());
+                let search = self.search(judge, judge.sift(ahead).chain(judge.sift(behind)), self.roster.len());
                 (search, self.roster.clone(), self.first)
             }
             (None, Some((filter, scope))) => {
@@ -121,13 +121,20 @@ impl<'a> Trial<'a> {
         }
     }
 
-    fn search(&self, judge: Judge, nodes: impl Iterator<Item = &'a NodeInfo>, count: usize) -> Search<'a> {
+    fn search(
+        &self,
+        judge: Judge,
+        nodes: impl Iterator<Item = (&'a NodeInfo, Option<Refusal>)>,
+        count: usize,
+    ) -> Search<'a> {
         let enough = enough_feasible(count, self.profile.percentage_of_nodes_to_score);
         let (feasible, verdicts) = (Vec::with_capacity(enough), Vec::with_capacity(enough));
         let mut search = Search { feasible, verdicts, ..Search::default() };
         let mut known = FxHashMap::default();
-        for node in nodes {
-            let Some(refusal) = judge.refusal(node, &[]) else {
+        // Neighbours are mostly refused for the same cause.
+        let mut last = None;
+        for (node, refusal) in nodes {
+            let Some(refusal) = refusal else {
                 search.verdicts.push(0);
                 search.feasible.push(node);
                 if search.feasible.len() == enough {
@@ -135,11 +142,15 @@ impl<'a> Trial<'a> {
                 }
                 continue;
             };
-            let place = *known.entry(refusal).or_insert_with(|| {
-                let reasons = judge.reasons(node, &[]).unwrap_or_default();
-                search.rejections.push(Rejection { filter: refusal.filter, reasons, nodes: 0 });
-                search.rejections.len() - 1
-            });
+            let place = match last {
+                Some((same, place)) if same == refusal => place,
+                _ => *known.entry(refusal).or_insert_with(|| {
+                    let reasons = judge.reasons(node, &[]).unwrap_or_default();
+                    search.rejections.push(Rejection { filter: refusal.filter, reasons, nodes: 0 });
+                    search.rejections.len() - 1
+                }),
+            };
+            last = Some((refusal, place));
             if preemption::is_curable(refusal.verdict) {
                 search.curable.push(node);
             }
@@ -154,7 +165,7 @@ impl<'a> Trial<'a> {
         let plugin = self.profile.filters[filter].name();
         let names = if let Scope::Only(names) = scope { names } else { &BTreeSet::new() };
         let nodes: Vec<_> = names.iter().filter_map(|name| self.cache.node(name)).collect();
-        let mut search = self.search(judge, nodes.iter().copied(), nodes.len());
+        let mut search = self.search(judge, nodes.iter().map(|node| (*node, judge.refusal(node, &[]))), nodes.len());
         let passed_over = self.context.nodes.len() - nodes.len();
         if passed_over > 0 {
             let reasons = vec![format!("node(s) didn't satisfy plugin(s) [{plugin}]")];

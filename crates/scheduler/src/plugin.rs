@@ -6,7 +6,7 @@ use towtank_model::Str;
 use towtank_store::{Change, Mirror};
 
 use crate::explain::Obstacle;
-use crate::{Census, NodeInfo, PodInfo};
+use crate::{Census, NodeInfo, PodInfo, Refusal};
 
 /// The top of a normalised score.
 pub const MAX_SCORE: i64 = 100;
@@ -40,6 +40,16 @@ pub trait Filter: Send + Sync {
 /// A filter, prepared for one Pod.
 pub trait Check {
     fn check(&self, node: &NodeInfo) -> Verdict;
+
+    /// Judges those of `nodes` that no earlier filter has refused. One call for many lets [`Check::check`] be inlined.
+    fn sift(&self, filter: usize, nodes: &[NodeInfo], refusals: &mut [Option<Refusal>]) {
+        for (node, refusal) in nodes.iter().zip(refusals).filter(|(_, refusal)| refusal.is_none()) {
+            let verdict = self.check(node);
+            if verdict != Verdict::Fits {
+                *refusal = Some(Refusal { filter, verdict });
+            }
+        }
+    }
 
     /// Judges a copy of one of the context's nodes, from which `removed` were taken and on which `added` were put.
     /// A plugin that has counted Pods across nodes corrects its counts here.

@@ -99,7 +99,10 @@ impl Queue {
 
     pub fn remove(&mut self, key: &Key) {
         self.leave_line(key);
-        self.entries.remove(key);
+        // A burst leaves a large table behind.
+        if self.entries.remove(key).is_some() && self.entries.len() < self.entries.capacity() / 8 {
+            self.entries.shrink_to(self.entries.len().max(1_024));
+        }
     }
 
     /// The Pod counts as assumed unless it is parked next. Either way [`Queue::written`] must follow.

@@ -44,7 +44,13 @@ impl NodeResourcesFit {
 
 const NAME: &str = "NodeResourcesFit";
 
-struct Wanted(Vec<(ResourceName, i64)>);
+struct Wanted {
+    all: Vec<(ResourceName, i64)>,
+    /// Of the resources that every node is asked for, in the order of `Amounts::common`.
+    common: [i64; 4],
+    /// Where the others begin in `all`.
+    first_other: usize,
+}
 
 impl Filter for NodeResourcesFit {
     fn name(&self) -> &'static str {
@@ -52,7 +58,9 @@ impl Filter for NodeResourcesFit {
     }
 
     fn prepare<'a>(&'a self, pod: &'a PodInfo, _: Context<'a>) -> Option<Box<dyn Check + 'a>> {
-        Some(Box::new(Wanted(self.wanted(pod).collect())))
+        let all: Vec<_> = self.wanted(pod).collect();
+        let first_other = all.partition_point(|(resource, _)| !matches!(resource, ResourceName::Other(_)));
+        Some(Box::new(Wanted { all, common: pod.requests.common(), first_other }))
     }
 
     fn heeds(&self, event: Event) -> bool {
@@ -69,24 +77,32 @@ impl Filter for NodeResourcesFit {
 }
 
 impl Check for Wanted {
+    #[inline]
     fn check(&self, node: &NodeInfo) -> Verdict {
-        let (mut cause, mut is_too_small) = (None, false);
-        for (place, (resource, amount)) in self.0.iter().enumerate() {
+        let (allocatable, requested) = (node.allocatable.common(), node.requested().common());
+        let (mut cause, mut is_too_small) = (0, false);
+        // No branch depends on the node: in a full cluster the processor could not guess which way it goes.
+        for (place, amount) in self.common.into_iter().enumerate() {
+            cause |= u64::from((amount > 0) & (amount > allocatable[place] - requested[place])) << place;
+            // The first is the count of Pods, which an eviction can always lower.
+            is_too_small |= (place > 0) & (amount > allocatable[place]);
+        }
+        for (place, (resource, amount)) in self.all.iter().enumerate().skip(self.first_other) {
             if *amount > node.free(resource) {
                 // A digest rather than a bit for each, since a Pod may ask for any number of resources.
-                cause = Some(cause.unwrap_or(Seed(0)).with_number(place as u64));
-                is_too_small |= *resource != ResourceName::Pods && *amount > node.allocatable.get(resource);
+                cause = Seed(cause).with_number(place as u64).0 | 1 << 63;
+                is_too_small |= *amount > node.allocatable.get(resource);
             }
         }
         match cause {
-            None => Verdict::Fits,
-            Some(Seed(cause)) if is_too_small => Verdict::Unfit(cause),
-            Some(Seed(cause)) => Verdict::UnfitUnlessPreempting(cause),
+            0 => Verdict::Fits,
+            _ if is_too_small => Verdict::Unfit(cause),
+            _ => Verdict::UnfitUnlessPreempting(cause),
         }
     }
 
     fn reasons(&self, node: &NodeInfo) -> Vec<String> {
-        let lacking = self.0.iter().filter(|(resource, amount)| *amount > node.free(resource));
+        let lacking = self.all.iter().filter(|(resource, amount)| *amount > node.free(resource));
         let reason = |(resource, _): &(ResourceName, i64)| match resource {
             ResourceName::Pods => "Too many pods".into(),
             _ => format!("Insufficient {}", resource.as_str()),
@@ -95,7 +111,7 @@ impl Check for Wanted {
     }
 
     fn obstacles(&self, nodes: &[&NodeInfo]) -> Vec<Obstacle> {
-        self.0.iter().filter_map(|(resource, amount)| shortage(resource, *amount, nodes)).collect()
+        self.all.iter().filter_map(|(resource, amount)| shortage(resource, *amount, nodes)).collect()
     }
 }
 

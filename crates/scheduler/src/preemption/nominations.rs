@@ -9,6 +9,8 @@ use towtank_model::{Key, Multimap, Str};
 use crate::plugin::{Check, Verdict};
 use crate::{Checks, NodeInfo, PodInfo, Refusal};
 
+const NODES_AT_ONCE: usize = 32;
+
 #[derive(Default)]
 pub struct Nominations {
     by_pod: FxHashMap<Key, Str>,
@@ -57,7 +59,21 @@ impl<'a> Judge<'a> {
         self.on_refusal(node, removed, |refusal, _, _, _| refusal)
     }
 
-    /// The same in kube-scheduler's words.
+    /// The [`Judge::refusal`] of each node, worked out a few nodes ahead of a caller that may stop early.
+    pub fn sift<'b>(self, nodes: &'b [NodeInfo]) -> impl Iterator<Item = (&'b NodeInfo, Option<Refusal>)> {
+        let mut refusals = [None; NODES_AT_ONCE];
+        nodes.iter().enumerate().map(move |(place, node)| {
+            if !self.nominations.by_pod.is_empty() {
+                return (node, self.refusal(node, &[]));
+            }
+            if place % NODES_AT_ONCE == 0 {
+                self.checks.iter().for_each(|(filter, check)| check.sift(filter, &nodes[place..], &mut refusals));
+            }
+            (node, refusals[place % NODES_AT_ONCE].take())
+        })
+    }
+
+    /// A refusal in kube-scheduler's words.
     pub fn reasons(self, node: &NodeInfo, removed: &[&PodInfo]) -> Option<Vec<String>> {
         self.on_refusal(node, removed, |_, check, node, added| check.reasons_amid(node, removed, added))
     }
