@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use arcstr::literal;
@@ -110,12 +111,20 @@ impl fmt::Display for Resource {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Key {
     pub resource: Resource,
     /// Empty for a cluster-scoped object.
     pub namespace: Str,
     pub name: Str,
+}
+
+/// Few objects differ in their resource alone.
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write(self.namespace.as_bytes());
+        hasher.write(self.name.as_bytes());
+    }
 }
 
 /// Kubernetes lists in the order of the text `namespace/name`, in which `shop-a` comes before `shop`.

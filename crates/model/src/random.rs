@@ -22,6 +22,7 @@ impl Seed {
 
     /// Mixes in a number, by SplitMix64's finaliser.
     #[must_use]
+    #[inline]
     pub fn with_number(self, number: u64) -> Seed {
         let mut bits = (self.0.rotate_left(23) ^ number).wrapping_add(0x9e37_79b9_7f4a_7c15);
         bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

@@ -15,11 +15,14 @@ const MOUNT_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 static TOKEN_SOURCES: LazyLock<Value> = LazyLock::new(|| {
     let namespace = value!({"path": "namespace", "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}});
-    value!({"defaultMode": 0o644, "sources": [
+    let mut sources = value!({"defaultMode": 0o644, "sources": [
         {"serviceAccountToken": {"path": "token", "expirationSeconds": 3607}},
         {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
         {"downwardAPI": {"items": [namespace]}},
-    ]})
+    ]});
+    // Now, or the commit of each Pod would copy it to share it.
+    sources.share();
+    sources
 });
 
 pub(super) struct ServiceAccount;

@@ -31,7 +31,7 @@ thread_local! {
 
 /// A string that is likely to share its allocation with equal ones. The table's field names always do.
 pub fn intern(text: &str) -> Str {
-    if text.len() > LONGEST_REMEMBERED {
+    if text.is_empty() || text.len() > LONGEST_REMEMBERED {
         return text.into();
     }
     let hash = FxBuildHasher.hash_one(text) as u32;
@@ -139,7 +139,10 @@ impl Recent {
             Some(known) if known.items == node.items => *ours = known,
             _ => {
                 node.summary = Some(Summary { fingerprint, weight: weight.try_into().unwrap_or(u32::MAX) });
-                node.items.shrink_to_fit();
+                if node.items.capacity() > node.items.len() {
+                    // An allocator may answer `shrink_to_fit` by leaving the block as it is.
+                    node.items = node.items.drain(..).collect();
+                }
                 slots.put(fingerprint.get(), Arc::downgrade(ours));
             }
         }
