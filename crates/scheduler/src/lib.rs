@@ -8,6 +8,7 @@ mod annotations;
 mod attempt;
 mod cache;
 mod census;
+mod changes;
 pub mod config;
 mod decision;
 pub mod explain;

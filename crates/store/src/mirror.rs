@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use towtank_model::{Key, Object, Resource, Revision, Str, Value};
+use towtank_model::{Key, Multimap, Object, Resource, Revision, Str, Value};
 
 use crate::Change;
 
@@ -32,11 +32,7 @@ impl Index {
     pub fn apply(&mut self, change: &Change, names: impl Fn(&Object) -> Vec<Str>) {
         let current = change.after().map(&names).unwrap_or_default();
         for name in change.before().map(&names).unwrap_or_default().iter().filter(|name| !current.contains(name)) {
-            let is_emptied =
-                |members: &mut BTreeMap<_, _>| members.remove(change.key()).is_some() && members.is_empty();
-            if self.0.get_mut(name).is_some_and(is_emptied) {
-                self.0.remove(name);
-            }
+            self.0.remove_from(name, |members| members.remove(change.key()));
         }
         for name in current {
             self.0.entry(name).or_default().insert(change.key().clone(), change.object().clone());

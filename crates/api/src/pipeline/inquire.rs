@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use towtank_model::{ApiError, Key, Object, Value};
 
-use super::candidate::check_identity;
+use super::preconditions::check_identity;
 use super::scale;
 use crate::admission::{Attributes, Configured, Inquiry, Reinvocation, Subject};
 use crate::request::Sweep;

@@ -13,6 +13,7 @@ mod delete;
 mod evict;
 mod follow_up;
 mod inquire;
+mod preconditions;
 mod prepare;
 mod read;
 mod restore;
@@ -20,8 +21,9 @@ mod save;
 mod scale;
 
 pub use candidate::Patch;
-pub(crate) use candidate::{SYSTEM_FIELDS, check_identity, stray_fields, undecodable};
+pub(crate) use candidate::{SYSTEM_FIELDS, stray_fields, undecodable};
 pub use delete::{DeleteOptions, Deleted};
+pub(crate) use preconditions::check_identity;
 pub(crate) use prepare::{drop_repeated_owners, raise_generation};
 pub(crate) use read::read_error;
 pub use read::{ListOptions, Page, Selection};

@@ -3,8 +3,9 @@
 use towtank_model::{ApiError, Key, Object, Value, names};
 use towtank_store::{CommitError, Operation};
 
-use super::candidate::{check_identity, stray_fields, undecodable};
+use super::candidate::{stray_fields, undecodable};
 use super::commit::commit_error;
+use super::preconditions::check_identity;
 use crate::{Api, Request, Target};
 
 impl Api {

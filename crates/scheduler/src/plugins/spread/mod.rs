@@ -6,6 +6,7 @@ mod score;
 use std::sync::{Arc, LazyLock};
 
 use towtank_model::selector::LabelSelector;
+use towtank_model::views::{HOSTNAME_LABEL, ZONE_LABEL};
 use towtank_model::{Map, Resource, Str, Value, value};
 
 use super::affinity::Required;
@@ -22,12 +23,11 @@ pub struct PodTopologySpread {
 }
 
 const NAME: &str = "PodTopologySpread";
-const HOSTNAME: &str = "kubernetes.io/hostname";
 const HARD: &str = "DoNotSchedule";
 const SOFT: &str = "ScheduleAnyway";
 
 static SYSTEM_DEFAULTS: LazyLock<[Value; 2]> = LazyLock::new(|| {
-    [(HOSTNAME, 3), ("topology.kubernetes.io/zone", 5)]
+    [(HOSTNAME_LABEL, 3), (ZONE_LABEL, 5)]
         .map(|(key, skew)| value!({"topologyKey": key, "maxSkew": skew, "whenUnsatisfiable": SOFT}))
 });
 

@@ -1,6 +1,6 @@
 //! Soft constraints.
 
-use super::{Constraint, HOSTNAME, NAME, PodTopologySpread, SOFT};
+use super::{Constraint, HOSTNAME_LABEL, NAME, PodTopologySpread, SOFT};
 use crate::census::{Tally, place_in};
 use crate::plugin::{Context, MAX_SCORE, Scorer, Scores, percent};
 use crate::{NodeInfo, PodInfo};
@@ -40,7 +40,7 @@ fn round(number: f64) -> i64 {
 
 /// A Pod weighs more where there are many domains, so that a constraint over few does not drown the others.
 fn add_crowding(sums: &mut [f64], ranked: &[&NodeInfo], constraint: &Constraint, tally: &mut Tally, context: Context) {
-    let (counts, is_by_node) = (constraint.counts(context), constraint.key == HOSTNAME);
+    let (counts, is_by_node) = (constraint.counts(context), constraint.key == HOSTNAME_LABEL);
     let domains = if is_by_node {
         ranked.len()
     } else {
