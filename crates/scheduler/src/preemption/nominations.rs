@@ -60,7 +60,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The [`Judge::refusal`] of each node, worked out a few nodes ahead of a caller that may stop early.
-    pub fn sift<'b>(self, nodes: &'b [NodeInfo]) -> impl Iterator<Item = (&'b NodeInfo, Option<Refusal>)> {
+    pub fn sift(self, nodes: &[NodeInfo]) -> impl Iterator<Item = (&NodeInfo, Option<Refusal>)> {
         let mut refusals = [None; NODES_AT_ONCE];
         nodes.iter().enumerate().map(move |(place, node)| {
             if !self.nominations.by_pod.is_empty() {
