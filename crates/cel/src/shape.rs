@@ -159,7 +159,7 @@ impl Shape {
     }
 
     fn object(schema: &Value) -> Shape {
-        let typed = |(name, property): &(Str, Value)| Some((name.clone(), Shape::of_schema(property)?));
+        let typed = |(name, property): (&Str, &Value)| Some((name.clone(), Shape::of_schema(property)?));
         let properties: BTreeMap<_, _> = schema["properties"].entries().iter().filter_map(typed).collect();
         let required = schema["required"].items().iter().map(Value::text);
         let unavoidable = required.filter(|name| schema["properties"][*name]["default"].is_null());

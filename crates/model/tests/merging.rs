@@ -169,7 +169,7 @@ fn refusal(error: &ApiError) -> Value {
     let mut causes = error.details["causes"].items().to_vec();
     causes.sort_by_key(Value::to_string);
     let status = value!({"code": error.reason.code(), "message": &error.message, "causes": causes});
-    Value::Map(status.entries().iter().filter(|(_, value)| !value.is_zero()).cloned().collect::<Map>())
+    Value::Map(status.entries().iter().filter(|(_, value)| !value.is_zero()).collect::<Map>())
 }
 
 fn parse(text: &str) -> Value {

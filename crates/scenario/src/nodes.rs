@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use towtank_api::{Api, Request};
 use towtank_autoscaler::{NODE_GROUP_LABEL, NodeGroup};
 use towtank_model::views::ZONE_LABEL;
-use towtank_model::{Map, Resource, Seed};
+use towtank_model::{Map, Resource, Seed, Str, Value};
 
 use crate::writing::seed_from_clock;
 use crate::{DeclaredGroup, Problem};
@@ -24,7 +24,7 @@ pub fn default_node_groups(count: usize) -> Vec<DeclaredGroup> {
         size: Some(count / ZONES.len() + usize::from(index < count % ZONES.len())),
         group: NodeGroup {
             name: format!("node-{zone}").into(),
-            labels: Map::from_iter([(ZONE_LABEL.into(), zone.into())]),
+            labels: Map::from_iter([(Str::from(ZONE_LABEL), Value::from(zone))]),
             ..NodeGroup::default()
         },
         ..DeclaredGroup::default()

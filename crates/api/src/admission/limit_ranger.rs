@@ -73,7 +73,7 @@ fn give_defaults(pod: &mut Value, limit: &Value) {
 fn fill_missing<'a>(resources: &mut Value, side: &str, defaults: &'a Map) -> Vec<&'a str> {
     let missing: Vec<_> = defaults.iter().filter(|(name, _)| resources[side][name.as_str()].is_null()).collect();
     for (name, amount) in &missing {
-        resources[side].set(name, amount);
+        resources[side].set(name, *amount);
     }
     missing.into_iter().map(|(name, _)| name.as_str()).collect()
 }

@@ -21,7 +21,15 @@ impl Rules for Secrets {
         if let Some(plain) = tree.remove("stringData") {
             let encoded =
                 plain.entries().iter().map(|(key, text)| (key.clone(), BASE64_STANDARD.encode(text.text()).into()));
-            tree.set("data", tree["data"].entries().iter().cloned().chain(encoded).collect::<Map>());
+            tree.set(
+                "data",
+                tree["data"]
+                    .entries()
+                    .iter()
+                    .map(|(key, value)| (key.clone(), value.clone()))
+                    .chain(encoded)
+                    .collect::<Map>(),
+            );
         }
     }
 

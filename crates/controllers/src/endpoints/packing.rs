@@ -62,7 +62,7 @@ impl<'a> Draft<'a> {
             }
             wanted.get(pod).filter(|wanted| wanted.ports == slice.ports)?;
             let fresh = wanted.remove(pod)?.endpoint;
-            let but_for_hints = stored.entries().iter().filter(|(field, _)| field != "hints");
+            let but_for_hints = stored.entries().iter().filter(|(field, _)| *field != "hints");
             Some(if but_for_hints.eq(fresh.entries()) { stored.clone() } else { fresh })
         };
         let endpoints: Vec<_> = draft.endpoints().iter().filter_map(revise).collect();
@@ -166,7 +166,7 @@ impl Heading<'_> {
         let metadata = &mut tree["metadata"];
         let mut annotations = self.annotations.clone();
         if !self.enforces_annotations {
-            let others = metadata["annotations"].entries().iter().filter(|(key, _)| key != TRIGGER_TIME_ANNOTATION);
+            let others = metadata["annotations"].entries().iter().filter(|(key, _)| *key != TRIGGER_TIME_ANNOTATION);
             others.for_each(|(key, value)| annotations.insert(key, value));
         }
         set_or_omit(metadata, "labels", &self.labels);

@@ -11,6 +11,9 @@ use crate::Value;
 const MOST_BYTES: usize = 1 << 20;
 const LARGEST_SUBTREE_BYTES: usize = 16 << 10;
 
+/// More than the revisions of one object that a history usually has.
+const FEWEST_HOLDERS: usize = 6;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Form {
     Json,
@@ -29,10 +32,12 @@ struct Encodings {
 
 thread_local!(static ENCODINGS: RefCell<Encodings> = RefCell::default());
 
-/// Appends what `encode` would, which must depend on `value` and `form` alone.
+/// Appends what `encode` would, which must depend on `value` and `form` alone. The value's parent stands for `parents` maps.
 #[inline]
-pub(super) fn reuse(value: &Value, form: Form, into: &mut Vec<u8>, encode: impl FnOnce(&mut Vec<u8>)) {
-    let Some(address) = value.address_if_common() else { return encode(into) };
+pub(super) fn reuse(value: &Value, parents: usize, form: Form, into: &mut Vec<u8>, encode: impl FnOnce(&mut Vec<u8>)) {
+    let Some((address, _)) = value.identity().filter(|(_, holders)| parents.max(*holders) >= FEWEST_HOLDERS) else {
+        return encode(into);
+    };
     if !ENCODINGS.with_borrow(|known| known.copy((address, form), into)) {
         let start = into.len();
         encode(into);
@@ -65,7 +70,7 @@ mod tests {
 
     fn written(value: &Value, form: Form, text: &str) -> String {
         let mut bytes = b"<".to_vec();
-        reuse(value, form, &mut bytes, |into| into.extend_from_slice(text.as_bytes()));
+        reuse(value, 1, form, &mut bytes, |into| into.extend_from_slice(text.as_bytes()));
         String::from_utf8(bytes).unwrap()
     }
 

@@ -40,14 +40,16 @@ fn compare_afresh(old: &Value, new: &Value, shape: Shape) -> Difference {
     };
     match shape {
         Shape::Fields(_) => {
-            for (name, old, new) in side_by_side(old.entries().as_slice(), new.entries().as_slice()) {
+            for (name, old, new) in side_by_side(old.entries(), new.entries()) {
                 if !old.zip(new).is_some_and(|(old, new)| old.is_same(new)) {
                     note(&|| element::field(name), compare_places(old, new, shape.field(name)));
                 }
             }
         }
         Shape::Items(list) if old != new => {
-            for (element, old, new) in side_by_side(&by_element(old.items(), list), &by_element(new.items(), list)) {
+            let sides = [old, new].map(|side| by_element(side.items(), list));
+            let [olds, news] = sides.each_ref().map(|side| side.iter().map(|(element, items)| (element, items)));
+            for (element, old, new) in side_by_side(olds, news) {
                 note(&|| element.clone(), compare_items(old, new, shape.item()));
             }
         }

@@ -55,17 +55,16 @@ impl FieldSet {
         !self.is_empty() && self.0.entries().iter().next().is_none_or(|(key, _)| *key == ITSELF)
     }
 
-    fn below(&self) -> &[(Str, Value)] {
-        let entries = self.0.entries().as_slice();
-        if self.is_member() { entries.get(1..).unwrap_or_default() } else { entries }
+    fn below(&self) -> impl Iterator<Item = (&Str, &Value)> {
+        self.0.entries().iter().skip(usize::from(self.is_member()))
     }
 
     pub fn has_children(&self) -> bool {
-        !self.below().is_empty()
+        self.below().next().is_some()
     }
 
     pub fn children(&self) -> impl Iterator<Item = (&Str, FieldSet)> {
-        self.below().iter().map(|(element, child)| (element, FieldSet(child.clone())))
+        self.below().map(|(element, child)| (element, FieldSet(child.clone())))
     }
 
     pub fn child(&self, element: &str) -> FieldSet {
@@ -129,10 +128,11 @@ impl FieldSet {
     /// Allocates nothing until something changes.
     fn rebuild(&self, is_member: bool, change: impl Fn(&str, FieldSet) -> FieldSet) -> FieldSet {
         let mut node = (is_member != self.is_member()).then(Builder::default);
-        for (place, (element, child)) in self.below().iter().enumerate() {
+        for (place, (element, child)) in self.below().enumerate() {
             let changed = change(element, FieldSet(child.clone()));
             if node.is_some() || !changed.0.is_same(child) {
-                node.get_or_insert_with(|| Builder(self.below()[..place].to_vec())).add(|| element.clone(), changed);
+                let earlier = self.below().take(place).map(|(element, child)| (element.clone(), child.clone()));
+                node.get_or_insert_with(|| Builder(earlier.collect())).add(|| element.clone(), changed);
             }
         }
         node.map_or_else(|| self.clone(), |node| node.finish(is_member))

@@ -18,7 +18,7 @@ pub fn merge(live: &Value, config: &Value, shape: Shape) -> Value {
         return if merged == live.items() { live.clone() } else { merged.into() };
     }
     let mut is_changed = false;
-    let fields = side_by_side(live.entries().as_slice(), config.entries().as_slice()).filter_map(|(name, old, new)| {
+    let fields = side_by_side(live.entries(), config.entries()).filter_map(|(name, old, new)| {
         let merged = match (old, new) {
             (Some(old), Some(new)) => merge(old, new, shape.field(name)),
             _ => old.or(new)?.clone(),

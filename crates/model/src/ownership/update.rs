@@ -91,6 +91,6 @@ pub fn same_but_for_times(old: &Value, new: &Value) -> bool {
 
 /// Goes backwards, to meet `status` first.
 fn same_apart_from(skipped: &str, old: &Value, new: &Value) -> bool {
-    let [ours, theirs] = [old, new].map(|map| map.entries().iter().rev().filter(|(key, _)| key != skipped));
+    let [ours, theirs] = [old, new].map(|map| map.entries().iter().rev().filter(|(key, _)| *key != skipped));
     old.is_same(new) || ours.eq(theirs)
 }

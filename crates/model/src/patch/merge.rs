@@ -7,7 +7,7 @@ use crate::Value;
 pub fn merge_patch(target: &Value, patch: &Value) -> Value {
     match (target, patch) {
         (Value::Map(target), Value::Map(patch)) => {
-            let merged = side_by_side(target.as_slice(), patch.as_slice()).filter_map(|(key, old, change)| {
+            let merged = side_by_side(target, patch).filter_map(|(key, old, change)| {
                 let value = match change {
                     None => old?.clone(),
                     Some(Value::Null) => return None,

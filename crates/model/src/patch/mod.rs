@@ -15,20 +15,21 @@ pub use strategic::strategic_patch;
 use crate::{ApiError, Reason, Str, Value, value};
 
 /// Walks two lists that are sorted by key, and gives each key once with what either side has for it.
-pub(crate) fn side_by_side<'a, T>(
-    mut left: &'a [(Str, T)],
-    mut right: &'a [(Str, T)],
+pub(crate) fn side_by_side<'a, T: 'a>(
+    left: impl IntoIterator<Item = (&'a Str, &'a T)>,
+    right: impl IntoIterator<Item = (&'a Str, &'a T)>,
 ) -> impl Iterator<Item = (&'a Str, Option<&'a T>, Option<&'a T>)> {
+    let (mut left, mut right) = (left.into_iter().peekable(), right.into_iter().peekable());
     std::iter::from_fn(move || {
-        let order = match (left.first(), right.first()) {
+        let order = match (left.peek(), right.peek()) {
             (Some((ours, _)), Some((theirs, _))) if Str::ptr_eq(ours, theirs) => Ordering::Equal,
             (Some((ours, _)), Some((theirs, _))) => ours.cmp(theirs),
             (Some(_), None) => Ordering::Less,
             (None, _) => Ordering::Greater,
         };
-        let ours = if order.is_le() { left.split_off_first() } else { None };
-        let theirs = if order.is_ge() { right.split_off_first() } else { None };
-        Some((&ours.or(theirs)?.0, ours.map(|entry| &entry.1), theirs.map(|entry| &entry.1)))
+        let ours = if order.is_le() { left.next() } else { None };
+        let theirs = if order.is_ge() { right.next() } else { None };
+        Some((ours.or(theirs)?.0, ours.map(|entry| entry.1), theirs.map(|entry| entry.1)))
     })
 }
 

@@ -59,13 +59,13 @@ impl<'a> Rule<'a> {
 fn merge_maps(target: &Value, patch: &Value, ty: &Type) -> Result<Value, ApiError> {
     if let Some(directive) = patch.get(PATCH) {
         return match directive.text() {
-            "replace" => Ok(Value::Map(patch.entries().iter().filter(|(key, _)| key != PATCH).cloned().collect())),
+            "replace" => Ok(Value::Map(patch.entries().iter().filter(|(key, _)| *key != PATCH).collect())),
             "delete" => Ok(value!({})),
             _ => Err(unknown_directive(patch)),
         };
     }
-    let mut fields: Fields = target.entries().iter().cloned().collect();
-    let mut changes: Fields = patch.entries().iter().cloned().collect();
+    let mut fields: Fields = target.entries().iter().map(|(key, value)| (key.clone(), value.clone())).collect();
+    let mut changes: Fields = patch.entries().iter().map(|(key, value)| (key.clone(), value.clone())).collect();
     if let Some(kept) = changes.remove(RETAIN_KEYS) {
         retain_keys(&mut fields, &changes, &kept)?;
     }

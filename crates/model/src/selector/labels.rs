@@ -74,7 +74,7 @@ impl LabelSelector {
 
     /// A selector in the plain form that Services and `nodeSelector` use.
     pub fn from_labels(labels: &Map) -> LabelSelector {
-        let equals = |(key, value): &(Str, Value)| Requirement {
+        let equals = |(key, value): (&Str, &Value)| Requirement {
             key: key.clone(),
             operator: Operator::Equals,
             values: vec![value.to_str()],

@@ -1,14 +1,23 @@
 use std::cmp::Ordering;
+use std::ops::Range;
 
+use super::layout::Layout;
 use super::node::Branch;
 use super::{Str, Value, intern};
 
 /// A JSON object, sorted by key, so that equal maps look alike and two can be walked side by side.
-#[derive(Clone, PartialEq)]
-pub struct Map(pub(super) Branch<(Str, Value)>);
+#[derive(Clone)]
+pub struct Map(pub(super) Layout);
+
+/// A map's entries, in the order of their keys.
+#[derive(Clone)]
+pub struct Entries<'a> {
+    map: &'a Map,
+    places: Range<usize>,
+}
 
 /// Up to this size a scan, which mostly compares lengths, beats a binary search, which compares bytes.
-const SCANNED: usize = 32;
+pub(super) const SCANNED: usize = 32;
 
 /// The order of `str`. Most keys differ in their first byte, which spares a call to `memcmp`.
 #[inline]
@@ -21,9 +30,22 @@ fn is_equal(left: &str, right: &str) -> bool {
     left.len() == right.len() && left.bytes().next() == right.bytes().next() && left == right
 }
 
+fn search<T>(entries: &[(Str, T)], key: &str) -> Result<usize, usize> {
+    entries.binary_search_by(|(candidate, _)| order(candidate, key))
+}
+
+#[inline]
+fn position<T>(entries: &[(Str, T)], key: &str) -> Option<usize> {
+    if entries.len() <= SCANNED {
+        entries.iter().position(|(candidate, _)| is_equal(candidate, key))
+    } else {
+        search(entries, key).ok()
+    }
+}
+
 impl Map {
     pub const fn new() -> Self {
-        Map(Branch(None))
+        Map(Layout::Whole(Branch(None)))
     }
 
     /// Sorts the entries. Of two with one key the later wins, and `repeated` is told the key.
@@ -39,23 +61,24 @@ impl Map {
                 is_repeat
             });
         }
-        Map(Branch::new(entries))
+        Map(Layout::Whole(Branch::new(entries)))
     }
 
-    pub fn as_slice(&self) -> &[(Str, Value)] {
-        self.0.items()
-    }
-
+    #[inline]
     pub fn len(&self) -> usize {
-        self.as_slice().len()
+        match &self.0 {
+            Layout::Whole(entries) => entries.items().len(),
+            Layout::Patterned(map) => map.pattern.cells.len(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.as_slice().is_empty()
+        self.len() == 0
     }
 
-    pub fn iter(&self) -> std::slice::Iter<'_, (Str, Value)> {
-        self.as_slice().iter()
+    #[inline]
+    pub fn iter(&self) -> Entries<'_> {
+        Entries { map: self, places: 0..self.len() }
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &Str> {
@@ -66,22 +89,17 @@ impl Map {
         self.iter().map(|(_, value)| value)
     }
 
-    fn search(&self, key: &str) -> Result<usize, usize> {
-        self.as_slice().binary_search_by(|(candidate, _)| order(candidate, key))
-    }
-
     #[inline]
-    fn position(&self, key: &str) -> Option<usize> {
-        if self.len() <= SCANNED {
-            self.iter().position(|(candidate, _)| is_equal(candidate, key))
-        } else {
-            self.search(key).ok()
+    pub(crate) fn position(&self, key: &str) -> Option<usize> {
+        match &self.0 {
+            Layout::Whole(entries) => position(entries.items(), key),
+            Layout::Patterned(map) => position(&map.pattern.cells, key),
         }
     }
 
     #[inline]
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.position(key).map(|index| &self.as_slice()[index].1)
+        self.position(key).map(|index| self.at(index).1)
     }
 
     /// The string under `key`: a label or an annotation.
@@ -95,14 +113,13 @@ impl Map {
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
         let index = self.position(key)?;
-        Some(&mut self.0.to_mut()[index].1)
+        Some(&mut self.to_mut()[index].1)
     }
 
     /// The value under `key`, which starts as null if it is new.
     pub fn entry(&mut self, key: &str) -> &mut Value {
-        let found = self.search(key);
-        let entries = self.0.to_mut();
-        let index = found.unwrap_or_else(|index| {
+        let entries = self.to_mut();
+        let index = search(entries, key).unwrap_or_else(|index| {
             entries.insert(index, (intern(key), Value::Null));
             index
         });
@@ -116,12 +133,12 @@ impl Map {
 
     pub fn remove(&mut self, key: &str) -> Option<Value> {
         let index = self.position(key)?;
-        Some(self.0.to_mut().remove(index).1)
+        Some(self.to_mut().remove(index).1)
     }
 
     pub fn retain(&mut self, keep: impl Fn(&str, &Value) -> bool) {
         if !self.iter().all(|(key, value)| keep(key, value)) {
-            self.0.to_mut().retain(|(key, value)| keep(key, value));
+            self.to_mut().retain(|(key, value)| keep(key, value));
         }
     }
 
@@ -134,15 +151,17 @@ impl Map {
 
     /// [`Map::edit`] by position in key order.
     pub fn edit_at(&mut self, index: usize, edit: impl FnOnce(&Str, &mut Value)) {
-        if let Some(entries) = self.0.if_unshared() {
+        if let Layout::Whole(whole) = &mut self.0
+            && let Some(entries) = whole.if_unshared()
+        {
             let (key, value) = &mut entries[index];
             return edit(key, value);
         }
-        let (key, before) = &self.as_slice()[index];
+        let (key, before) = self.at(index);
         let mut value = before.clone();
         edit(key, &mut value);
         if !value.is_same(before) {
-            self.0.to_mut()[index].1 = value;
+            self.to_mut()[index].1 = value;
         }
     }
 }
@@ -159,11 +178,38 @@ impl FromIterator<(Str, Value)> for Map {
     }
 }
 
-impl<'a> IntoIterator for &'a Map {
-    type Item = &'a (Str, Value);
-    type IntoIter = std::slice::Iter<'a, (Str, Value)>;
+impl<'a> FromIterator<(&'a Str, &'a Value)> for Map {
+    fn from_iter<I: IntoIterator<Item = (&'a Str, &'a Value)>>(entries: I) -> Self {
+        entries.into_iter().map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+}
 
-    fn into_iter(self) -> Self::IntoIter {
+impl<'a> IntoIterator for &'a Map {
+    type Item = (&'a Str, &'a Value);
+    type IntoIter = Entries<'a>;
+
+    fn into_iter(self) -> Entries<'a> {
         self.iter()
     }
 }
+
+impl<'a> Iterator for Entries<'a> {
+    type Item = (&'a Str, &'a Value);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.places.next().map(|place| self.map.at(place))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.places.size_hint()
+    }
+}
+
+impl DoubleEndedIterator for Entries<'_> {
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.places.next_back().map(|place| self.map.at(place))
+    }
+}
+
+impl ExactSizeIterator for Entries<'_> {}

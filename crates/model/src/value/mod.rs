@@ -1,11 +1,13 @@
 //! The tree that every object is made of. Cloning is a reference count, and a change copies only the path to it.
 
 mod convert;
+mod layout;
 mod list;
 mod macros;
 mod map;
 mod memo;
 mod node;
+mod pattern;
 mod share;
 mod slots;
 
@@ -176,19 +178,17 @@ impl Value {
     pub fn is_same(&self, other: &Value) -> bool {
         match (self, other) {
             (Value::List(ours), Value::List(theirs)) => ours.0.is_same(&theirs.0),
-            (Value::Map(ours), Value::Map(theirs)) => ours.0.is_same(&theirs.0),
+            (Value::Map(ours), Value::Map(theirs)) => ours.is_same(theirs),
             _ => self == other,
         }
     }
 
-    /// Stands for a subtree that many trees hold, for as long as the caller holds it too.
+    /// Stands for a shared subtree, for as long as the caller holds it. Also says how many hold it.
     #[inline]
-    pub(crate) fn address_if_common(&self) -> Option<usize> {
-        // More than the revisions of one object that a history usually has.
-        const MANY: usize = 6;
+    pub(crate) fn identity(&self) -> Option<(usize, usize)> {
         match self {
-            Value::List(items) => items.0.address_if_held_by(MANY),
-            Value::Map(entries) => entries.0.address_if_held_by(MANY),
+            Value::List(items) => items.0.identity(),
+            Value::Map(entries) => entries.identity(),
             _ => None,
         }
     }

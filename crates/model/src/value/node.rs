@@ -1,6 +1,6 @@
 //! The copy-on-write storage behind lists and maps.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 /// What sharing learned about a subtree. A change forgets it, so only changed paths are measured again.
 #[derive(Clone, Copy)]
@@ -32,16 +32,28 @@ impl<T: Clone> Branch<T> {
         self.0.as_ref()?.summary
     }
 
-    /// Where a shared subtree lies, if it has at least so many `holders`.
-    pub fn address_if_held_by(&self, holders: usize) -> Option<usize> {
-        let node = self.0.as_ref().filter(|node| node.summary.is_some() && Arc::strong_count(node) >= holders)?;
-        Some(Arc::as_ptr(node).addr())
+    pub fn identity(&self) -> Option<(usize, usize)> {
+        self.0.as_ref().filter(|node| node.summary.is_some()).map(identity)
     }
 
     pub fn to_mut(&mut self) -> &mut Vec<T> {
         let node = Arc::make_mut(self.0.get_or_insert_with(|| Arc::new(Node { summary: None, items: Vec::new() })));
         node.summary = None;
         &mut node.items
+    }
+
+    /// Marks it as shared, and gives up its spare room.
+    pub fn settle(&mut self, summary: Summary) -> Weak<Node<T>> {
+        let Some(shared) = &mut self.0 else { return Weak::new() };
+        let node = Arc::make_mut(shared);
+        node.summary = Some(summary);
+        if node.items.capacity() > node.items.len() {
+            // An allocator may answer `shrink_to_fit` by leaving the block as it is.
+            let mut exact = Vec::with_capacity(node.items.len());
+            exact.append(&mut node.items);
+            node.items = exact;
+        }
+        Arc::downgrade(shared)
     }
 
     /// The items, if changing them costs no copy.
@@ -56,6 +68,11 @@ impl<T: Clone> Branch<T> {
             _ => self.items().is_empty() && other.items().is_empty(),
         }
     }
+}
+
+/// Its address, and how many hold it.
+pub(super) fn identity<T>(node: &Arc<T>) -> (usize, usize) {
+    (Arc::as_ptr(node).addr(), Arc::strong_count(node))
 }
 
 impl<T: Clone + PartialEq> PartialEq for Branch<T> {

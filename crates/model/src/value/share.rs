@@ -10,9 +10,11 @@ use std::sync::{Arc, Weak};
 
 use rustc_hash::{FxBuildHasher, FxHasher};
 
+use super::layout::{Layout, WeakMap};
 use super::node::{Branch, Node, Summary};
+use super::pattern::{Patterned, Patterns};
 use super::slots::Slots;
-use super::{Str, Value};
+use super::{List, Map, Str, Value};
 use crate::schema::facts;
 
 /// Strings are held strongly, so only short ones are remembered.
@@ -21,7 +23,8 @@ const LONGEST_REMEMBERED: usize = 96;
 #[derive(Default)]
 struct Recent {
     lists: Slots<Weak<Node<Value>>>,
-    maps: Slots<Weak<Node<(Str, Value)>>>,
+    maps: Slots<WeakMap>,
+    patterns: Patterns,
 }
 
 thread_local! {
@@ -57,55 +60,31 @@ impl Value {
         match self {
             Value::Null | Value::Bool(_) | Value::Int(_) | Value::Float(_) => 4,
             Value::Str(text) => text.len() + 2,
-            Value::List(items) => {
-                known(items.0.summary()).unwrap_or_else(|| 2 + items.iter().map(Item::weight).sum::<usize>())
-            }
-            Value::Map(entries) => {
-                known(entries.0.summary()).unwrap_or_else(|| 2 + entries.iter().map(Item::weight).sum::<usize>())
-            }
+            Value::List(items) => known(items.0.summary()).unwrap_or_else(|| weight_of_list(items)),
+            Value::Map(entries) => known(entries.summary()).unwrap_or_else(|| weight_of_map(entries)),
         }
     }
 }
 
-/// What lists and maps hold.
-trait Item: Clone + PartialEq {
-    fn slots(recent: &mut Recent) -> &mut Slots<Weak<Node<Self>>>;
-    fn share(&mut self, recent: &mut Recent, hasher: &mut FxHasher);
-    fn weight(&self) -> usize;
+fn weight_of_list(items: &List) -> usize {
+    2 + items.iter().map(|item| item.weight() + 1).sum::<usize>()
 }
 
-impl Item for Value {
-    fn slots(recent: &mut Recent) -> &mut Slots<Weak<Node<Self>>> {
-        &mut recent.lists
-    }
-
-    fn share(&mut self, recent: &mut Recent, hasher: &mut FxHasher) {
-        recent.share(self, hasher);
-    }
-
-    fn weight(&self) -> usize {
-        Value::weight(self) + 1
-    }
+fn weight_of_map(entries: &Map) -> usize {
+    2 + entries.iter().map(|(key, value)| key.len() + value.weight() + 4).sum::<usize>()
 }
 
-impl Item for (Str, Value) {
-    fn slots(recent: &mut Recent) -> &mut Slots<Weak<Node<Self>>> {
-        &mut recent.maps
-    }
-
-    fn share(&mut self, recent: &mut Recent, hasher: &mut FxHasher) {
-        hasher.write(self.0.as_bytes());
-        recent.share(&mut self.1, hasher);
-    }
-
-    fn weight(&self) -> usize {
-        self.0.len() + self.1.weight() + 4
+impl Summary {
+    fn new(hasher: &FxHasher, weight: usize) -> Summary {
+        let fingerprint = NonZeroU32::new(hasher.finish() as u32).unwrap_or(NonZeroU32::MIN);
+        Summary { fingerprint, weight: weight.try_into().unwrap_or(u32::MAX) }
     }
 }
 
 impl Recent {
     fn share(&mut self, value: &mut Value, hasher: &mut FxHasher) {
         std::mem::discriminant(value).hash(hasher);
+        let fingerprint = |summary: Option<Summary>| summary.map_or(0, |summary| summary.fingerprint.get());
         match value {
             Value::Null => {}
             Value::Bool(set) => set.hash(hasher),
@@ -113,40 +92,54 @@ impl Recent {
             // Adding zero turns -0.0 into 0.0, which it equals.
             Value::Float(number) => (*number + 0.0).to_bits().hash(hasher),
             Value::Str(text) => hasher.write(text.as_bytes()),
-            Value::List(items) => self.share_branch(&mut items.0).hash(hasher),
-            Value::Map(entries) => self.share_branch(&mut entries.0).hash(hasher),
+            Value::List(items) => fingerprint(items.0.summary().or_else(|| self.share_list(items))).hash(hasher),
+            Value::Map(entries) => fingerprint(entries.summary().or_else(|| self.share_map(entries))).hash(hasher),
         }
     }
 
-    fn share_branch<T: Item>(&mut self, branch: &mut Branch<T>) -> u32 {
-        if let Some(summary) = branch.summary() {
-            return summary.fingerprint.get();
+    fn share_list(&mut self, list: &mut List) -> Option<Summary> {
+        if list.is_empty() {
+            *list = List::new();
+            return None;
         }
-        let Some(ours) = branch.0.as_mut().filter(|node| !node.items.is_empty()) else {
-            branch.0 = None;
-            return 0;
-        };
-        let node = Arc::make_mut(ours);
         let mut hasher = FxHasher::default();
-        let mut weight = 2;
-        for item in &mut node.items {
-            item.share(self, &mut hasher);
-            weight += item.weight();
+        list.to_mut().iter_mut().for_each(|item| self.share(item, &mut hasher));
+        let summary = Summary::new(&hasher, weight_of_list(list));
+        match self.lists.get(summary.fingerprint.get()).and_then(Weak::upgrade) {
+            Some(known) if known.items == **list => list.0 = Branch(Some(known)),
+            _ => self.lists.put(summary.fingerprint.get(), list.0.settle(summary)),
         }
-        let fingerprint = NonZeroU32::new(hasher.finish() as u32).unwrap_or(NonZeroU32::MIN);
-        let slots = T::slots(self);
-        match slots.get(fingerprint.get()).and_then(Weak::upgrade) {
-            Some(known) if known.items == node.items => *ours = known,
-            _ => {
-                node.summary = Some(Summary { fingerprint, weight: weight.try_into().unwrap_or(u32::MAX) });
-                if node.items.capacity() > node.items.len() {
-                    // An allocator may answer `shrink_to_fit` by leaving the block as it is.
-                    node.items = node.items.drain(..).collect();
-                }
-                slots.put(fingerprint.get(), Arc::downgrade(ours));
-            }
+        Some(summary)
+    }
+
+    fn share_map(&mut self, map: &mut Map) -> Option<Summary> {
+        if map.is_empty() {
+            *map = Map::new();
+            return None;
         }
-        fingerprint.get()
+        let (mut keys, mut hasher) = (FxHasher::default(), FxHasher::default());
+        for (key, value) in map.to_mut() {
+            keys.write(key.as_bytes());
+            self.share(value, &mut hasher);
+        }
+        let keys_hash = keys.finish() as u32;
+        hasher.write_u32(keys_hash);
+        let summary = Summary::new(&hasher, weight_of_map(map));
+        if let Some(known) = self.maps.get(summary.fingerprint.get()).and_then(WeakMap::upgrade)
+            && known == *map
+        {
+            *map = known;
+            return Some(summary);
+        }
+        let entries = map.to_mut();
+        if let Some(pattern) = self.patterns.choose(keys_hash, entries) {
+            map.0 = Layout::Patterned(Arc::new(Patterned::new(summary, pattern, std::mem::take(entries))));
+        } else if let Layout::Whole(whole) = &mut map.0 {
+            whole.settle(summary);
+        }
+        self.patterns.note(keys_hash, map);
+        self.maps.put(summary.fingerprint.get(), map.downgrade());
+        Some(summary)
     }
 }
 

@@ -24,6 +24,11 @@ impl<T> Slots<T> {
         self.entries[self.place(hash)].as_ref().filter(|(known, _)| *known == hash).map(|(_, entry)| entry)
     }
 
+    pub fn get_mut(&mut self, hash: u32) -> Option<&mut T> {
+        let place = self.place(hash);
+        self.entries[place].as_mut().filter(|(known, _)| *known == hash).map(|(_, entry)| entry)
+    }
+
     pub fn put(&mut self, hash: u32, entry: T) {
         self.puts += 1;
         if self.puts > self.entries.len() && self.entries.len() < MOST {

@@ -132,7 +132,7 @@ fn read_claim(group: &Field) -> Result<Claim, Problem> {
         _ if nodes.is_given() => Err(nodes.problem("a group has either nodes or a nodeSelector")),
         Value::Str(text) => text.parse().map(Claim::Selector).map_err(|error| selector.problem(error)),
         _ => {
-            let label = |(key, value): (String, Field)| Ok((key.into(), value.text()?.into()));
+            let label = |(key, value): (String, Field)| Ok((Str::from(key), Value::from(value.text()?)));
             let labels: Map = selector.entries()?.into_iter().map(label).collect::<Result<_, Problem>>()?;
             Ok(Claim::Selector(LabelSelector::from_labels(&labels)))
         }

@@ -59,5 +59,5 @@ fn amounts(list: &Map) -> Map {
 }
 
 fn overlay(below: Map, above: &Map) -> Map {
-    below.iter().chain(above).cloned().collect()
+    below.iter().chain(above).collect()
 }

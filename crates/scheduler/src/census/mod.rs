@@ -91,7 +91,7 @@ impl Census {
     }
 
     /// The labels by which Services select this Pod, in no order.
-    pub(crate) fn service_labels<'a>(&'a self, pod: &'a PodInfo) -> impl Iterator<Item = &'a (Str, Value)> {
+    pub(crate) fn service_labels<'a>(&'a self, pod: &'a PodInfo) -> impl Iterator<Item = (&'a Str, &'a Value)> {
         let labels = pod.labels();
         let selects = move |(key, selector): &(&Key, &Map)| {
             key.namespace == pod.namespace() && selector.iter().all(|(label, value)| labels.get(label) == Some(value))

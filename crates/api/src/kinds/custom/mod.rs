@@ -239,6 +239,6 @@ fn deprecation(spec: &Value, version: &Value) -> Option<String> {
 
 /// The `apiVersion` is only that of the request.
 pub(super) fn differs_outside_metadata(tree: &Value, old: &Value) -> bool {
-    let is_content = |(key, _): &&(Str, Value)| !matches!(key.as_str(), "metadata" | "apiVersion");
+    let is_content = |(key, _): &(&Str, &Value)| !matches!(key.as_str(), "metadata" | "apiVersion");
     !tree.entries().iter().filter(is_content).eq(old.entries().iter().filter(is_content))
 }

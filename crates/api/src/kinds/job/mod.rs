@@ -175,7 +175,7 @@ fn inherit_labels(tree: &mut Value) {
         tree["metadata"].set("labels", labels);
     } else if tree["metadata"]["uid"].is_null() && tree["metadata"]["labels"].is_same(&labels) {
         // A CronJob's two sets of labels may be shared in memory. A copy keeps these from passing for inherited.
-        tree["metadata"].entries_mut().insert("labels", labels.entries().iter().cloned().collect::<Map>());
+        tree["metadata"].entries_mut().insert("labels", labels.entries().iter().collect::<Map>());
     }
 }
 

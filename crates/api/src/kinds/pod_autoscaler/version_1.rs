@@ -64,8 +64,8 @@ fn printed(value: &Value) -> String {
         Value::List(_) => format!("[{}]", value.items().iter().map(printed).collect::<Vec<_>>().join(",")),
         Value::Map(_) => {
             let mut entries: Vec<_> = value.entries().iter().collect();
-            entries.sort_by_key(|(key, _)| ORDER.split(' ').position(|known| key == known).unwrap_or(usize::MAX));
-            let print = |(key, value): &(Str, Value)| format!("{}:{}", Value::from(key), printed(value));
+            entries.sort_by_key(|(key, _)| ORDER.split(' ').position(|known| *key == known).unwrap_or(usize::MAX));
+            let print = |(key, value): (&Str, &Value)| format!("{}:{}", Value::from(key), printed(value));
             format!("{{{}}}", entries.into_iter().map(print).collect::<Vec<_>>().join(","))
         }
         scalar => scalar.to_string(),

@@ -14,21 +14,16 @@ pub fn encode(value: &impl Serialize, into: &mut Vec<u8>) {
 
 /// The same bytes as [`encode`] gives.
 pub fn encode_tree(value: &Value, into: &mut Vec<u8>) {
-    match value {
-        Value::Str(text) => put_text(text, into),
-        Value::List(items) => reuse(value, Form::Json, into, |into| put_all(*b"[]", items.iter(), into, encode_tree)),
-        Value::Map(entries) => reuse(value, Form::Json, into, |into| {
-            put_all(*b"{}", entries.iter(), into, |(key, value), into| put_entry(key, value, into));
-        }),
-        _ => encode(value, into),
-    }
+    put_value(value, 1, into);
 }
 
 /// An object less its `apiVersion` and `kind`, as the items of a built-in list are written.
 pub fn encode_untyped(object: &Object, into: &mut Vec<u8>) {
-    let entries = object.tree().entries().iter().filter(|(key, _)| !matches!(key.as_str(), "apiVersion" | "kind"));
-    put_all(*b"{}", entries, into, |(key, value), into| {
-        put_entry(key, value, into);
+    let entries = object.tree().entries();
+    let places = (0..entries.len()).filter(|place| !matches!(entries.at(*place).0.as_str(), "apiVersion" | "kind"));
+    put_all(*b"{}", places, into, |place, into| {
+        put_entry(entries, place, into);
+        let (key, value) = entries.at(place);
         if key == "metadata" && object.revision() != 0 {
             into.pop();
             into.extend(Some(b',').filter(|_| !value.is_zero()));
@@ -37,6 +32,19 @@ pub fn encode_untyped(object: &Object, into: &mut Vec<u8>) {
             into.extend_from_slice(b"\"}");
         }
     });
+}
+
+fn put_value(value: &Value, parents: usize, into: &mut Vec<u8>) {
+    match value {
+        Value::Str(text) => put_text(text, into),
+        Value::List(items) => {
+            reuse(value, parents, Form::Json, into, |into| put_all(*b"[]", items.iter(), into, encode_tree));
+        }
+        Value::Map(entries) => reuse(value, parents, Form::Json, into, |into| {
+            put_all(*b"{}", 0..entries.len(), into, |place, into| put_entry(entries, place, into));
+        }),
+        _ => encode(value, into),
+    }
 }
 
 #[inline]
@@ -51,10 +59,11 @@ fn put_all<T>(brackets: [u8; 2], items: impl Iterator<Item = T>, into: &mut Vec<
     into.push(brackets[1]);
 }
 
-fn put_entry(key: &str, value: &Value, into: &mut Vec<u8>) {
+fn put_entry(entries: &Map, place: usize, into: &mut Vec<u8>) {
+    let (key, value) = entries.at(place);
     put_text(key, into);
     into.push(b':');
-    encode_tree(value, into);
+    put_value(value, entries.holders_at(place), into);
 }
 
 fn put_text(text: &str, into: &mut Vec<u8>) {

@@ -45,10 +45,12 @@ fn fields(entries: &Map, definition: &StructRef, mut places: Range<usize>, level
         let Field { name, numbers, ty, .. } = &all[place];
         match numbers.get(level..) {
             Some([number]) if lengths & length_bit(name) != 0 => {
-                let Some(value) = entries.get(name).filter(|value| !value.is_null()) else { continue };
+                let Some(index) = entries.position(name) else { continue };
+                let (value, parents) = (entries.at(index).1, entries.holders_at(index));
                 match definition {
+                    _ if value.is_null() => {}
                     StructRef::BuiltIn(owner) => {
-                        reuse(value, Form::Field(*owner, place), into, |into| field(*number, value, ty, into));
+                        reuse(value, parents, Form::Field(*owner, place), into, |into| field(*number, value, ty, into));
                     }
                     StructRef::Custom(_) => field(*number, value, ty, into),
                 }
@@ -101,7 +103,7 @@ fn compound(value: &Value, ty: &Type, into: &mut Vec<u8>) {
         (Type::Struct(definition), _) => {
             let encode = |into: &mut _| fields(value.entries(), definition, 0..definition.fields.len(), 0, into);
             match definition {
-                StructRef::BuiltIn(place) => reuse(value, Form::Message(*place), into, encode),
+                StructRef::BuiltIn(place) => reuse(value, 1, Form::Message(*place), into, encode),
                 StructRef::Custom(_) => encode(into),
             }
         }

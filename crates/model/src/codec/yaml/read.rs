@@ -189,9 +189,8 @@ fn key(value: Value) -> Result<Str, String> {
 fn merge(merged: &Value, entries: &mut Vec<(Str, Value)>) -> Result<(), &'static str> {
     let maps = if merged.as_list().is_some() { merged.items() } else { std::slice::from_ref(merged) };
     for map in maps.iter().rev() {
-        entries.extend_from_slice(
-            map.as_map().ok_or("map merge requires map or sequence of maps as the value")?.as_slice(),
-        );
+        let map = map.as_map().ok_or("map merge requires map or sequence of maps as the value")?;
+        entries.extend(map.iter().map(|(key, value)| (key.clone(), value.clone())));
     }
     Ok(())
 }

@@ -163,7 +163,7 @@ impl Constraint<'_> {
 
 /// What the Pod's Services and its controller all select.
 fn default_selector(pod: &PodInfo, context: Context) -> LabelSelector {
-    let mut labels: Map = context.census.service_labels(pod).cloned().collect();
+    let mut labels: Map = context.census.service_labels(pod).collect();
     let owner = pod.view().meta().controller().and_then(|owner| {
         let (.., resource) =
             OWNERS.into_iter().find(|known| (known.0, known.1) == (owner.api_version(), owner.kind()))?;

@@ -46,7 +46,7 @@ pub(super) fn check_update(annotations: Field, old: &Value) {
     if *annotations == *old {
         return;
     }
-    let changed = old.entries().iter().filter(|(key, value)| annotations[key.as_str()] != *value);
+    let changed = old.entries().iter().filter(|(key, value)| annotations[key.as_str()] != **value);
     let added = annotations.entries().keys().filter(|key| !old.entries().contains(key));
     for (key, deed) in changed.map(|(key, _)| (key, "remove or update")).chain(added.map(|key| (key, "add"))) {
         if key.starts_with(APP_ARMOR_PREFIX) {
