@@ -56,9 +56,12 @@ impl<M: Member> Claims<M> {
     /// Makes due the owner that changed, or those that a dependent belongs to, belonged to or could belong to.
     pub fn notice(&mut self, change: &Change, due: &mut Vec<Key>) {
         let key = change.key();
-        if key.resource != self.owners && key.resource != self.dependents {
+        let mut revisions = change.before().into_iter().chain(change.after());
+        if key.resource != self.owners && !(key.resource == self.dependents && revisions.any(|it| self.may_have(it))) {
             return;
         }
+        let dependent = change.after().filter(|after| key.resource == self.dependents && self.may_have(after));
+        let member = dependent.and_then(M::read);
         let empty = || Scope { selectors: BTreeMap::new(), members: FxHashMap::default() };
         let scope = self.namespaces.entry(key.namespace.clone()).or_insert_with(empty);
         let owner_key = |name: &Str| Key { resource: self.owners.clone(), name: name.clone(), ..key.clone() };
@@ -71,7 +74,7 @@ impl<M: Member> Claims<M> {
         if key.resource == self.owners {
             concern(&key.name, scope.record_owner(change));
         } else {
-            scope.record_dependent(change, concern);
+            scope.record_dependent(change, member, concern);
         }
         if key.resource == self.owners && change.after().is_none() {
             self.unsettled.remove(key);
@@ -79,6 +82,12 @@ impl<M: Member> Claims<M> {
         if scope.selectors.is_empty() && scope.members.is_empty() {
             self.namespaces.remove(&key.namespace);
         }
+    }
+
+    /// What an owner of another kind controls is none of these owners' business.
+    fn may_have(&self, dependent: &Object) -> bool {
+        let kind = self.owners.plural().strip_suffix('s').unwrap_or_default();
+        dependent.meta().controller().is_none_or(|controller| controller.kind().eq_ignore_ascii_case(kind))
     }
 
     /// The adoptions and releases that must be made before [`Claims::members`] can be trusted.
@@ -127,10 +136,9 @@ impl<M: Member> Scope<M> {
     }
 
     /// Tells `concern` the name of each owner concerned, and whether its claims may have changed.
-    fn record_dependent(&mut self, change: &Change, mut concern: impl FnMut(&Str, bool)) {
+    fn record_dependent(&mut self, change: &Change, member: Option<M>, mut concern: impl FnMut(&Str, bool)) {
         let name = &change.key().name;
         let [before, after] = [change.before(), change.after()].map(|object| Some(object?.meta().controller_uid()));
-        let member = change.after().and_then(M::read);
         if let Some(controller) = before.as_ref().filter(|_| before != after || member.is_none()) {
             self.members.remove_from(controller, |members| members.remove(name));
         }
