@@ -125,6 +125,11 @@ impl Component for Queued {
             self.update(&key, |entry| entry.wake_at = None);
             self.make_due(key);
         }
+        // A burst leaves large tables behind.
+        if self.entries.capacity() > 8 * self.entries.len().max(1_024) {
+            self.entries.shrink_to_fit();
+            self.due.shrink_to_fit();
+        }
         self.due.len()
     }
 

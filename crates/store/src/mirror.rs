@@ -1,6 +1,8 @@
 //! The indexed copy of the cluster that components read.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use towtank_model::{Key, Multimap, Object, Resource, Revision, Str, Value};
@@ -11,13 +13,36 @@ use crate::Change;
 /// It shares its objects with the store. Everything iterates in key order.
 #[derive(Default)]
 pub struct Mirror {
-    objects: FxHashMap<Key, Object>,
+    objects: FxHashSet<ByKey>,
     keys: BTreeSet<Key>,
     by_uid: FxHashMap<Str, Key>,
     by_owner: Index,
     by_node: Index,
     revision: Revision,
 }
+
+/// An object has its key, so a table need not hold it again.
+struct ByKey(Object);
+
+impl Borrow<Key> for ByKey {
+    fn borrow(&self) -> &Key {
+        self.0.key()
+    }
+}
+
+impl Hash for ByKey {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.key().hash(hasher);
+    }
+}
+
+impl PartialEq for ByKey {
+    fn eq(&self, other: &ByKey) -> bool {
+        self.0.key() == other.0.key()
+    }
+}
+
+impl Eq for ByKey {}
 
 /// Holds the objects themselves, since a controller walks all of one owner's at each step.
 #[derive(Default)]
@@ -64,10 +89,10 @@ impl Mirror {
             Change::Added(object) => {
                 self.keys.insert(object.key().clone());
                 self.by_uid.insert(uid(object), object.key().clone());
-                self.objects.insert(object.key().clone(), object.clone());
+                self.objects.replace(ByKey(object.clone()));
             }
             Change::Modified { after, .. } => {
-                self.objects.insert(after.key().clone(), after.clone());
+                self.objects.replace(ByKey(after.clone()));
             }
             Change::Deleted { before, .. } => {
                 self.keys.remove(before.key());
@@ -101,7 +126,7 @@ impl Mirror {
     }
 
     pub fn get(&self, key: &Key) -> Option<&Object> {
-        self.objects.get(key)
+        self.objects.get(key).map(|held| &held.0)
     }
 
     pub fn with_uid(&self, uid: &str) -> Option<&Object> {
@@ -110,7 +135,7 @@ impl Mirror {
 
     /// Every object of every resource.
     pub fn all(&self) -> impl Iterator<Item = &Object> {
-        self.keys.iter().map(|key| &self.objects[key])
+        self.keys.iter().filter_map(|key| self.get(key))
     }
 
     /// A resource's objects in one namespace, or in all if `namespace` is empty.
@@ -120,7 +145,7 @@ impl Mirror {
         let is_inside = move |key: &&Key| {
             key.resource == first.resource && (first.namespace.is_empty() || key.namespace == first.namespace)
         };
-        from_first.take_while(is_inside).map(|key| &self.objects[key])
+        from_first.take_while(is_inside).filter_map(|key| self.get(key))
     }
 
     /// The resources that have at least one object.

@@ -101,6 +101,8 @@ impl Run {
             event.set("action", action);
             event.set("related", related);
         }
+        // Tens of thousands are kept, and they are much alike.
+        event.share();
         Run { key, event, count: 0, unwritten: 0, last_seen: now, last_written: now }
     }
 
