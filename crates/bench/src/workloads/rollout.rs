@@ -7,6 +7,7 @@ use futures_util::future::try_join;
 use http::{Method, StatusCode};
 use towtank_model::codec::{json, yaml};
 use towtank_model::{Value, value};
+use towtank_suites::kubelet::is_stopping;
 use towtank_suites::{APPLY_PATCH, Access, Connection};
 
 use super::Sizes;
@@ -95,6 +96,8 @@ impl Deployment {
 
     /// The status alone does not show that the work was done.
     fn check(&self, pods: &[Value]) -> Result<()> {
+        // Another cluster's own kubelets may take their time over the last of the old ones.
+        let pods: Vec<_> = pods.iter().filter(|pod| !is_stopping(pod)).collect();
         ensure!(pods.len() == self.replicas as usize, "the rollout left {} Pods", pods.len());
         for pod in pods {
             let is_new = |container: &Value| container["image"].text() == image_of(LAST_GENERATION);
