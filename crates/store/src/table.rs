@@ -8,6 +8,9 @@ use towtank_model::{Key, Object, Revision};
 
 use crate::Change;
 
+/// In revisions of the whole store. Without it, a resource that seldom changes would grow its history for days.
+const OLDEST_CHANGE: Revision = 250_000;
+
 /// How much history each resource keeps for watches and paged lists. Older revisions are compacted.
 #[derive(Clone, Copy, Debug)]
 pub struct HistoryLimit {
@@ -45,10 +48,14 @@ impl Table {
         self.last_changed = change.revision();
         self.history_bytes += change.object().tree().weight();
         self.history.push_back(change);
-        while self.history.len() > limit.changes || self.history_bytes > limit.bytes {
-            let Some(oldest) = self.history.pop_front() else { break };
+        while let Some(oldest) = self.history.front()
+            && (self.history.len() > limit.changes
+                || self.history_bytes > limit.bytes
+                || oldest.revision() + OLDEST_CHANGE < self.last_changed)
+        {
             self.history_bytes -= oldest.object().tree().weight();
             self.compacted = oldest.revision();
+            self.history.pop_front();
         }
     }
 
@@ -62,4 +69,21 @@ pub(crate) fn put(objects: &mut OrdMap<Key, Object>, key: &Key, object: Option<&
         Some(object) => objects.insert(key.clone(), object.clone()),
         None => objects.remove(key),
     };
+}
+
+#[cfg(test)]
+mod tests {
+    use towtank_model::{Resource, value};
+
+    use super::*;
+
+    #[test]
+    fn a_resource_that_seldom_changes_forgets_as_the_store_moves_on() {
+        let mut table = Table::default();
+        for revision in [10, 20, 20 + OLDEST_CHANGE] {
+            let object = Object::new(Resource::NODES.key("", &revision.to_string()), revision, value!({}));
+            table.apply(Change::Added(object), HistoryLimit::default());
+        }
+        assert_eq!((table.compacted, table.changes_after(0).count(), table.objects.len()), (10, 2, 3));
+    }
 }
