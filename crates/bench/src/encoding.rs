@@ -4,7 +4,7 @@ use anyhow::Result;
 use bytes::Bytes;
 use towtank_model::Value;
 use towtank_model::codec::{json, protobuf};
-use towtank_model::schema::{Type, conform};
+use towtank_model::schema::{Type, conform, facts};
 
 #[derive(Clone, Copy)]
 pub enum Encoding {
@@ -48,5 +48,9 @@ impl Encoding {
         };
         conform(&mut object, ty, &Value::Null)?;
         Ok(object)
+    }
+
+    pub fn count_pods(self, list: &[u8]) -> Result<usize> {
+        Ok(self.decode(list, &facts().named("api.core.v1.PodList"))?["items"].items().len())
     }
 }

@@ -14,6 +14,7 @@ pub use external::External;
 use external::Started;
 
 use crate::floor::Floor;
+use crate::namespace::Namespace;
 use crate::usage::Processes;
 
 /// What runs on both sides of the like-for-like comparison.
@@ -78,6 +79,14 @@ impl Contender {
 
     pub fn has_kubelets(&self) -> bool {
         matches!(self, Self::WholeTowtank { .. } | Self::External(External { has_kubelets: true, .. }))
+    }
+
+    /// Gives `work` the path of a new Namespace's Pods, and leaves nothing in a borrowed cluster even if it fails.
+    pub fn in_namespace<T>(&self, cluster: &Cluster, work: impl FnOnce(String) -> Result<T>) -> Result<T> {
+        let namespace = Namespace::create(&cluster.access)?;
+        let outcome = work(namespace.path_of("pods"));
+        let removed = if self.is_borrowed() { namespace.remove(&cluster.access) } else { Ok(()) };
+        outcome.and_then(|measured| removed.map(|()| measured))
     }
 
     /// Only the like-for-like towtank is compared with a floor.

@@ -6,8 +6,6 @@ use anyhow::{Result, ensure};
 use bytes::Bytes;
 use http::{Method, StatusCode};
 use towtank_model::Value;
-use towtank_model::codec::{json, protobuf};
-use towtank_model::schema::facts;
 use towtank_suites::{Access, Connection, JSON, Towtank};
 
 use super::Estate;
@@ -35,7 +33,7 @@ pub async fn measure(estate: Estate) -> Result<Vec<Figure>> {
         let list = client.send(Method::GET, RUNNING_PODS, encoding.media_type(), Bytes::new());
         let (cpu, reply) = processes.cpu_for(list).await?;
         let list = reply.expect(StatusCode::OK)?;
-        let count = count_items(&list, encoding)?;
+        let count = encoding.count_pods(&list)?;
         ensure!(count == estate.pods() as usize, "{count} Pods are listed as running");
         figures.push(Figure::mebibytes(name(&format!("a full list in {}", encoding.name())), list.len() as u64));
         figures.push(Figure::seconds(name(&format!("server CPU for it in {}", encoding.name())), cpu));
@@ -66,12 +64,4 @@ async fn fill(client: &mut Connection, estate: Estate) -> Result<Duration> {
         }
     }
     Ok(start.elapsed())
-}
-
-fn count_items(list: &[u8], encoding: Encoding) -> Result<usize> {
-    let list = match encoding {
-        Encoding::Json => json::decode(list)?.value,
-        Encoding::Protobuf => protobuf::decode(protobuf::open(list)?.message, &facts().named("api.core.v1.PodList"))?,
-    };
-    Ok(list["items"].items().len())
 }

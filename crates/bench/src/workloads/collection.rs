@@ -15,7 +15,6 @@ use towtank_suites::{APPLY_PATCH, Access, Connection};
 use super::{POD_REQUESTS, Sizes};
 use crate::contenders::{Contender, Parts};
 use crate::encoding::Encoding;
-use crate::namespace::Namespace;
 use crate::report::Figure;
 use crate::usage::Processes;
 
@@ -34,11 +33,8 @@ pub fn measure(contender: &Contender, sizes: &Sizes) -> Result<Vec<Figure>> {
     let (mut figures, pods) = (Vec::new(), sizes.pods.get());
     for encoding in [Encoding::Json, Encoding::Protobuf] {
         let (cluster, processes) = contender.settled(Parts::ApiServer)?;
-        let namespace = Namespace::create(&cluster.access)?;
-        let measured = measure_in(&cluster.access, &processes, namespace.path_of("pods"), pods, encoding);
-        let removed = if contender.is_borrowed() { namespace.remove(&cluster.access) } else { Ok(()) };
-        let ([created, changed, listed, deleted], list_bytes) = measured?;
-        removed?;
+        let measure = |path| measure_in(&cluster.access, &processes, path, pods, encoding);
+        let ([created, changed, listed, deleted], list_bytes) = contender.in_namespace(&cluster, measure)?;
         let floor =
             contender.floor(async |floor| floor.exchange(1, LISTS as usize, &Bytes::new(), list_bytes).await)?;
         figures.extend([created, changed, listed.above(floor.map(|cpu| cpu / pods)), deleted]);
@@ -110,7 +106,7 @@ impl Collection<'_> {
         };
         let (cpu, replies) = self.processes.cpu_for(stream::iter(0..times).then(send).try_collect::<Vec<_>>()).await?;
         for reply in &replies {
-            let count = self.encoding.decode(reply, &facts().named("api.core.v1.PodList"))?["items"].items().len();
+            let count = self.encoding.count_pods(reply)?;
             ensure!(count == self.pods as usize, "{name}: the reply has {count} Pods");
         }
         Ok((self.figure(name, cpu / times), replies[0].len()))

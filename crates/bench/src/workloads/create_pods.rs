@@ -16,7 +16,7 @@ use towtank_suites::{Access, Connection};
 use super::{POD_REQUESTS, Sizes};
 use crate::contenders::{Contender, Parts};
 use crate::encoding::Encoding;
-use crate::namespace::Namespace;
+use crate::floor::Floor;
 use crate::report::Figure;
 use crate::statistics::percentile;
 use crate::usage::{Processes, timed};
@@ -53,15 +53,13 @@ fn measure_cases(contender: &Contender, sizes: &Sizes, parts: Parts, client_coun
     for encoding in [Encoding::Json, Encoding::Protobuf] {
         for &clients in client_counts {
             let (cluster, processes) = contender.settled(parts)?;
-            let namespace = Namespace::create(&cluster.access)?;
             let is_durable = matches!(parts, Parts::DurableApiServer);
             let case = Case { encoding, clients, pods: sizes.pods.get(), is_durable };
-            let body = &case.bodies(0..1)?[0];
-            let floor = contender.floor(async |floor| floor.exchange(clients, case.pods as usize, body, 0).await)?;
-            let measured = case.measure(&cluster.access, &processes, &namespace.path_of("pods"), floor);
-            let removed = if contender.is_borrowed() { namespace.remove(&cluster.access) } else { Ok(()) };
-            figures.extend(measured?);
-            removed?;
+            let exchange =
+                async |floor: &Floor| floor.exchange(clients, case.pods as usize, &case.bodies(0..1)?[0], 0).await;
+            let floor = if is_durable { None } else { contender.floor(exchange)? };
+            let measure = |path: String| case.measure(&cluster.access, &processes, &path, floor);
+            figures.extend(contender.in_namespace(&cluster, measure)?);
         }
     }
     Ok(figures)

@@ -15,7 +15,6 @@ use towtank_suites::{Access, Connection, JSON, MERGE_PATCH, PATIENCE};
 use super::Sizes;
 use crate::contenders::{Contender, Parts};
 use crate::encoding::Encoding;
-use crate::namespace::Namespace;
 use crate::report::Figure;
 use crate::usage::Processes;
 
@@ -47,10 +46,7 @@ pub fn measure(contender: &Contender, sizes: &Sizes) -> Result<Vec<Figure>> {
 
 pub fn cost_of(contender: &Contender, watchers: usize, encoding: Encoding) -> Result<Cost> {
     let (cluster, processes) = contender.settled(Parts::ApiServer)?;
-    let namespace = Namespace::create(&cluster.access)?;
-    let measured = write_and_watch(&cluster.access, &processes, &namespace.path_of("pods"), watchers, encoding);
-    let removed = if contender.is_borrowed() { namespace.remove(&cluster.access) } else { Ok(()) };
-    measured.and_then(|cost| removed.map(|()| cost))
+    contender.in_namespace(&cluster, |path| write_and_watch(&cluster.access, &processes, &path, watchers, encoding))
 }
 
 #[tokio::main(flavor = "current_thread")]
