@@ -65,7 +65,13 @@ impl Deployment {
         let (cpu, (wall_time, ())) = processes.cpu_for(timed(client.create_and_roll(self))).await?;
 
         let path = format!("{}?labelSelector=app%3D{}", namespace.path_of("pods"), self.name);
-        self.check(json::decode(&client.connection.call(Method::GET, &path).await?)?.value["items"].items())?;
+        let mut pods =
+            json::decode(&client.connection.call(Method::GET, &path).await?)?.value["items"].items().to_vec();
+        if matches!(contender, Contender::External(external) if external.has_kubelets) {
+            // They may take their time over the last of the old Pods.
+            pods.retain(|pod| !is_stopping(pod));
+        }
+        self.check(&pods)?;
         Ok(vec![self.figure("server CPU", cpu), self.figure("wall time", wall_time)])
     }
 
@@ -96,8 +102,6 @@ impl Deployment {
 
     /// The status alone does not show that the work was done.
     fn check(&self, pods: &[Value]) -> Result<()> {
-        // Another cluster's own kubelets may take their time over the last of the old ones.
-        let pods: Vec<_> = pods.iter().filter(|pod| !is_stopping(pod)).collect();
         ensure!(pods.len() == self.replicas as usize, "the rollout left {} Pods", pods.len());
         for pod in pods {
             let is_new = |container: &Value| container["image"].text() == image_of(LAST_GENERATION);
