@@ -136,15 +136,11 @@ impl Ord for Key {
             if self.namespace == other.namespace {
                 return self.name.cmp(&other.name);
             }
-            let with_slash = |key| Key::namespace_path(key);
-            with_slash(self).cmp(with_slash(other))
+            let (ours, theirs) = (self.namespace.as_bytes(), other.namespace.as_bytes());
+            let place = ours.iter().zip(theirs).take_while(|(our, their)| our == their).count();
+            let byte = |namespace: &[u8]| namespace.get(place).copied().or((place > 0).then_some(b'/'));
+            byte(ours).cmp(&byte(theirs)).then_with(|| ours.cmp(theirs))
         })
-    }
-}
-
-impl Key {
-    fn namespace_path(&self) -> impl Iterator<Item = u8> {
-        self.namespace.bytes().chain((!self.namespace.is_empty()).then_some(b'/'))
     }
 }
 
@@ -180,30 +176,37 @@ impl Object {
         Object(Arc::new(Stored { key, revision, tree }))
     }
 
+    #[inline]
     pub fn key(&self) -> &Key {
         &self.0.key
     }
 
+    #[inline]
     pub fn resource(&self) -> &Resource {
         &self.0.key.resource
     }
 
+    #[inline]
     pub fn namespace(&self) -> &Str {
         &self.0.key.namespace
     }
 
+    #[inline]
     pub fn name(&self) -> &Str {
         &self.0.key.name
     }
 
+    #[inline]
     pub fn revision(&self) -> Revision {
         self.0.revision
     }
 
+    #[inline]
     pub fn tree(&self) -> &Value {
         &self.0.tree
     }
 
+    #[inline]
     pub fn meta(&self) -> Meta<'_> {
         Meta(&self.0.tree["metadata"])
     }

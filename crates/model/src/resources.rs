@@ -119,6 +119,11 @@ pub fn sum_requests<'a>(pod: Pod<'a>, pod_level: &'a Map, stand_ins: &[(&'a str,
     running
 }
 
+/// Then the spec's requests do not count, only what the kubelet has given.
+pub fn is_resize_refused(pod: Pod) -> bool {
+    Condition::of(pod.0, "PodResizePending").is_some_and(|resize| resize.reason() == "Infeasible")
+}
+
 /// What the kubelet has given each container, which differs from the spec while a Pod is being resized.
 struct Granted<'a> {
     statuses: BTreeMap<&'a str, &'a Value>,
@@ -129,10 +134,9 @@ impl<'a> Granted<'a> {
     fn of(pod: Pod<'a>) -> Granted<'a> {
         let statuses = pod.container_statuses().chain(pod.init_container_statuses());
         let sized = statuses.filter(|status| !status.0["resources"].is_null());
-        let resize = Condition::of(pod.0, "PodResizePending");
         Granted {
             statuses: sized.map(|status| (status.name(), status.0)).collect(),
-            is_resize_refused: resize.is_some_and(|resize| resize.reason() == "Infeasible"),
+            is_resize_refused: is_resize_refused(pod),
         }
     }
 
@@ -140,8 +144,9 @@ impl<'a> Granted<'a> {
         let status = self.statuses.get(container.name()).filter(|_| is_resizable);
         let asked = (status.is_none() || !self.is_resize_refused).then(|| container.requests());
         let held = status.map(|status| [&status["resources"]["requests"], &status["allocatedResources"]]);
+        let held = held.into_iter().flatten().map(Value::entries).filter(|held| Some(*held) != asked);
         let mut requests = Sums::new();
-        for list in asked.into_iter().chain(held.into_iter().flatten().map(Value::entries)) {
+        for list in asked.into_iter().chain(held) {
             raise(&mut requests, quantities(list));
         }
         requests

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use towtank_model::{Seed, Str, Timestamp};
 
 use crate::cache::Cache;
@@ -11,8 +10,10 @@ use crate::extenders::Consultation;
 use crate::failure::{self, Tally};
 use crate::plugin::{Context, Scope};
 use crate::preemption::{self, Finding, Judge, Nominations};
+use crate::profile::first_refusal;
+use crate::recall::{FITS, Recall};
 use crate::records::{Attempt, Column, Nomination, Outcome, Preparation, Rejection, Scored};
-use crate::{NodeInfo, PodInfo, Preemption, Profile, Refusal};
+use crate::{NodeInfo, PodInfo, Preemption, Profile};
 
 pub struct Trial<'a> {
     pub profile: &'a Profile,
@@ -35,28 +36,28 @@ pub struct Trial<'a> {
 #[derive(Default)]
 struct Search<'a> {
     feasible: Vec<&'a NodeInfo>,
-    /// Refused for something that an eviction might cure.
+    /// Refused for something that an eviction might cure. Left empty once a node is sure to be chosen.
     curable: Vec<&'a NodeInfo>,
     verdicts: Vec<i64>,
     rejections: Vec<Rejection>,
 }
 
 impl<'a> Trial<'a> {
-    pub fn run(self) -> Attempt {
+    pub fn run(self, recall: &mut Recall) -> Attempt {
         let checks = self.profile.prepare(self.pod, self.context);
         let judge = Judge { pod: self.pod, checks: &checks, nominations: self.nominations };
         let promised = self.nominated.and_then(|name| self.cache.node(name));
         let promised = promised.filter(|node| judge.refusal(node, &[]).is_none());
         let promised = promised.filter(|node| self.extenders.is_none_or(|extenders| extenders.admits_nominated(node)));
         let (mut search, roster, first) = match (promised, checks.narrowing()) {
-            (Some(node), _) => (self.search(judge, [(node, None)].into_iter(), 1), Arc::from([node.name.clone()]), 0),
+            (Some(node), _) => (self.search(judge, [node].into_iter(), 1, recall), Arc::from([node.name.clone()]), 0),
             (None, None) => {
                 let (behind, ahead) = self.context.nodes.split_at(self.first);
-                let search = self.search(judge, judge.sift(ahead).chain(judge.sift(behind)), self.roster.len());
+                let search = self.search(judge, ahead.iter().chain(behind), self.roster.len(), recall);
                 (search, self.roster.clone(), self.first)
             }
             (None, Some((filter, scope))) => {
-                let (search, roster) = self.search_within(judge, filter, scope);
+                let (search, roster) = self.search_within(judge, filter, scope, recall);
                 (search, roster, 0)
             }
         };
@@ -64,7 +65,7 @@ impl<'a> Trial<'a> {
             let Search { feasible, curable, verdicts, rejections, .. } = &mut search;
             curable.extend(extenders.filter(self.profile.filters.len(), feasible, verdicts, rejections));
         }
-        let mut scores = if search.feasible.len() > 1 { self.score(&search.feasible) } else { Vec::new() };
+        let mut scores = if search.feasible.len() > 1 { self.score(&search.feasible, recall) } else { Vec::new() };
         if let Some(extenders) = self.extenders.filter(|_| search.feasible.len() > 1) {
             scores.extend(extenders.scores(&search.feasible));
         }
@@ -124,48 +125,56 @@ impl<'a> Trial<'a> {
     fn search(
         &self,
         judge: Judge,
-        nodes: impl Iterator<Item = (&'a NodeInfo, Option<Refusal>)>,
+        nodes: impl Iterator<Item = &'a NodeInfo> + Clone,
         count: usize,
+        recall: &mut Recall,
     ) -> Search<'a> {
         let enough = enough_feasible(count, self.profile.percentage_of_nodes_to_score);
-        let (feasible, verdicts) = (Vec::with_capacity(enough), Vec::with_capacity(enough));
+        let (feasible, verdicts) = (Vec::with_capacity(enough), Vec::with_capacity(count));
         let mut search = Search { feasible, verdicts, ..Search::default() };
-        let mut known = FxHashMap::default();
-        // Neighbours are mostly refused for the same cause.
-        let mut last = None;
-        for (node, refusal) in nodes {
-            let Some(refusal) = refusal else {
+        let (local, others) = judge.checks.split_after_local(self.profile);
+        // Each cause's place among the rejections, plus one, and whether an eviction might cure each rejection.
+        let (mut verdict_of, mut is_curable) = (Vec::new(), Vec::new());
+        for node in nodes.clone() {
+            let cause = match recall.verdict(self.cache, node, || first_refusal(local, node)) {
+                _ if self.nominations.has_any_on(&node.name) => recall.cause(judge.refusal(node, &[])),
+                FITS => recall.cause(first_refusal(others, node)),
+                cause => cause,
+            };
+            if cause == FITS {
                 search.verdicts.push(0);
                 search.feasible.push(node);
                 if search.feasible.len() == enough {
                     break;
                 }
                 continue;
-            };
-            let place = match last {
-                Some((same, place)) if same == refusal => place,
-                _ => *known.entry(refusal).or_insert_with(|| {
-                    let reasons = judge.reasons(node, &[]).unwrap_or_default();
-                    search.rejections.push(Rejection { filter: refusal.filter, reasons, nodes: 0 });
-                    search.rejections.len() - 1
-                }),
-            };
-            last = Some((refusal, place));
-            if preemption::is_curable(refusal.verdict) {
-                search.curable.push(node);
             }
-            search.rejections[place].nodes += 1;
-            search.verdicts.push(place as i64 + 1);
+            if verdict_of.len() <= cause {
+                verdict_of.resize(cause + 1, 0);
+            }
+            if verdict_of[cause] == 0 {
+                let refusal = judge.refusal(node, &[]).expect("a local filter's verdict is as it was");
+                let reasons = judge.reasons(node, &[]).unwrap_or_default();
+                search.rejections.push(Rejection { filter: refusal.filter, reasons, nodes: 0 });
+                is_curable.push(preemption::is_curable(refusal.verdict));
+                verdict_of[cause] = search.rejections.len();
+            }
+            search.rejections[verdict_of[cause] - 1].nodes += 1;
+            search.verdicts.push(verdict_of[cause] as i64);
+        }
+        if search.feasible.is_empty() || self.extenders.is_some() {
+            let judged = nodes.zip(&search.verdicts).filter(|(_, it)| **it > 0 && is_curable[**it as usize - 1]);
+            search.curable = judged.map(|(node, _)| node).collect();
         }
         search
     }
 
     /// Looks only at the nodes that a filter names, and counts the others as its refusals.
-    fn search_within(&self, judge: Judge, filter: usize, scope: Scope) -> (Search<'a>, Arc<[Str]>) {
+    fn search_within(&self, judge: Judge, filter: usize, scope: Scope, recall: &mut Recall) -> (Search<'a>, Arc<[Str]>) {
         let plugin = self.profile.filters[filter].name();
         let names = if let Scope::Only(names) = scope { names } else { &BTreeSet::new() };
         let nodes: Vec<_> = names.iter().filter_map(|name| self.cache.node(name)).collect();
-        let mut search = self.search(judge, nodes.iter().map(|node| (*node, judge.refusal(node, &[]))), nodes.len());
+        let mut search = self.search(judge, nodes.iter().copied(), nodes.len(), recall);
         let passed_over = self.context.nodes.len() - nodes.len();
         if passed_over > 0 {
             let reasons = vec![format!("node(s) didn't satisfy plugin(s) [{plugin}]")];
@@ -174,9 +183,12 @@ impl<'a> Trial<'a> {
         (search, nodes.iter().map(|node| node.name.clone()).collect())
     }
 
-    fn score(&self, feasible: &[&NodeInfo]) -> Vec<Scored> {
-        let scored = self.profile.scorers.iter().filter_map(|(scorer, weight)| {
-            let scores = scorer.score(self.pod, feasible, self.context)?;
+    fn score(&self, feasible: &[&NodeInfo], recall: &mut Recall) -> Vec<Scored> {
+        let scored = self.profile.scorers.iter().enumerate().filter_map(|(place, (scorer, weight))| {
+            let scores = match scorer.is_local() {
+                true => recall.scores((place, &**scorer), self.pod, feasible, (self.cache, self.context))?,
+                false => scorer.score(self.pod, feasible, self.context)?,
+            };
             let normalized = scores.normalized.as_deref().map(Column::new);
             Some(Scored { plugin: scorer.name(), weight: *weight, raw: Column::new(&scores.raw), normalized })
         });

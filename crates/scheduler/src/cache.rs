@@ -6,12 +6,19 @@ use rustc_hash::FxHashMap;
 use towtank_model::{Key, Object, Str, Value};
 use towtank_store::Mirror;
 
+use crate::census::place_in;
 use crate::plugin::Context;
 use crate::{Census, NodeInfo, PodInfo};
+
+/// Numbers the changes of all nodes, from 1.
+pub type Edit = u64;
 
 #[derive(Default)]
 pub struct Cache {
     nodes: Vec<NodeInfo>,
+    /// The last of each node.
+    edits: Vec<Edit>,
+    last_edit: Edit,
     places: FxHashMap<Str, usize>,
     /// Pods may name a Node that is gone or yet to come. They hold their room when it appears.
     absent: FxHashMap<Str, NodeInfo>,
@@ -34,6 +41,18 @@ impl Cache {
         self.places.get(name).map(|place| &self.nodes[*place])
     }
 
+    /// The place and the last edit of one of [`Cache::nodes`].
+    #[inline]
+    pub fn state_of(&self, node: &NodeInfo) -> (usize, Edit) {
+        let place = place_in(&self.nodes, node).expect("the node is the cache's own");
+        (place, self.edits[place])
+    }
+
+    fn note_edit(&mut self, place: usize) {
+        self.last_edit += 1;
+        self.edits[place] = self.last_edit;
+    }
+
     pub fn pod(&self, key: &Key) -> Option<&(Str, Arc<PodInfo>)> {
         self.pods.get(key)
     }
@@ -53,6 +72,7 @@ impl Cache {
     pub fn put_node(&mut self, tree: &Value) -> &NodeInfo {
         let name = tree["metadata"]["name"].to_str();
         let Some(&place) = self.places.get(&name) else { return self.add_node(name, tree) };
+        self.note_edit(place);
         let node = &mut self.nodes[place];
         let (labels, taints) = (node.labels.clone(), node.taints.clone());
         self.census.images.remove(node);
@@ -71,6 +91,8 @@ impl Cache {
         self.places.insert(name, place);
         self.census.add_node(&node, place);
         self.nodes.push(node);
+        self.edits.push(0);
+        self.note_edit(place);
         &self.nodes[place]
     }
 
@@ -88,6 +110,7 @@ impl Cache {
         self.roster = None;
         self.census.remove_node(&self.nodes, place);
         let removed = self.nodes.swap_remove(place);
+        self.edits.swap_remove(place);
         if let Some(moved) = self.nodes.get(place) {
             self.places.insert(moved.name.clone(), place);
         }
@@ -117,6 +140,7 @@ impl Cache {
 
     fn count(&mut self, pod: &Arc<PodInfo>, node: &str, change: i64) {
         if let Some(&place) = self.places.get(node) {
+            self.note_edit(place);
             self.census.count_pod(pod, place, change);
             self.census.images.touch(&self.nodes[place], place);
         }

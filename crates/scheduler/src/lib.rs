@@ -21,6 +21,7 @@ mod pod;
 mod preemption;
 mod profile;
 mod queue;
+mod recall;
 mod records;
 mod reservations;
 mod scheduler;

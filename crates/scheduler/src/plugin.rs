@@ -6,7 +6,7 @@ use towtank_model::Str;
 use towtank_store::{Change, Mirror};
 
 use crate::explain::Obstacle;
-use crate::{Census, NodeInfo, PodInfo, Refusal};
+use crate::{Census, NodeInfo, PodInfo};
 
 /// The top of a normalised score.
 pub const MAX_SCORE: i64 = 100;
@@ -35,21 +35,17 @@ pub trait Filter: Send + Sync {
     fn heeds(&self, _event: Event) -> bool {
         true
     }
+
+    /// Whether a verdict depends only on the node, with its Pods, and on what [`PodInfo::asks_as`] compares. Then it is
+    /// kept for the next such Pod.
+    fn is_local(&self) -> bool {
+        false
+    }
 }
 
 /// A filter, prepared for one Pod.
 pub trait Check {
     fn check(&self, node: &NodeInfo) -> Verdict;
-
-    /// Judges those of `nodes` that no earlier filter has refused. One call for many lets [`Check::check`] be inlined.
-    fn sift(&self, filter: usize, nodes: &[NodeInfo], refusals: &mut [Option<Refusal>]) {
-        for (node, refusal) in nodes.iter().zip(refusals).filter(|(_, refusal)| refusal.is_none()) {
-            let verdict = self.check(node);
-            if verdict != Verdict::Fits {
-                *refusal = Some(Refusal { filter, verdict });
-            }
-        }
-    }
 
     /// Judges a copy of one of the context's nodes, from which `removed` were taken and on which `added` were put.
     /// A plugin that has counted Pods across nodes corrects its counts here.
@@ -132,6 +128,11 @@ pub trait Scorer: Send + Sync {
 
     /// A score for each of `feasible`, or `None` to have no say about this Pod.
     fn score(&self, pod: &PodInfo, feasible: &[&NodeInfo], context: Context) -> Option<Scores>;
+
+    /// As [`Filter::is_local`], for scores that need no normalising.
+    fn is_local(&self) -> bool {
+        false
+    }
 }
 
 pub struct Scores {

@@ -1,6 +1,6 @@
 //! A Pod as plugins see it.
 
-use towtank_model::resources::{Sums, is_pod_level, sum_requests};
+use towtank_model::resources::{Sums, is_pod_level, is_resize_refused, sum_requests};
 use towtank_model::views::Pod;
 use towtank_model::{Map, Quantity, Str, Value};
 
@@ -29,13 +29,19 @@ impl PodInfo {
         let pod_level = pod.spec().requests();
         let requests = sum_requests(pod, pod_level, &[]);
         let is_sized_whole = pod_level.keys().any(|name| is_pod_level(name));
+        let is_named = |name: &str| {
+            let mut containers = pod.spec().containers().chain(pod.spec().init_containers());
+            !is_resize_refused(pod) && containers.all(|it| it.requests().contains(name))
+        };
         let mut stand_ins = stand_ins().to_vec();
         stand_ins.retain(|(name, _)| !(is_sized_whole && requests.contains_key(name)));
+        let weight = (!stand_ins.iter().all(|(name, _)| is_named(name))).then(|| sum_requests(pod, pod_level, &stand_ins));
+        let requests = to_amounts(requests);
         PodInfo {
             tree: tree.clone(),
             priority: pod.spec().priority(),
-            weight: to_amounts(sum_requests(pod, pod_level, &stand_ins)),
-            requests: to_amounts(requests),
+            weight: weight.map_or_else(|| requests.clone(), to_amounts),
+            requests,
             host_ports: HostPort::all_of(pod),
             terms: Term::all_of(pod),
             namespace: pod.meta().0["namespace"].to_str(),
@@ -53,6 +59,14 @@ impl PodInfo {
 
     pub fn labels(&self) -> &Map {
         &self.labels
+    }
+
+    /// Whether the two have the same requests, host ports, tolerations, node selector, affinity and `nodeName`.
+    pub fn asks_as(&self, other: &PodInfo) -> bool {
+        let (ours, theirs) = (self.view().spec().0, other.view().spec().0);
+        (&self.requests, &self.host_ports) == (&other.requests, &other.host_ports)
+            && self.incoming_weight() == other.incoming_weight()
+            && ["tolerations", "nodeSelector", "affinity", "nodeName"].iter().all(|field| ours[*field] == theirs[*field])
     }
 
     /// How the Pod weighs while it is being placed. kube-scheduler 1.34 overlooks pod-level requests here.

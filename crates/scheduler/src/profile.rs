@@ -91,8 +91,17 @@ impl Profile {
     }
 }
 
-/// The filters that have something to check, each with its place in the profile.
-pub struct Checks<'a>(Vec<(usize, Box<dyn Check + 'a>)>);
+/// The filters that have something to check.
+pub struct Checks<'a>(Vec<Prepared<'a>>);
+
+/// With its filter's place in the profile.
+type Prepared<'a> = (usize, Box<dyn Check + 'a>);
+
+#[inline]
+pub(crate) fn first_refusal(checks: &[Prepared], node: &NodeInfo) -> Option<Refusal> {
+    let mut verdicts = checks.iter().map(|(filter, check)| Refusal { filter: *filter, verdict: check.check(node) });
+    verdicts.find(|refusal| refusal.verdict != Verdict::Fits)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Refusal {
@@ -108,8 +117,13 @@ impl Checks<'_> {
 
     /// The first refusal, or `None` if the Pod fits.
     pub fn refusal(&self, node: &NodeInfo) -> Option<Refusal> {
-        let mut verdicts = self.iter().map(|(filter, check)| Refusal { filter, verdict: check.check(node) });
-        verdicts.find(|refusal| refusal.verdict != Verdict::Fits)
+        first_refusal(&self.0, node)
+    }
+
+    /// The checks of the profile's leading local filters, and the rest.
+    pub(crate) fn split_after_local(&self, profile: &Profile) -> (&[Prepared<'_>], &[Prepared<'_>]) {
+        let local = profile.filters.iter().take_while(|filter| filter.is_local()).count();
+        self.0.split_at(self.0.partition_point(|(filter, _)| *filter < local))
     }
 
     /// A refusal of this node in kube-scheduler's words.

@@ -13,6 +13,7 @@ use crate::explain::Situation;
 use crate::extenders::{Consultation, Exchange, Extender, News};
 use crate::preemption::Nominations;
 use crate::queue::{Backoff, Queue, Refused};
+use crate::recall::Recall;
 use crate::records::{Outcome, Records};
 use crate::reservations::Reservations;
 use crate::{PodInfo, Profile};
@@ -58,6 +59,7 @@ pub struct Scheduler {
     seed: Seed,
     pub(crate) profiles: Vec<Profile>,
     pub(crate) cache: Cache,
+    recall: Recall,
     pub(crate) records: Records,
     pub(crate) nominations: Nominations,
     pub(crate) reservations: Reservations,
@@ -81,6 +83,7 @@ impl Scheduler {
             seed: seed.with("scheduler"),
             profiles: settings.profiles,
             cache: Cache::default(),
+            recall: Recall::default(),
             records: Records::new(settings.record_bytes),
             nominations: Nominations::default(),
             reservations: Reservations::default(),
@@ -161,6 +164,7 @@ impl Scheduler {
     ) -> Option<Decision> {
         let profile = self.profile_for(pod.view()).ok()?;
         self.cache.refresh();
+        self.recall.turn_to(&pod, profile);
         let roster = self.cache.roster();
         let consultation = self.exchange.consult(object, cluster);
         let trial = Trial {
@@ -176,7 +180,7 @@ impl Scheduler {
             seed: self.seed.with(object.namespace()).with(object.name()),
             now,
         };
-        let attempt = trial.run();
+        let attempt = trial.run(&mut self.recall);
         let erred = consultation.as_ref().and_then(Consultation::error).is_some();
         if let Some(call) = consultation.and_then(Consultation::into_call) {
             self.exchange.pause(object.key(), pod, call);

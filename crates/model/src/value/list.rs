@@ -39,6 +39,7 @@ impl Default for List {
 impl Deref for List {
     type Target = [Value];
 
+    #[inline]
     fn deref(&self) -> &[Value] {
         self.0.items()
     }

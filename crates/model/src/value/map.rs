@@ -119,7 +119,8 @@ impl Map {
     /// The value under `key`, which starts as null if it is new.
     pub fn entry(&mut self, key: &str) -> &mut Value {
         let entries = self.to_mut();
-        let index = search(entries, key).unwrap_or_else(|index| {
+        let index = position(entries, key).unwrap_or_else(|| {
+            let index = entries.partition_point(|(other, _)| order(other, key).is_lt());
             entries.insert(index, (intern(key), Value::Null));
             index
         });

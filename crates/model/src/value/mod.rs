@@ -45,6 +45,7 @@ static NULL: Value = Value::Null;
 static NO_ENTRIES: Map = Map::new();
 
 impl Value {
+    #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null)
     }
@@ -62,32 +63,39 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn as_bool(&self) -> Option<bool> {
         if let Value::Bool(set) = self { Some(*set) } else { None }
     }
 
+    #[inline]
     pub fn as_int(&self) -> Option<i64> {
         if let Value::Int(number) = self { Some(*number) } else { None }
     }
 
+    #[inline]
     pub fn as_str(&self) -> Option<&str> {
         if let Value::Str(text) = self { Some(text) } else { None }
     }
 
+    #[inline]
     pub fn as_list(&self) -> Option<&List> {
         if let Value::List(items) = self { Some(items) } else { None }
     }
 
+    #[inline]
     pub fn as_map(&self) -> Option<&Map> {
         if let Value::Map(entries) = self { Some(entries) } else { None }
     }
 
     /// The string, or `""` for anything else.
+    #[inline]
     pub fn text(&self) -> &str {
         self.as_str().unwrap_or_default()
     }
 
     /// The string without copying it, or `""` for anything else.
+    #[inline]
     pub fn to_str(&self) -> Str {
         if let Value::Str(text) = self { text.clone() } else { Str::new() }
     }
@@ -98,11 +106,13 @@ impl Value {
     }
 
     /// The list's items, or none for anything else.
+    #[inline]
     pub fn items(&self) -> &[Value] {
         self.as_list().map_or(&[], |items| items)
     }
 
     /// The map, or an empty one for anything else.
+    #[inline]
     pub fn entries(&self) -> &Map {
         self.as_map().unwrap_or(&NO_ENTRIES)
     }
@@ -129,6 +139,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.as_map()?.get(key)
     }
@@ -175,6 +186,7 @@ impl Value {
     }
 
     /// Equality that never descends: `false` only means that the two may differ.
+    #[inline]
     pub fn is_same(&self, other: &Value) -> bool {
         match (self, other) {
             (Value::List(ours), Value::List(theirs)) => ours.0.is_same(&theirs.0),
@@ -209,6 +221,7 @@ impl Value {
 impl Index<&str> for Value {
     type Output = Value;
 
+    #[inline]
     fn index(&self, key: &str) -> &Value {
         self.get(key).unwrap_or(&NULL)
     }
@@ -223,6 +236,7 @@ impl IndexMut<&str> for Value {
 impl Index<usize> for Value {
     type Output = Value;
 
+    #[inline]
     fn index(&self, index: usize) -> &Value {
         self.items().get(index).unwrap_or(&NULL)
     }

@@ -120,6 +120,10 @@ impl Filter for NodeAffinity {
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {
         event.makes_node(|node| Required::of(pod).matches(node))
     }
+
+    fn is_local(&self) -> bool {
+        true
+    }
 }
 
 impl Check for Required {
@@ -204,6 +208,10 @@ impl Filter for AddedAffinity {
 
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {
         event.makes_node(|node| self.admits(node) && Required::of(pod).matches(node))
+    }
+
+    fn is_local(&self) -> bool {
+        true
     }
 }
 

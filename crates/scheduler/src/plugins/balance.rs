@@ -29,6 +29,10 @@ impl Scorer for NodeResourcesBalancedAllocation {
         };
         asked.iter().any(|(_, amount)| *amount > 0).then(|| Scores::as_they_are(feasible.iter().map(score).collect()))
     }
+
+    fn is_local(&self) -> bool {
+        true
+    }
 }
 
 fn used_share(node: &NodeInfo, resource: &ResourceName, asked: i64) -> Option<f64> {

@@ -74,6 +74,10 @@ impl Filter for NodeResourcesFit {
             _ => event.makes_node(has_room),
         }
     }
+
+    fn is_local(&self) -> bool {
+        true
+    }
 }
 
 impl Check for Wanted {
@@ -149,5 +153,9 @@ impl Scorer for NodeResourcesFit {
             }))
         };
         Some(Scores::as_they_are(feasible.iter().map(score).collect()))
+    }
+
+    fn is_local(&self) -> bool {
+        true
     }
 }

@@ -23,6 +23,10 @@ impl Filter for NodeName {
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {
         event.makes_node(|node| node.name == pod.view().node_name())
     }
+
+    fn is_local(&self) -> bool {
+        true
+    }
 }
 
 impl Check for Named<'_> {

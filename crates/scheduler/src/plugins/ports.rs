@@ -76,6 +76,10 @@ impl Filter for NodePorts {
             _ => event.makes_node(is_free),
         }
     }
+
+    fn is_local(&self) -> bool {
+        true
+    }
 }
 
 impl Check for Wanted<'_> {

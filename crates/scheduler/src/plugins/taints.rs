@@ -32,6 +32,10 @@ impl Filter for NodeUnschedulable {
     fn could_help(&self, _: &PodInfo, event: Event) -> bool {
         event.makes_node(|node| !node.is_cordoned)
     }
+
+    fn is_local(&self) -> bool {
+        true
+    }
 }
 
 impl Check for Uncordoned {
@@ -88,6 +92,10 @@ impl Filter for TaintToleration {
 
     fn could_help(&self, pod: &PodInfo, event: Event) -> bool {
         event.makes_node(|node| Tolerations::of(pod).admit(node))
+    }
+
+    fn is_local(&self) -> bool {
+        true
     }
 }
 

@@ -9,8 +9,6 @@ use towtank_model::{Key, Multimap, Str};
 use crate::plugin::{Check, Verdict};
 use crate::{Checks, NodeInfo, PodInfo, Refusal};
 
-const NODES_AT_ONCE: usize = 32;
-
 #[derive(Default)]
 pub struct Nominations {
     by_pod: FxHashMap<Key, Str>,
@@ -20,6 +18,11 @@ pub struct Nominations {
 impl Nominations {
     pub fn node_of(&self, key: &Key) -> Option<&Str> {
         self.by_pod.get(key)
+    }
+
+    #[inline]
+    pub fn has_any_on(&self, node: &Str) -> bool {
+        !self.by_node.is_empty() && self.by_node.contains_key(node)
     }
 
     pub fn on(&self, node: &str) -> impl Iterator<Item = (&Key, &Arc<PodInfo>)> + use<'_> {
@@ -53,24 +56,10 @@ impl<'a> Judge<'a> {
     /// `removed` have been taken off the node.
     #[inline]
     pub fn refusal(self, node: &NodeInfo, removed: &[&PodInfo]) -> Option<Refusal> {
-        if removed.is_empty() && self.nominations.by_pod.is_empty() {
+        if removed.is_empty() && !self.nominations.has_any_on(&node.name) {
             return self.checks.refusal(node);
         }
         self.on_refusal(node, removed, |refusal, _, _, _| refusal)
-    }
-
-    /// The [`Judge::refusal`] of each node, worked out a few nodes ahead of a caller that may stop early.
-    pub fn sift(self, nodes: &[NodeInfo]) -> impl Iterator<Item = (&NodeInfo, Option<Refusal>)> {
-        let mut refusals = [None; NODES_AT_ONCE];
-        nodes.iter().enumerate().map(move |(place, node)| {
-            if !self.nominations.by_pod.is_empty() {
-                return (node, self.refusal(node, &[]));
-            }
-            if place % NODES_AT_ONCE == 0 {
-                self.checks.iter().for_each(|(filter, check)| check.sift(filter, &nodes[place..], &mut refusals));
-            }
-            (node, refusals[place % NODES_AT_ONCE].take())
-        })
     }
 
     /// A refusal in kube-scheduler's words.

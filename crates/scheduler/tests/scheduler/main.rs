@@ -3,6 +3,7 @@
 mod annotations;
 mod extenders;
 mod extension;
+mod recall;
 mod reference;
 mod retries;
 mod rig;
