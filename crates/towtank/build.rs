@@ -1,5 +1,4 @@
-//! Lists the files that `towtank example` writes. `bundled` is a link to the repository's examples, as a packaged crate
-//! can embed only what lies within it.
+//! Says how the binary is linked, and lists the files that `towtank example` writes.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -12,6 +11,15 @@ use walkdir::WalkDir;
 const EXTENSIONS: [&str; 8] = ["yaml", "yml", "json", "jsonl", "md", "go", "mod", "sum"];
 
 fn main() -> Result<(), Box<dyn Error>> {
+    // Relocating the binary's tables would be a sixth of its start. Kubernetes' own programs have a fixed address too.
+    if env::var("TARGET")?.ends_with("-linux-gnu") && env::var("PROFILE")? == "release" {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+    list_examples()
+}
+
+/// `bundled` is a link to the repository's examples, as a packaged crate can embed only what lies within it.
+fn list_examples() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=bundled");
     let folder = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("bundled");
     if !folder.is_dir() {

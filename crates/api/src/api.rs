@@ -69,6 +69,7 @@ impl Api {
     pub async fn start(effects: Arc<dyn Effects>, config: Config, seed: Seed) -> Result<Api, ApiError> {
         let api = Api::new(effects, config, seed);
         api.create_initial_objects().await?;
+        api.create_flow_control().await?;
         Ok(api)
     }
 
@@ -94,8 +95,16 @@ impl Api {
 
     /// Creates what kube-apiserver creates at its start, unless the store already has it.
     pub async fn create_initial_objects(&self) -> Result<(), ApiError> {
-        for (resource, tree) in kinds::initial_objects(&self.config.service_ranges, self.config.secure_port, self.now())
-        {
+        self.create_own(kinds::initial_objects(&self.config.service_ranges, self.config.secure_port, self.now())).await
+    }
+
+    /// The same for its FlowSchemas and priority levels, which depend on none of those.
+    pub async fn create_flow_control(&self) -> Result<(), ApiError> {
+        self.create_own(kinds::flow_control::initial_objects().collect()).await
+    }
+
+    async fn create_own(&self, objects: Vec<(Resource, Value)>) -> Result<(), ApiError> {
+        for (resource, tree) in objects {
             let key = resource.key_of(&tree);
             self.create_if_missing(&mut Request::by_component("kube-apiserver", self.seed), key, tree).await?;
         }

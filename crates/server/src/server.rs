@@ -95,6 +95,20 @@ impl Stop {
     }
 }
 
+/// Most of a start's time, in three parts that can each have a thread.
+async fn create_own_objects(api: &Arc<Api>, has_roles: bool) -> Result<(), ServerError> {
+    let (mut others, [for_flows, for_roles]) = (JoinSet::new(), [api.clone(), api.clone()]);
+    others.spawn(async move { for_flows.create_flow_control().await });
+    if has_roles {
+        others.spawn(async move { for_roles.create_default_roles().await });
+    }
+    api.create_initial_objects().await?;
+    while let Some(part) = others.join_next().await {
+        part??;
+    }
+    Ok(())
+}
+
 impl Server {
     pub async fn bind(options: Options) -> Result<Server, ServerError> {
         let backend = Backend::open(options.storage).await?;
@@ -115,15 +129,7 @@ impl Server {
         let config = Config { secure_port: address.port(), ..options.config };
         let config = options.security.configure(config, &credentials.token, &backend).await?;
         let api = Arc::new(Api::new(Arc::new(effects), config, seed));
-        // The roles take about as long as all the rest, so they get a thread of their own.
-        let roles = options.security.authorization.contains(&Mode::Rbac).then(|| {
-            let api = api.clone();
-            tokio::spawn(async move { api.create_default_roles().await })
-        });
-        api.create_initial_objects().await?;
-        if let Some(roles) = roles {
-            roles.await??;
-        }
+        create_own_objects(&api, options.security.authorization.contains(&Mode::Rbac)).await?;
         api.resume_definitions().await?;
         let selection = options.selection.with_root_certificate(&credentials.authority_pem);
         Ok(Server {

@@ -61,7 +61,7 @@ enum Command {
 fn main() -> ExitCode {
     // The main thread's stack is too small for the deepest object that a file may hold.
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run_by_name);
-    // It takes a millisecond to read, which this thread has to spare.
+    // This thread has the time to spare.
     towtank_model::schema::facts();
     let outcome = thread
         .map_err(anyhow::Error::from)
@@ -83,7 +83,7 @@ fn run_by_name() -> anyhow::Result<ExitCode> {
 }
 
 fn command_line() -> clap::Command {
-    help::with_examples(Arguments::command())
+    help::with_examples(Arguments::command().mut_subcommand("up", commands::autoscaler_flags::add_to))
 }
 
 /// Apart from the command line, so that no other command waits for the table of facts.
@@ -94,7 +94,9 @@ fn print_version() -> anyhow::Result<ExitCode> {
 }
 
 fn run_command() -> anyhow::Result<ExitCode> {
-    let Arguments { command, logging } = match command_line().try_get_matches() {
+    // Building the whole command line is a tenth of a start, and only help and the autoscaler's flags need it.
+    let matches = Arguments::command().try_get_matches().or_else(|_| command_line().try_get_matches());
+    let Arguments { command, logging } = match matches {
         Ok(mut matches) => Arguments::from_arg_matches_mut(&mut matches)?,
         Err(error) if error.kind() == ErrorKind::DisplayVersion => return print_version(),
         Err(error) => error.exit(),

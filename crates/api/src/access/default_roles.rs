@@ -52,7 +52,6 @@ impl Api {
             metadata.set("managedFields", &*managed);
             metadata
                 .set("uid", self.seed.with(resource.as_str()).with(&target.key.namespace).with(&target.key.name).uid());
-            tree.share();
             operations.push(Operation::Create { key: target.key, tree });
         }
         Ok(operations)
@@ -66,11 +65,13 @@ fn objects(now: Timestamp) -> Vec<(Resource, Value)> {
         "annotations": {"rbac.authorization.kubernetes.io/autoupdate": "true"},
     });
     common.share();
-    let mut lists = FxHashMap::default();
+    let (mut rules, mut lists) = (FxHashMap::default(), FxHashMap::default());
     let mut objects: Vec<(Resource, Value)> = Vec::new();
     for line in TABLE.lines().filter(|line| !line.starts_with('#')) {
         match (line.strip_prefix("  "), objects.last_mut()) {
-            (Some(row), Some((_, role))) => role["rules"].items_mut().push(rule(row, &mut lists)),
+            (Some(row), Some((_, role))) => {
+                role["rules"].items_mut().push(rules.entry(row).or_insert_with(|| rule(row, &mut lists)).clone())
+            }
             _ => objects.extend(heading(line, common.clone())),
         }
     }

@@ -21,7 +21,7 @@ mod disruption_budget;
 mod endpoint_slice;
 mod endpoints;
 mod event;
-mod flow_control;
+pub(crate) mod flow_control;
 mod ingress;
 mod ingress_class;
 mod initial;

@@ -71,7 +71,7 @@ pub fn without_identity(fields: &FieldSet) -> FieldSet {
 
 /// What an object is compared with when it is created: the zero value of its Go type. Nobody owns the structs in it.
 pub fn blank(ty: &Type) -> &'static Value {
-    static BLANKS: LazyLock<Vec<OnceLock<Value>>> = LazyLock::new(|| vec![OnceLock::new(); facts().structs.len()]);
+    static BLANKS: LazyLock<Vec<OnceLock<Value>>> = LazyLock::new(|| vec![OnceLock::new(); facts().struct_count()]);
     let Type::Struct(StructRef::BuiltIn(place)) = ty else { return &Value::Null };
     BLANKS[*place].get_or_init(|| {
         let mut blank = Value::Null;

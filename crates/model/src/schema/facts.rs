@@ -1,8 +1,8 @@
 //! Reads the table of facts, `facts/kubernetes.txt`. The table is part of the binary, so a fault in it is a panic.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Field, ListKind, ListType, MapType, Omission, Struct, StructRef, Type};
 use crate::{Str, Value};
@@ -21,10 +21,11 @@ pub struct Facts {
     pub kubernetes_version: &'static str,
     /// In discovery's order.
     pub group_versions: Vec<GroupVersionFacts>,
-    pub structs: Vec<Struct>,
+    /// Each with its rows, which are read at its first use: a start needs few of them.
+    structs: Vec<(&'static str, OnceLock<Struct>)>,
     places: FxHashMap<&'static str, usize>,
     /// Never freed, so cloning one touches no reference count.
-    field_names: FxHashSet<Str>,
+    field_names: FxHashMap<&'static str, OnceLock<Str>>,
 }
 
 pub struct GroupVersionFacts {
@@ -53,6 +54,10 @@ pub struct ResourceFacts {
 struct Row(Vec<&'static str>);
 
 impl Row {
+    fn of(line: &'static str) -> Row {
+        Row(line.split_ascii_whitespace().collect())
+    }
+
     fn option(&self, name: &str) -> Option<&'static str> {
         self.0.iter().find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
     }
@@ -77,22 +82,43 @@ impl Facts {
         Type::Struct(StructRef::BuiltIn(*place))
     }
 
+    pub fn struct_count(&self) -> usize {
+        self.structs.len()
+    }
+
+    /// The struct at the place that a [`StructRef::BuiltIn`] names.
+    #[inline]
+    pub fn definition(&self, place: usize) -> &Struct {
+        let (rows, definition) = &self.structs[place];
+        definition.get_or_init(|| self.read_struct(rows))
+    }
+
     pub(crate) fn field_name(&self, text: &str) -> Option<Str> {
-        self.field_names.get(text).cloned()
+        let leak = || {
+            let name = Str::from(text);
+            name.leak();
+            name
+        };
+        Some(self.field_names.get(text)?.get_or_init(leak).clone())
     }
 
     fn read(table: &'static str) -> Facts {
-        let names = table.lines().filter_map(|line| line.strip_prefix("type ")?.split(' ').next());
-        let mut facts = Facts { places: names.zip(0..).collect(), ..Facts::default() };
-        let mut row = Row(Vec::new());
-        for line in table.lines() {
-            row.0.clear();
-            row.0.extend(line.split_ascii_whitespace());
+        let mut facts = Facts::default();
+        let first_word = |text: &'static str| &text[..text.bytes().take_while(|byte| *byte > b' ').count()];
+        let (served, types) = table.split_at(table.find("\ntype ").expect("the table of facts has types") + 1);
+        let (mut starts, mut offset) = (Vec::new(), 0);
+        for line in types.split_inclusive('\n') {
+            if let Some(field) = line.strip_prefix("  ") {
+                facts.field_names.entry(first_word(field)).or_default();
+            } else if let Some(heading) = line.strip_prefix("type ") {
+                facts.places.insert(first_word(heading), starts.len());
+                starts.push(offset);
+            }
+            offset += line.len();
+        }
+        facts.structs = starts.into_iter().map(|start| (&types[start..], OnceLock::new())).collect();
+        for row in served.lines().map(Row::of) {
             match row.0[..] {
-                _ if line.starts_with(' ') => {
-                    let field = facts.read_field(&row);
-                    facts.structs.last_mut().expect("a field follows its type").fields.push(field);
-                }
                 ["kubernetes", version] => facts.kubernetes_version = version,
                 ["version", api_version] => {
                     facts.group_versions.push(GroupVersionFacts { api_version, resources: Vec::new() })
@@ -101,15 +127,19 @@ impl Facts {
                     let resource = facts.read_resource(&row);
                     facts.group_versions.last_mut().expect("a resource follows its version").resources.push(resource);
                 }
-                ["type", name, ..] => {
-                    let is_atomic = row.is_atomic() == Some(true);
-                    facts.structs.push(Struct { name, fields: Vec::new(), is_atomic, keeps_unknown: false });
-                }
                 [] | ["#", ..] => {}
-                _ => panic!("the table of facts has an unknown row: {line}"),
+                _ => panic!("the table of facts has an unknown row: {}", row.0.join(" ")),
             }
         }
         facts
+    }
+
+    fn read_struct(&self, rows: &'static str) -> Struct {
+        let mut lines = rows.lines();
+        let heading = Row::of(lines.next().expect("a type has a heading"));
+        let fields = lines.take_while(|line| line.starts_with(' ')).map(|line| self.read_field(&Row::of(line)));
+        let is_atomic = heading.is_atomic() == Some(true);
+        Struct { name: heading.0[1], fields: fields.collect(), is_atomic, keeps_unknown: false }
     }
 
     fn read_resource(&self, row: &Row) -> ResourceFacts {
@@ -128,15 +158,16 @@ impl Facts {
         }
     }
 
-    fn read_field(&mut self, row: &Row) -> Field {
+    fn read_field(&self, row: &Row) -> Field {
+        let name = |text| self.field_name(text).expect("every key is a field");
         let list_kind = row.option("list").map(|kind| match kind {
             "atomic" => ListKind::Atomic,
             "set" => ListKind::Set,
-            _ => ListKind::Map { keys: row.list("keys").into_iter().map(|key| self.leak(key)).collect() },
+            _ => ListKind::Map { keys: row.list("keys").into_iter().map(name).collect() },
         });
         let ty = self.read_type(row.0[2], list_kind);
         Field {
-            name: self.leak(row.0[0]),
+            name: name(row.0[0]),
             numbers: row.0[1].split('.').filter_map(|number| number.parse().ok()).collect(),
             omission: match row.0[3] {
                 "optional" => Omission::Optional,
@@ -184,13 +215,15 @@ impl Facts {
             name => self.named(name),
         }
     }
+}
 
-    fn leak(&mut self, name: &str) -> Str {
-        self.field_name(name).unwrap_or_else(|| {
-            let name = Str::from(name);
-            name.leak();
-            self.field_names.insert(name.clone());
-            name
-        })
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_row_of_the_table_can_be_read() {
+        let fields: usize = (0..facts().struct_count()).map(|place| facts().definition(place).fields.len()).sum();
+        assert_eq!(fields, TABLE.lines().filter(|line| line.starts_with(' ')).count());
     }
 }

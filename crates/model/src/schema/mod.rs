@@ -72,7 +72,7 @@ impl Deref for StructRef {
 
     fn deref(&self) -> &Struct {
         match self {
-            StructRef::BuiltIn(index) => &facts().structs[*index],
+            StructRef::BuiltIn(index) => facts().definition(*index),
             StructRef::Custom(definition) => definition,
         }
     }

@@ -36,32 +36,39 @@ impl Arguments {
     }
 }
 
+/// Adds the flags to `up`. They are many, and most starts do without them.
+pub fn add_to(command: Command) -> Command {
+    let flag = |name: &'static str| {
+        let default = Flags::default_of(name).filter(|default| !default.is_empty());
+        Arg::new(name)
+            .help(default.map(|default| format!("[default: {default}]")).unwrap_or_default())
+            .long(name)
+            .value_name("VALUE")
+            .action(ArgAction::Append)
+            .num_args(0..=1)
+            .default_missing_value("true")
+            .allow_negative_numbers(true)
+            .help_heading("Autoscaler, as in cluster-autoscaler")
+            .hide(matches!(Flags::default().set(name, ""), Ok(Heeded::NotModelled)))
+    };
+    command.args(names().map(flag))
+}
+
+/// See [`add_to`].
 impl clap::Args for Arguments {
     fn augment_args(command: Command) -> Command {
-        let flag = |name: &'static str| {
-            let default = Flags::default_of(name).filter(|default| !default.is_empty());
-            Arg::new(name)
-                .help(default.map(|default| format!("[default: {default}]")).unwrap_or_default())
-                .long(name)
-                .value_name("VALUE")
-                .action(ArgAction::Append)
-                .num_args(0..=1)
-                .default_missing_value("true")
-                .allow_negative_numbers(true)
-                .help_heading("Autoscaler, as in cluster-autoscaler")
-                .hide(matches!(Flags::default().set(name, ""), Ok(Heeded::NotModelled)))
-        };
-        command.args(names().map(flag))
+        command
     }
 
     fn augment_args_for_update(command: Command) -> Command {
-        Arguments::augment_args(command)
+        command
     }
 }
 
 impl clap::FromArgMatches for Arguments {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Arguments, clap::Error> {
-        let given = |name| Some((name, combine(name, matches.get_many::<String>(name)?.map(String::as_str).collect())));
+        let values = |name| matches.try_get_many::<String>(name).ok().flatten();
+        let given = |name| Some((name, combine(name, values(name)?.map(String::as_str).collect())));
         Ok(Arguments(names().filter_map(given).collect()))
     }
 

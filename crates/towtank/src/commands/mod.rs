@@ -1,6 +1,6 @@
 mod api_flags;
 mod audit;
-mod autoscaler_flags;
+pub mod autoscaler_flags;
 mod client;
 pub mod completion;
 pub mod envtest;

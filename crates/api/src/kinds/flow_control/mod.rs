@@ -4,7 +4,7 @@ mod initial;
 mod level;
 mod schema;
 
-pub(super) use initial::initial_objects;
+pub(crate) use initial::initial_objects;
 pub(super) use level::PriorityLevels;
 pub(super) use schema::FlowSchemas;
 

@@ -17,7 +17,7 @@ pub const SCHEMA: &str = "apiextensions-apiserver.pkg.apis.apiextensions.v1.JSON
 /// The struct that a type is, or holds in a list or a map.
 pub fn struct_in(ty: &Type) -> Option<&'static Struct> {
     match ty {
-        Type::Struct(StructRef::BuiltIn(place)) => Some(&facts().structs[*place]),
+        Type::Struct(StructRef::BuiltIn(place)) => Some(facts().definition(*place)),
         Type::List(list) => struct_in(&list.item),
         Type::Map(map) => struct_in(&map.value),
         Type::SchemaOrArray | Type::SchemaOrBool | Type::SchemaOrStrings => struct_in(&facts().named(SCHEMA)),
