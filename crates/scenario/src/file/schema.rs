@@ -58,12 +58,12 @@ fn flags(names: Vec<&str>, shape: impl Fn(&str) -> Value) -> Value {
 
 fn flag(name: &str) -> Value {
     let mut shape = value!({"allOf": [reference("flagValue")]});
-    match Flags::default().set(name, "?") {
-        Err(FlagError::Invalid { expected }) => shape.set("description", format!("Takes {expected}.")),
-        heeded => {
-            shape.set("description", heeded.ok().and_then(|heeded| flag_notice(name, heeded)).unwrap_or_default())
-        }
-    }
+    let remark = match Flags::default().set(name, "?") {
+        Err(FlagError::Invalid { expected }) => Some(format!("Takes {expected}.")),
+        heeded => heeded.ok().and_then(|heeded| flag_notice(name, heeded)),
+    };
+    let sentences = Flags::purpose_of(name).map(|purpose| format!("{purpose}.")).into_iter().chain(remark);
+    shape.set("description", sentences.collect::<Vec<_>>().join(" "));
     if let Some(default) = Flags::default_of(name).filter(|default| !default.is_empty()) {
         shape.set("default", yaml::decode_text(default).map_or(default.into(), |decoded| decoded.value));
     }

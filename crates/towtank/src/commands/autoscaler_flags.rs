@@ -2,7 +2,7 @@
 
 use anyhow::bail;
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use towtank_autoscaler::{FlagError, Flags, Heeded};
+use towtank_autoscaler::{FlagError, Flags};
 
 /// Names that mean something else to `up`.
 const TAKEN: &[&str] = &["leader-elect-lease-duration", "nodes", "kubeconfig", "feature-gates", "v", "logging-format"];
@@ -40,8 +40,10 @@ impl Arguments {
 pub fn add_to(command: Command) -> Command {
     let flag = |name: &'static str| {
         let default = Flags::default_of(name).filter(|default| !default.is_empty());
+        let default = default.map(|default| format!(" [default: {default}]")).unwrap_or_default();
+        let purpose = Flags::purpose_of(name);
         Arg::new(name)
-            .help(default.map(|default| format!("[default: {default}]")).unwrap_or_default())
+            .help(purpose.unwrap_or_default().to_owned() + &default)
             .long(name)
             .value_name("VALUE")
             .action(ArgAction::Append)
@@ -49,7 +51,7 @@ pub fn add_to(command: Command) -> Command {
             .default_missing_value("true")
             .allow_negative_numbers(true)
             .help_heading("Autoscaler, as in cluster-autoscaler")
-            .hide(matches!(Flags::default().set(name, ""), Ok(Heeded::NotModelled)))
+            .hide(purpose.is_none())
     };
     command.args(names().map(flag))
 }
