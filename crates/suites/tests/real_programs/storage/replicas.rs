@@ -8,6 +8,9 @@ use http::Method;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use towtank_durable::EtcdOptions;
+use towtank_model::{Resource, value};
+use towtank_store::{CommitError, Operation};
 use towtank_suites::{Etcd, PATIENCE, Reference, Towtank, probe, wait_for};
 
 use super::client::{Client, DEPLOYMENTS, MAPS, PODS, access, deployment, items, map, revision};
@@ -20,6 +23,26 @@ async fn until_elected(client: &Client, replica: &Towtank) -> Result<()> {
     let holds =
         |lease: &Value| lease["spec"]["holderIdentity"].as_str().is_some_and(|holder| holder.starts_with(&prefix));
     client.until(LEASE, holds).await.map(drop)
+}
+
+#[tokio::test]
+async fn etcd_refuses_the_commit_of_a_leader_that_has_been_replaced() -> Result<()> {
+    let server = Etcd::launch(1, &[])?;
+    let (servers, prefix, compaction_interval) = (vec![server.urls()], "/registry".into(), Duration::ZERO);
+    let options = EtcdOptions { servers, prefix, authority_pem: None, identity_pem: None, compaction_interval };
+    let [old, new] = [towtank_durable::Etcd::connect(&options).await?, towtank_durable::Etcd::connect(&options).await?];
+    let create = |name: &str| {
+        let tree = value!({"metadata": {"namespace": "default", "name": name}});
+        Operation::Create { key: Resource::CONFIG_MAPS.key_of(&tree), tree }.into()
+    };
+    let lease = old.commit(create("lease"), None).await?.remove(0);
+    let old_term = old.begin_term(&lease).await?;
+    old.commit(create("in-time"), old_term).await?;
+    let new_term = new.begin_term(&lease).await?;
+    let refusal = CommitError::Unavailable("another replica now runs the components".into());
+    assert_eq!(old.commit(create("late"), old_term).await.err(), Some(refusal));
+    new.commit(create("late"), new_term).await?;
+    Ok(())
 }
 
 #[tokio::test]
