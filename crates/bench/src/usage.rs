@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use rustix::param::{clock_ticks_per_second, page_size};
-use towtank_suites::PATIENCE;
+use towtank_suites::{PATIENCE, memory_bytes};
 
 /// Processes are quiet when they use less than a tenth of a core for this long.
 const QUIET_WINDOW: Duration = Duration::from_millis(250);
@@ -38,11 +38,7 @@ impl Processes {
 
     /// The sum of each one's highest resident memory.
     pub fn peak_bytes(&self) -> Result<u64> {
-        let peak = |id| {
-            let status = read(&format!("/proc/{id}/status"))?;
-            Ok(number(status.split_once("VmHWM:").context("the process has ended")?.1, 0)? << 10)
-        };
-        self.0.iter().map(peak).sum()
+        self.0.iter().map(|id| memory_bytes(*id, "VmHWM")).sum()
     }
 
     /// What they use from the quiet before `work` to the quiet after it, so that work which is put off counts too.

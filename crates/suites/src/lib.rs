@@ -21,5 +21,5 @@ pub use kubeconfig::Access;
 pub use process::{Outcome, Process};
 pub use programs::{programs_folder, towtank_binary};
 pub use reference::{Part, Reference, WITHOUT_ADMISSION};
-pub use towtank::Towtank;
+pub use towtank::{Towtank, memory_bytes};
 pub use wait::{PATIENCE, wait_for};

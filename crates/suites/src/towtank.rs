@@ -51,17 +51,22 @@ impl Towtank {
         self.process.signal(signal)
     }
 
-    /// A figure of `/proc/PID/status`, such as `VmRSS` or its peak `VmHWM`.
+    /// See [`memory_bytes`].
     pub fn memory_mebibytes(&self, name: &str) -> Result<u64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process_id()))?;
-        let line = status.lines().find_map(|line| line.strip_prefix(name)).with_context(|| format!("no {name}"))?;
-        Ok(line.trim_matches(|letter: char| !letter.is_ascii_digit()).parse::<u64>()? / 1024)
+        Ok(memory_bytes(self.process_id(), name)? >> 20)
     }
 
     /// Stops it as a service manager would, with SIGTERM.
     pub fn terminate(self) -> Result<Outcome> {
         self.process.terminate()
     }
+}
+
+/// A figure of `/proc/PID/status`, such as `VmRSS` or its peak `VmHWM`.
+pub fn memory_bytes(process_id: u32, name: &str) -> Result<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process_id}/status"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix(name)).with_context(|| format!("no {name}"))?;
+    Ok(line.trim_matches(|letter: char| !letter.is_ascii_digit()).parse::<u64>()? << 10)
 }
 
 fn kubeconfig_in(folder: &TempDir) -> PathBuf {

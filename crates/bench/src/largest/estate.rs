@@ -1,11 +1,11 @@
 //! Deployments that differ as those of many teams do.
 
 use anyhow::Result;
-use towtank_model::codec::yaml;
 use towtank_model::{Value, value};
 
 const PODS_ON_A_NODE: u32 = 30;
 const REPLICAS: u32 = 100;
+pub const FEWEST_NODES: u32 = REPLICAS;
 const NAMESPACES: u32 = 50;
 
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ impl Estate {
     }
 
     pub fn manifests(self) -> Result<Vec<Value>> {
-        let pod = yaml::decode_text(include_str!("../workloads/pod.yaml"))?.value;
+        let pod = crate::workloads::typical_pod()?;
         Ok((0..self.deployments).map(|number| deployment(number, pod.clone())).collect())
     }
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
-use towtank_model::codec::{json, yaml};
+use towtank_model::codec::json;
 use towtank_model::{Seed, Value, value};
 use towtank_suites::kubelet::NewNode;
 use towtank_suites::{Access, Towtank, probe};
@@ -42,7 +42,7 @@ pub fn measure(estate: Estate) -> Result<Vec<Figure>> {
 }
 
 fn write_export(estate: Estate, path: &Path) -> Result<()> {
-    let typical = yaml::decode_text(include_str!("../workloads/pod.yaml"))?.value;
+    let typical = crate::workloads::typical_pod()?;
     let nodes = (0..estate.nodes).map(|number| NewNode::named(format!("node-{number}")).object());
     let pods = (0..estate.pods()).map(|number| Ok(running_pod(typical.clone(), number, number % estate.nodes)));
     let mut file = BufWriter::new(File::create(path)?);

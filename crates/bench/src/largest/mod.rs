@@ -8,11 +8,11 @@ mod live;
 
 use std::num::NonZeroU32;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use crate::report::Report;
-use estate::Estate;
+use estate::{Estate, FEWEST_NODES};
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Trial {
@@ -29,6 +29,11 @@ pub enum Trial {
 impl Trial {
     pub fn measure(self, nodes: NonZeroU32) -> Result<Report> {
         let estate = Estate::filling(nodes.get());
+        let fewest = FEWEST_NODES * if matches!(self, Self::Growth) { 10 } else { 1 };
+        ensure!(
+            estate.nodes >= fewest,
+            "--largest-nodes must be at least {fewest}, or anti-affine replicas find no room"
+        );
         match self {
             Self::Live => live::measure(estate).map(Report::of_towtank),
             Self::Day => day::measure(estate),

@@ -8,7 +8,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{Method, Request, StatusCode};
 use http_body_util::BodyExt;
-use towtank_model::codec::{json, yaml};
+use towtank_model::codec::json;
 use towtank_model::schema::facts;
 use towtank_suites::{APPLY_PATCH, Access, Connection};
 
@@ -71,7 +71,7 @@ impl Collection<'_> {
 
     /// What is applied is always JSON or YAML, so the encoding is that of the replies.
     async fn apply(&self, name: &str, round: &str, status: StatusCode) -> Result<Figure> {
-        let mut pod = yaml::decode_text(include_str!("pod.yaml"))?.value;
+        let mut pod = super::typical_pod()?;
         pod["metadata"]["labels"].set("round", round);
         let request = |number| {
             let name = format!("booking-{number:06}");

@@ -9,7 +9,6 @@ use bytes::Bytes;
 use futures_util::future::try_join_all;
 use http::{Method, StatusCode};
 use towtank_model::Value;
-use towtank_model::codec::yaml;
 use towtank_model::schema::{Type, conform, facts};
 use towtank_suites::{Access, Connection};
 
@@ -95,7 +94,7 @@ impl Case {
     }
 
     fn bodies(&self, numbers: Range<u32>) -> Result<Vec<Bytes>> {
-        let mut pod = yaml::decode_text(include_str!("pod.yaml"))?.value;
+        let mut pod = super::typical_pod()?;
         conform(&mut pod, &pod_type(), &Value::Null)?;
         let body = |number| {
             pod.edit("metadata", |metadata| metadata.set("name", format!("booking-{number:06}")));

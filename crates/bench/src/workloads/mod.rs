@@ -93,3 +93,7 @@ impl Workload {
         }
     }
 }
+
+pub fn typical_pod() -> Result<towtank_model::Value> {
+    Ok(towtank_model::codec::yaml::decode_text(include_str!("pod.yaml"))?.value)
+}

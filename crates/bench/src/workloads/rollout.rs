@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use futures_util::future::try_join;
 use http::{Method, StatusCode};
-use towtank_model::codec::{json, yaml};
+use towtank_model::codec::json;
 use towtank_model::{Value, value};
 use towtank_suites::kubelet::is_stopping;
 use towtank_suites::{APPLY_PATCH, Access, Connection};
@@ -76,7 +76,7 @@ impl Deployment {
     }
 
     fn manifest(&self, generation: i64) -> Result<Value> {
-        let mut pod = yaml::decode_text(include_str!("pod.yaml"))?.value;
+        let mut pod = super::typical_pod()?;
         let labels = value!({"app": self.name});
         pod.edit("metadata", |metadata| metadata.set("labels", labels.clone()));
         let set_image = |container: &mut Value| container.set("image", image_of(generation));

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use bytes::Bytes;
 use futures_util::stream::{self, StreamExt, TryStreamExt};
 use http::{Method, StatusCode};
-use towtank_model::codec::{json, yaml};
+use towtank_model::codec::json;
 use towtank_model::schema::{conform, facts};
 use towtank_model::{Value, value};
 use towtank_suites::kubelet::NewNode;
@@ -88,7 +88,7 @@ impl Case {
     }
 
     fn bodies(&self, app: &str, count: u32) -> Result<Vec<Bytes>> {
-        let template = yaml::decode_text(include_str!("pod.yaml"))?.value;
+        let template = super::typical_pod()?;
         let body = |number: u32| {
             // No more Pods can shun each other than there are Nodes.
             let group = if matches!(self.shape, Shape::AntiAffine) { number / self.nodes } else { 0 };

@@ -8,7 +8,7 @@ use http::{Method, StatusCode};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use tokio::time::timeout;
-use towtank_model::codec::{json, yaml};
+use towtank_model::codec::json;
 use towtank_model::value;
 use towtank_suites::{Access, Connection, JSON, MERGE_PATCH, PATIENCE};
 
@@ -58,7 +58,7 @@ async fn write_and_watch(
     encoding: Encoding,
 ) -> Result<Cost> {
     let mut writer = Connection::open(access).await?;
-    let mut pod = yaml::decode_text(include_str!("pod.yaml"))?.value;
+    let mut pod = super::typical_pod()?;
     pod["metadata"].set("name", "booking");
     writer.send(Method::POST, path, JSON, pod.to_string().into()).await?.expect(StatusCode::CREATED)?;
     // A cluster with kubelets goes on to write the Pod's status.
