@@ -34,7 +34,6 @@ impl Explanation {
 /// Writes the first few lines, indented.
 pub fn write_some(formatter: &mut fmt::Formatter, lines: impl ExactSizeIterator<Item = String>) -> fmt::Result {
     const MOST_LINES: usize = 10;
-    let left_out = lines.len().saturating_sub(MOST_LINES);
-    let rest = (left_out > 0).then(|| format!("and {left_out} more, which -o json lists"));
+    let rest = towtank_model::wording::left_out(lines.len(), MOST_LINES);
     lines.take(MOST_LINES).chain(rest).try_for_each(|line| writeln!(formatter, "  {line}"))
 }

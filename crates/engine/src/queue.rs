@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use rustc_hash::FxHashMap;
 use towtank_controllers::recorder::Occurrence;
 use towtank_controllers::{Context, Controller};
-use towtank_model::{Duration, Key, Reason, Timestamp, time};
+use towtank_model::{Duration, Key, Reason, Timestamp, shrink_if_sparse, time};
 use towtank_store::{Change, Mirror};
 
 use crate::component::{Attempt, Component, Work};
@@ -125,9 +125,7 @@ impl Component for Queued {
             self.update(&key, |entry| entry.wake_at = None);
             self.make_due(key);
         }
-        // A burst leaves large tables behind.
-        if self.entries.capacity() > 8 * self.entries.len().max(1_024) {
-            self.entries.shrink_to_fit();
+        if shrink_if_sparse(&mut self.entries) {
             self.due.shrink_to_fit();
         }
         self.due.len()

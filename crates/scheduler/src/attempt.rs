@@ -170,7 +170,13 @@ impl<'a> Trial<'a> {
     }
 
     /// Looks only at the nodes that a filter names, and counts the others as its refusals.
-    fn search_within(&self, judge: Judge, filter: usize, scope: Scope, recall: &mut Recall) -> (Search<'a>, Arc<[Str]>) {
+    fn search_within(
+        &self,
+        judge: Judge,
+        filter: usize,
+        scope: Scope,
+        recall: &mut Recall,
+    ) -> (Search<'a>, Arc<[Str]>) {
         let plugin = self.profile.filters[filter].name();
         let names = if let Scope::Only(names) = scope { names } else { &BTreeSet::new() };
         let nodes: Vec<_> = names.iter().filter_map(|name| self.cache.node(name)).collect();

@@ -35,7 +35,8 @@ impl PodInfo {
         };
         let mut stand_ins = stand_ins().to_vec();
         stand_ins.retain(|(name, _)| !(is_sized_whole && requests.contains_key(name)));
-        let weight = (!stand_ins.iter().all(|(name, _)| is_named(name))).then(|| sum_requests(pod, pod_level, &stand_ins));
+        let weight =
+            (!stand_ins.iter().all(|(name, _)| is_named(name))).then(|| sum_requests(pod, pod_level, &stand_ins));
         let requests = to_amounts(requests);
         PodInfo {
             tree: tree.clone(),
@@ -66,7 +67,9 @@ impl PodInfo {
         let (ours, theirs) = (self.view().spec().0, other.view().spec().0);
         (&self.requests, &self.host_ports) == (&other.requests, &other.host_ports)
             && self.incoming_weight() == other.incoming_weight()
-            && ["tolerations", "nodeSelector", "affinity", "nodeName"].iter().all(|field| ours[*field] == theirs[*field])
+            && ["tolerations", "nodeSelector", "affinity", "nodeName"]
+                .iter()
+                .all(|field| ours[*field] == theirs[*field])
     }
 
     /// How the Pod weighs while it is being placed. kube-scheduler 1.34 overlooks pod-level requests here.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use towtank_model::{Duration, Key, Str, Timestamp, time};
+use towtank_model::{Duration, Key, Str, Timestamp, shrink_if_sparse, time};
 
 use crate::PodInfo;
 
@@ -99,10 +99,8 @@ impl Queue {
 
     pub fn remove(&mut self, key: &Key) {
         self.leave_line(key);
-        // A burst leaves a large table behind.
-        if self.entries.remove(key).is_some() && self.entries.len() < self.entries.capacity() / 8 {
-            self.entries.shrink_to(self.entries.len().max(1_024));
-        }
+        self.entries.remove(key);
+        shrink_if_sparse(&mut self.entries);
     }
 
     /// The Pod counts as assumed unless it is parked next. Either way [`Queue::written`] must follow.

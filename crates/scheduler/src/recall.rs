@@ -86,7 +86,8 @@ impl Recall {
             self.scores.resize_with(place + 1, ByNode::default);
         }
         let known = &mut self.scores[place];
-        let unknown: Vec<_> = feasible.iter().copied().filter(|node| known.get(cache.state_of(node)).is_none()).collect();
+        let unknown: Vec<_> =
+            feasible.iter().copied().filter(|node| known.get(cache.state_of(node)).is_none()).collect();
         for (node, score) in unknown.iter().zip(scorer.score(pod, &unknown, context)?.raw) {
             known.put(cache.state_of(node), score);
         }

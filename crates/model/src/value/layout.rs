@@ -94,9 +94,7 @@ impl WeakMap {
 
 impl PartialEq for Map {
     fn eq(&self, other: &Map) -> bool {
-        match (self.summary(), other.summary()) {
-            (Some(ours), Some(theirs)) if ours.fingerprint != theirs.fingerprint => false,
-            _ => self.is_same(other) || self.len() == other.len() && self.iter().eq(other),
-        }
+        Summary::may_match(self.summary(), other.summary())
+            && (self.is_same(other) || self.len() == other.len() && self.iter().eq(other))
     }
 }

@@ -9,6 +9,14 @@ pub(super) struct Summary {
     pub weight: u32,
 }
 
+impl Summary {
+    /// `false` only for subtrees that differ.
+    #[inline]
+    pub fn may_match(ours: Option<Summary>, theirs: Option<Summary>) -> bool {
+        ours.zip(theirs).is_none_or(|(ours, theirs)| ours.fingerprint == theirs.fingerprint)
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Node<T> {
     pub summary: Option<Summary>,
@@ -77,9 +85,6 @@ pub(super) fn identity<T>(node: &Arc<T>) -> (usize, usize) {
 
 impl<T: Clone + PartialEq> PartialEq for Branch<T> {
     fn eq(&self, other: &Self) -> bool {
-        match (self.summary(), other.summary()) {
-            (Some(ours), Some(theirs)) if ours.fingerprint != theirs.fingerprint => false,
-            _ => self.is_same(other) || self.items() == other.items(),
-        }
+        Summary::may_match(self.summary(), other.summary()) && (self.is_same(other) || self.items() == other.items())
     }
 }

@@ -139,7 +139,7 @@ impl fmt::Display for NodeExplanation {
                 requests.iter().map(|(name, amount)| format!("{name} {}", format_amount(name, *amount))).collect();
             writeln!(out, "  {workload} in {namespace} takes {}", parts.join(", "))?;
         }
-        let left_out = self.workloads.len().saturating_sub(MOST_WORKLOADS);
-        if left_out > 0 { writeln!(out, "  and {left_out} more, which -o json lists") } else { Ok(()) }
+        let rest = towtank_model::wording::left_out(self.workloads.len(), MOST_WORKLOADS);
+        rest.map_or(Ok(()), |rest| writeln!(out, "  {rest}"))
     }
 }

@@ -100,8 +100,7 @@ impl Diagnosis {
     }
 
     pub(super) fn lines(&self, describe: impl Fn(&Obstacle) -> String) -> Vec<String> {
-        let left_out = self.obstacles.len().saturating_sub(MOST_OBSTACLES);
-        let rest = (left_out > 0).then(|| format!("and {left_out} more, which -o json lists"));
+        let rest = towtank_model::wording::left_out(self.obstacles.len(), MOST_OBSTACLES);
         self.obstacles.iter().take(MOST_OBSTACLES).map(describe).chain(rest).collect()
     }
 }

@@ -66,8 +66,8 @@ impl Flags {
         for failure in failures.iter().take(MOST_FAILURES_PRINTED) {
             output::remark(format_args!("failed: {failure}"));
         }
-        if let others @ 1.. = failures.len().saturating_sub(MOST_FAILURES_PRINTED) {
-            output::remark(format_args!("... and {others} more, which -o json lists"));
+        if let Some(rest) = towtank_model::wording::left_out(failures.len(), MOST_FAILURES_PRINTED) {
+            output::remark(format_args!("... {rest}"));
         }
         Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

@@ -60,5 +60,5 @@ fn write_causes(out: &mut Formatter, columns: &[&Standing]) -> fmt::Result {
     let title = format!("What kept idle Nodes alive, {}", if is_priced { "by cost" } else { "in node-hours" });
     let header: Vec<&str> = columns.iter().map(|standing| name(standing)).chain([""]).collect();
     table::write(out, &title, &header, causes.iter().take(MOST_CAUSES).map(row).collect())?;
-    table::write_left_out(out, causes.len().saturating_sub(MOST_CAUSES))
+    table::write_left_out(out, causes.len(), MOST_CAUSES)
 }

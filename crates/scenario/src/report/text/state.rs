@@ -130,7 +130,7 @@ impl State {
                 writeln!(out, "    not modelled: {}", gaps.join(", "))?;
             }
         }
-        table::write_left_out(out, groups.len().saturating_sub(MOST_ROWS))
+        table::write_left_out(out, groups.len(), MOST_ROWS)
     }
 
     fn write_placed(&self, out: &mut Formatter) -> fmt::Result {

@@ -7,10 +7,10 @@ pub const MOST_ROWS: usize = 24;
 
 /// As [`write_whole`], but cut at [`MOST_ROWS`].
 pub fn write(out: &mut fmt::Formatter, title: &str, header: &[&str], mut rows: Vec<Vec<String>>) -> fmt::Result {
-    let left_out = rows.len().saturating_sub(MOST_ROWS);
+    let total = rows.len();
     rows.truncate(MOST_ROWS);
     write_whole(out, title, header, rows)?;
-    write_left_out(out, left_out)
+    write_left_out(out, total, MOST_ROWS)
 }
 
 /// Writes a blank line, a title and the rows under it; nothing if there are no rows. What is empty takes no room.
@@ -32,6 +32,6 @@ pub fn write_whole(out: &mut fmt::Formatter, title: &str, header: &[&str], mut r
     Ok(())
 }
 
-pub fn write_left_out(out: &mut fmt::Formatter, left_out: usize) -> fmt::Result {
-    if left_out == 0 { Ok(()) } else { writeln!(out, "  ... and {left_out} more, which -o json lists") }
+pub fn write_left_out(out: &mut fmt::Formatter, total: usize, shown: usize) -> fmt::Result {
+    towtank_model::wording::left_out(total, shown).map_or(Ok(()), |rest| writeln!(out, "  ... {rest}"))
 }

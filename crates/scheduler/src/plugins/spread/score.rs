@@ -15,8 +15,11 @@ impl Scorer for PodTopologySpread {
         let mut tallies: Vec<_> = constraints.list.iter().map(|each| constraints.tally(each, context)).collect();
         let has_labels = |node: &NodeInfo| tallies.iter().all(|tally| tally.domain(node).is_some());
         let is_ranked = |node: &&NodeInfo| constraints.needed_keys.is_empty() || has_labels(node);
-        let (places, ranked): (Vec<_>, Vec<_>) =
-            feasible.iter().copied().enumerate().filter(|(_, node)| is_ranked(node)).unzip();
+        let (mut places, mut ranked) = (Vec::with_capacity(feasible.len()), Vec::with_capacity(feasible.len()));
+        for (place, node) in feasible.iter().enumerate().filter(|(_, node)| is_ranked(node)) {
+            places.push(place);
+            ranked.push(*node);
+        }
         let mut crowding = vec![0.0; ranked.len()];
         for (constraint, tally) in constraints.list.iter().zip(&mut tallies) {
             add_crowding(&mut crowding, &ranked, constraint, tally, context);
