@@ -95,7 +95,9 @@ impl Api {
 
     /// Creates what kube-apiserver creates at its start, unless the store already has it.
     pub async fn create_initial_objects(&self) -> Result<(), ApiError> {
-        self.create_own(kinds::initial_objects(&self.config.service_ranges, self.config.secure_port, self.now())).await
+        self.create_own(kinds::initial_objects(&self.config.service_ranges, self.config.secure_port, self.now()))
+            .await?;
+        self.store_ready_made(kinds::built_in_services).await
     }
 
     /// The same for its FlowSchemas and priority levels, which depend on none of those.

@@ -15,12 +15,16 @@ pub struct KubeconfigFile {
 }
 
 impl KubeconfigFile {
-    /// Fails early, before a long load, if the file cannot or should not be written.
+    /// Fails if the file should not be written.
     pub fn prepare(destination: Option<PathBuf>) -> anyhow::Result<KubeconfigFile> {
         let file = KubeconfigFile { destination: destination.map(std::path::absolute).transpose()? };
         file.destination.as_deref().map(refuse_to_replace_another).transpose()?;
-        file.draft()?;
         Ok(file)
+    }
+
+    /// Fails if the file cannot be written, which is best known before a long load.
+    pub fn rehearse(&self) -> anyhow::Result<()> {
+        self.draft().map(drop)
     }
 
     fn draft(&self) -> anyhow::Result<NamedTempFile> {

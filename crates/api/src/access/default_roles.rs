@@ -1,9 +1,7 @@
 //! The roles and bindings that kube-apiserver creates at its start, from the table that `docs/facts.md` describes.
 
 use rustc_hash::FxHashMap;
-use towtank_model::ownership::{self, Owns, Writer};
 use towtank_model::{ApiError, Map, Resource, Timestamp, Value, intern, value};
-use towtank_store::{CommitError, Operation, Transaction};
 
 use super::RBAC_GROUP;
 use crate::Api;
@@ -11,50 +9,10 @@ use crate::Api;
 const TABLE: &str = include_str!("../../facts/roles.txt");
 const API_VERSION: &str = "rbac.authorization.k8s.io/v1";
 
-/// etcd takes 128 operations in a transaction.
-const ROLES_A_COMMIT: usize = 100;
-
 impl Api {
-    /// Leaves alone those that the store has. The table holds what the real pipeline stored, so these commits go
-    /// round the pipeline, at a fraction of its cost.
+    /// Leaves alone those that the store has.
     pub async fn create_default_roles(&self) -> Result<(), ApiError> {
-        let mut missing = self.missing_roles()?;
-        while !missing.is_empty() {
-            let operations = missing.drain(..missing.len().min(ROLES_A_COMMIT)).collect();
-            match self.effects.commit(Transaction { operations, ..Transaction::default() }).await {
-                // Another replica is starting too.
-                Err(CommitError::Exists(_)) => missing = self.missing_roles()?,
-                outcome => drop(outcome.map_err(ApiError::internal)?),
-            }
-        }
-        Ok(())
-    }
-
-    fn missing_roles(&self) -> Result<Vec<Operation>, ApiError> {
-        let mut operations = Vec::new();
-        let mut owners = FxHashMap::default();
-        for (resource, mut tree) in objects(self.now()) {
-            let key = resource.key_of(&tree);
-            if self.store().get(&key).is_some() {
-                continue;
-            }
-            let target = self.target(key)?;
-            let labels: Vec<_> = tree["metadata"]["labels"].entries().keys().cloned().collect();
-            let fields = tree.entries().iter().filter(|(_, value)| !value.is_null()).map(|(name, _)| name.clone());
-            let managed = owners.entry((labels, fields.collect::<Vec<_>>())).or_insert_with(|| {
-                let (manager, api_version, ty) = ("kube-apiserver", &target.served.api_version, &target.served.ty);
-                let writer =
-                    Writer { manager, api_version, subresource: "", now: self.now(), ty, owns: Owns::Everything };
-                ownership::record_update(None, &mut tree, &writer);
-                tree["metadata"]["managedFields"].clone()
-            });
-            let metadata = &mut tree["metadata"];
-            metadata.set("managedFields", &*managed);
-            metadata
-                .set("uid", self.seed.with(resource.as_str()).with(&target.key.namespace).with(&target.key.name).uid());
-            operations.push(Operation::Create { key: target.key, tree });
-        }
-        Ok(operations)
+        self.store_ready_made(objects).await
     }
 }
 

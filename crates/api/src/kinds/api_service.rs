@@ -33,15 +33,26 @@ const BUILT_IN: [(&str, i64, i64); 21] = [
 
 const NOT_PROXIED: &str = "towtank proxies no request to an aggregated API server, so this API is not served";
 
-pub(super) fn initial_objects() -> impl Iterator<Item = (Resource, Value)> {
-    BUILT_IN.into_iter().filter_map(|(name, group_priority, priority)| {
-        let (version, group) = name.split_once('.')?;
-        let tree = value!({
-            "metadata": {"name": name, "labels": {"kube-aggregator.kubernetes.io/automanaged": "onstart"}},
-            "spec": {"group": group, "version": version, "groupPriorityMinimum": group_priority, "versionPriority": priority},
-        });
+/// In their stored form.
+pub(crate) fn built_in_services(now: Timestamp) -> Vec<(Resource, Value)> {
+    let mut common = value!({
+        "apiVersion": "apiregistration.k8s.io/v1",
+        "kind": "APIService",
+        "metadata": {"creationTimestamp": now, "labels": {"kube-aggregator.kubernetes.io/automanaged": "onstart"}},
+    });
+    Condition::set(&mut common, local_availability(), now);
+    common.share();
+    let service = |(name, group_priority, priority): (&str, i64, i64)| {
+        let ((version, group), mut tree) = (name.split_once('.')?, common.clone());
+        tree["metadata"].set("name", name);
+        tree.set(
+            "spec",
+            value!({"version": version, "groupPriorityMinimum": group_priority, "versionPriority": priority}),
+        );
+        tree["spec"].set("group", Some(group).filter(|group| !group.is_empty()));
         Some((Resource::API_SERVICES, tree))
-    })
+    };
+    BUILT_IN.into_iter().filter_map(service).collect()
 }
 
 pub(super) struct ApiServices;
@@ -152,12 +163,16 @@ fn check_connection(spec: Field) {
 fn availability(tree: &Value, surroundings: &Surroundings) -> Value {
     let service = &tree["spec"]["service"];
     let (namespace, name) = (service["namespace"].text(), service["name"].text());
-    let (status, reason, message) = if service.is_null() {
-        ("True", "Local", "Local APIServices are always available".into())
+    let (reason, message) = if service.is_null() {
+        return local_availability();
     } else if surroundings.store.get(&Resource::SERVICES.key(namespace, name)).is_none() {
-        ("False", "ServiceNotFound", format!("service/{name} in {namespace:?} is not present"))
+        ("ServiceNotFound", format!("service/{name} in {namespace:?} is not present"))
     } else {
-        ("False", "FailedDiscoveryCheck", NOT_PROXIED.into())
+        ("FailedDiscoveryCheck", NOT_PROXIED.into())
     };
-    value!({"type": "Available", "status": status, "reason": reason, "message": message})
+    value!({"type": "Available", "status": "False", "reason": reason, "message": message})
+}
+
+fn local_availability() -> Value {
+    value!({"type": "Available", "status": "True", "reason": "Local", "message": "Local APIServices are always available"})
 }

@@ -5,7 +5,8 @@ use towtank_model::{Resource, Timestamp, Value, value};
 use super::ServiceRanges;
 use super::priority_class::SYSTEM_CLASSES;
 
-/// What kube-apiserver makes for itself at its start, in the order of creation, but for flow control.
+/// What kube-apiserver makes for itself at its start, in the order of creation, but for flow control and
+/// APIServices.
 pub(crate) fn initial_objects(ranges: &ServiceRanges, secure_port: u16, now: Timestamp) -> Vec<(Resource, Value)> {
     let namespaces = ["kube-system", "kube-public", "kube-node-lease", "default"]
         .map(|name| (Resource::NAMESPACES, value!({"metadata": {"name": name}})));
@@ -42,6 +43,5 @@ pub(crate) fn initial_objects(ranges: &ServiceRanges, secure_port: u16, now: Tim
         .into_iter()
         .chain([(Resource::SERVICE_CIDRS, cidr), (Resource::SERVICES, service)])
         .chain(classes)
-        .chain(super::api_service::initial_objects())
         .collect()
 }

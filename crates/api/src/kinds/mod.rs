@@ -61,6 +61,7 @@ mod volume_attributes_class;
 
 pub(crate) use access_review::{review_faults, unreadable_selectors};
 pub(crate) use admission_registration::expressions::{Purpose, Scope};
+pub(crate) use api_service::built_in_services;
 pub(crate) use check::line as fault_line;
 pub(crate) use custom::CustomKind;
 pub(crate) use custom::schema::{EMBEDS, INT_OR_STRING, PRESERVES};

@@ -108,7 +108,7 @@ fn same_but_for_owners(tree: &Value, old: &Value) -> bool {
     tree == *old
 }
 
-fn owns(target: &Target) -> Owns {
+pub(super) fn owns(target: &Target) -> Owns {
     match target.part() {
         Part::Status => Owns::OnlyStatus,
         _ if target.served.has_status() && target.subresource != "scale" => Owns::AllButStatus,

@@ -16,6 +16,7 @@ mod inquire;
 mod preconditions;
 mod prepare;
 mod read;
+mod ready_made;
 mod restore;
 mod save;
 mod scale;

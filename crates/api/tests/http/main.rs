@@ -6,6 +6,7 @@ mod client;
 mod lists;
 mod mock_webhook;
 mod races;
+mod start;
 mod templates;
 mod tokens;
 mod transcripts;

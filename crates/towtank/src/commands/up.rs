@@ -145,6 +145,7 @@ async fn serve(
         routes += &format!("\n\nSee it in a browser at {}", server.bind_page(page).await?);
     }
     if let Some(import) = import {
+        file.rehearse()?;
         notices.extend(loading::load_once(&server, import, arguments.feed.follow).await?);
     }
     loading::create_nodes_once(&server, &groups).await?;
