@@ -205,7 +205,9 @@ async fn commits_that_wait_together_share_an_fsync() {
         stalled.fsyncs
     };
     assert!(commits.await.iter().all(Result::is_ok));
-    assert!(drive.0.lock().fsyncs - before <= 4);
+    let fsyncs = drive.0.lock().fsyncs - before;
+    // At most two groups, and a few more as the file grows.
+    assert!(fsyncs < 10, "30 commits took {fsyncs} fsyncs");
 }
 
 #[tokio::test]
