@@ -95,18 +95,15 @@ impl Stop {
     }
 }
 
-/// Most of a start's time, in three parts that can each have a thread.
+/// Most of a start's time, in two parts of about the same cost.
 async fn create_own_objects(api: &Arc<Api>, has_roles: bool) -> Result<(), ServerError> {
-    let (mut others, [for_flows, for_roles]) = (JoinSet::new(), [api.clone(), api.clone()]);
-    others.spawn(async move { for_flows.create_flow_control().await });
-    if has_roles {
-        others.spawn(async move { for_roles.create_default_roles().await });
-    }
+    let for_flows = api.clone();
+    let flows = tokio::spawn(async move { for_flows.create_flow_control().await });
     api.create_initial_objects().await?;
-    while let Some(part) = others.join_next().await {
-        part??;
+    if has_roles {
+        api.create_default_roles().await?;
     }
-    Ok(())
+    Ok(flows.await??)
 }
 
 impl Server {
