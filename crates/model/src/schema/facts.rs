@@ -104,6 +104,9 @@ impl Facts {
 
     fn read(table: &'static str) -> Facts {
         let mut facts = Facts::default();
+        // About what the table holds, as each page that a growing map leaves behind costs a fault.
+        facts.places.reserve(600);
+        facts.field_names.reserve(1_000);
         let first_word = |text: &'static str| &text[..text.bytes().take_while(|byte| *byte > b' ').count()];
         let (served, types) = table.split_at(table.find("\ntype ").expect("the table of facts has types") + 1);
         let (mut starts, mut offset) = (Vec::new(), 0);

@@ -30,16 +30,12 @@ fn is_equal(left: &str, right: &str) -> bool {
     left.len() == right.len() && left.bytes().next() == right.bytes().next() && left == right
 }
 
-fn search<T>(entries: &[(Str, T)], key: &str) -> Result<usize, usize> {
-    entries.binary_search_by(|(candidate, _)| order(candidate, key))
-}
-
 #[inline]
-fn position<T>(entries: &[(Str, T)], key: &str) -> Option<usize> {
+fn position(entries: &[(Str, Value)], key: &str) -> Option<usize> {
     if entries.len() <= SCANNED {
         entries.iter().position(|(candidate, _)| is_equal(candidate, key))
     } else {
-        search(entries, key).ok()
+        entries.binary_search_by(|(candidate, _)| order(candidate, key)).ok()
     }
 }
 
@@ -93,7 +89,7 @@ impl Map {
     pub(crate) fn position(&self, key: &str) -> Option<usize> {
         match &self.0 {
             Layout::Whole(entries) => position(entries.items(), key),
-            Layout::Patterned(map) => position(&map.pattern.cells, key),
+            Layout::Patterned(map) => map.pattern.position(key),
         }
     }
 

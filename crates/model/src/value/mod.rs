@@ -10,6 +10,7 @@ mod node;
 mod pattern;
 mod share;
 mod slots;
+mod tags;
 
 use std::ops::{Index, IndexMut};
 

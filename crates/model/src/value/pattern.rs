@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 use super::layout::WeakMap;
 use super::node::Summary;
 use super::slots::Slots;
+use super::tags::Tags;
 use super::{Map, Str, Value};
 
 /// A smaller map gains nothing, and a larger one is searched by halves.
@@ -21,6 +22,7 @@ const PATIENCE: u8 = 2;
 
 pub(super) struct Pattern {
     pub cells: Box<[(Str, Cell)]>,
+    tags: Tags,
     gaps: usize,
 }
 
@@ -65,7 +67,13 @@ impl Pattern {
             gaps += 1;
             (key.clone(), Cell::Gap(gaps - 1))
         };
-        Pattern { cells: entries.iter().zip(other.values()).map(cell).collect(), gaps }
+        let tags = Tags::of(entries.iter().map(|(key, _)| key.as_str()));
+        Pattern { cells: entries.iter().zip(other.values()).map(cell).collect(), tags, gaps }
+    }
+
+    #[inline]
+    pub fn position(&self, key: &str) -> Option<usize> {
+        self.tags.find(key, |place| self.cells[place].0 == key)
     }
 
     fn fits(&self, entries: &[(Str, Value)]) -> bool {
