@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 const EXTENSIONS: [&str; 8] = ["yaml", "yml", "json", "jsonl", "md", "go", "mod", "sum"];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    // Relocating the binary's tables would be a sixth of its start. Kubernetes' own programs have a fixed address too.
+    // Relocating the binary's tables would be a sixth of its start. The price is an address that is not random.
     if env::var("TARGET")?.ends_with("-linux-gnu") && env::var("PROFILE")? == "release" {
         println!("cargo::rustc-link-arg-bins=-no-pie");
     }

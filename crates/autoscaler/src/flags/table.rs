@@ -77,17 +77,17 @@ flags! {
     "frequent-loops-enabled" loops_frequently: bool = "false",
     /// Up to this many unready Nodes never halt the autoscaler
     "ok-total-unready-count" ok_unready_count: usize = "3",
-    /// Beyond that count, a larger share of unready Nodes halts it
+    /// A larger share of unready Nodes halts the autoscaler
     "max-total-unready-percentage" max_unready_percentage: f64 = "45",
     /// Pods of a lower priority get no new Node and keep none
     "expendable-pods-priority-cutoff" priority_cutoff: i64 = "-10",
-    /// Where its ConfigMaps are
+    /// Where the autoscaler's ConfigMaps are
     "namespace" namespace: Str = "kube-system",
-    /// Keep its status in a ConfigMap
+    /// Keep the autoscaler's status in a ConfigMap
     "write-status-configmap" writes_status: bool = "true",
-    /// The name of that ConfigMap
+    /// The name of the status ConfigMap
     "status-config-map-name" status_name: Str = "cluster-autoscaler-status",
-    /// Write an Event again that it wrote lately
+    /// Write an Event even if the same was written lately
     "record-duplicated-events" records_duplicates: bool = "false",
     /// A taint that a Node has while it starts, and with which it is not ready; repeatable
     "startup-taint" startup_taints: Vec<Str> = "",
@@ -116,9 +116,9 @@ flags! {
     "balancing-label" balancing_labels: Vec<Str> = "",
     /// How far similar groups may differ in memory
     "memory-difference-ratio" memory_difference: f64 = "0.015",
-    /// How far they may differ in what is free on a new Node
+    /// How far similar groups may differ in what is free on a new Node
     "max-free-difference-ratio" free_difference: f64 = "0.05",
-    /// How far they may differ in what is allocatable
+    /// How far similar groups may differ in what is allocatable
     "max-allocatable-difference-ratio" allocatable_difference: f64 = "0.05",
 
     /// The most Nodes in the cluster; 0 for no limit
@@ -145,16 +145,16 @@ flags! {
 
     /// A Node whose requests take more than this share stays
     "scale-down-utilization-threshold" threshold: f64 = "0.5",
-    /// The same for a Node with GPUs, counting those alone
+    /// A Node with more than this share of its GPUs requested stays
     "scale-down-gpu-utilization-threshold" gpu_threshold: f64 = "0.5",
-    /// Leave DaemonSets' Pods out of that share
+    /// Leave DaemonSets' Pods out of a Node's utilisation
     "ignore-daemonsets-utilization" ignores_daemon_sets: bool = "false",
-    /// Leave mirror Pods out of that share
+    /// Leave mirror Pods out of a Node's utilisation
     "ignore-mirror-pods-utilization" ignores_mirror_pods: bool = "false",
 
     /// Remove Nodes that are not needed
     "scale-down-enabled" scales_down: bool = "true",
-    /// Also remove those that are not ready
+    /// Remove unneeded Nodes that are not ready
     "scale-down-unready-enabled" scales_down_unready: bool = "true",
     /// How long a ready Node must have been unneeded
     "scale-down-unneeded-time" unneeded_time: Duration = "10m",
@@ -165,11 +165,11 @@ flags! {
 
     /// No Node is removed for this long after a scale-up
     "scale-down-delay-after-add" delay_after_add: Duration = "10m",
-    /// The same after a deletion
+    /// No Node is removed for this long after a deletion
     "scale-down-delay-after-delete" delay_after_delete: Duration = "0s",
-    /// The same after a scale-down that failed
+    /// No Node is removed for this long after a scale-down that failed
     "scale-down-delay-after-failure" delay_after_failure: Duration = "3m",
-    /// Count those three delays for each group by itself
+    /// Count the scale-down delays for each group by itself
     "scale-down-delay-type-local" cools_down_locally: bool = "false",
 
     /// Keep a Node that has a Pod of kube-system without a budget
@@ -185,7 +185,7 @@ flags! {
 
     /// The most Nodes that are being removed at once
     "max-scale-down-parallelism" max_deletions: usize = "10",
-    /// The most of them that are being drained
+    /// The most Nodes that are being drained at once
     "max-drain-parallelism" max_drains: usize = "1",
     /// The most Nodes that one scan marks or unmarks as unneeded; 0 for none
     "max-bulk-soft-taint-count" max_soft_taints: usize = "10",
@@ -204,6 +204,6 @@ flags! {
     "max-graceful-termination-sec" max_grace_seconds: i64 = "600",
     /// Evict DaemonSets' Pods from a Node that is drained
     "daemonset-eviction-for-occupied-nodes" evicts_daemons_when_occupied: bool = "true",
-    /// Evict them from a Node that has no others
+    /// Evict DaemonSets' Pods from a Node that has no others
     "daemonset-eviction-for-empty-nodes" evicts_daemons_when_empty: bool = "false",
 }
