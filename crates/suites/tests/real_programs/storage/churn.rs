@@ -1,4 +1,5 @@
-//! Steady churn on a data folder. Events last an hour, so it takes longer than that to level off, and is run by hand.
+//! Steady churn on a data folder, run by hand. Events last an hour, and their deletions then fill the watch history for
+//! half an hour more.
 
 use std::time::Duration;
 
@@ -17,7 +18,7 @@ const MAPS_A_ROLLOUT: u64 = 75;
 const LEVEL_MINUTES: usize = 15;
 
 #[tokio::test]
-#[ignore = "takes an hour and a half"]
+#[ignore = "takes two hours"]
 async fn memory_and_the_folder_stop_growing() -> Result<()> {
     let store = Store::disk()?;
     let (Store::Disk(folder), towtank) = (&store, store.start(&["--nodes=6"])?) else { unreachable!() };
@@ -31,7 +32,7 @@ async fn memory_and_the_folder_stop_growing() -> Result<()> {
         .await?;
     let mut ticks = tokio::time::interval(Duration::from_secs(60 / ROLLOUTS_A_MINUTE));
     let mut samples = Vec::new();
-    for minute in 1..=number_from("TOWTANK_CHURN_MINUTES", 90)? {
+    for minute in 1..=number_from("TOWTANK_CHURN_MINUTES", 120)? {
         for rollout in minute * ROLLOUTS_A_MINUTE..(minute + 1) * ROLLOUTS_A_MINUTE {
             ticks.tick().await;
             let template = json!({"metadata": {"annotations": {"rollout": rollout.to_string()}}});
