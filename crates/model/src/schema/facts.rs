@@ -109,17 +109,18 @@ impl Facts {
         facts.field_names.reserve(1_000);
         let first_word = |text: &'static str| &text[..text.bytes().take_while(|byte| *byte > b' ').count()];
         let (served, types) = table.split_at(table.find("\ntype ").expect("the table of facts has types") + 1);
-        let (mut starts, mut offset) = (Vec::new(), 0);
+        let mut offset = 0;
         for line in types.split_inclusive('\n') {
             if let Some(field) = line.strip_prefix("  ") {
                 facts.field_names.entry(first_word(field)).or_default();
             } else if let Some(heading) = line.strip_prefix("type ") {
-                facts.places.insert(first_word(heading), starts.len());
-                starts.push(offset);
+                facts.places.insert(first_word(heading), facts.structs.len());
+                facts.structs.push((&types[offset..], OnceLock::new()));
+            } else {
+                assert!(matches!(first_word(line), "" | "#"), "the table of facts has an unknown row: {line}");
             }
             offset += line.len();
         }
-        facts.structs = starts.into_iter().map(|start| (&types[start..], OnceLock::new())).collect();
         for row in served.lines().map(Row::of) {
             match row.0[..] {
                 ["kubernetes", version] => facts.kubernetes_version = version,

@@ -30,12 +30,16 @@ fn is_equal(left: &str, right: &str) -> bool {
     left.len() == right.len() && left.bytes().next() == right.bytes().next() && left == right
 }
 
+fn search(entries: &[(Str, Value)], key: &str) -> Result<usize, usize> {
+    entries.binary_search_by(|(candidate, _)| order(candidate, key))
+}
+
 #[inline]
 fn position(entries: &[(Str, Value)], key: &str) -> Option<usize> {
     if entries.len() <= SCANNED {
         entries.iter().position(|(candidate, _)| is_equal(candidate, key))
     } else {
-        entries.binary_search_by(|(candidate, _)| order(candidate, key)).ok()
+        search(entries, key).ok()
     }
 }
 
@@ -115,8 +119,7 @@ impl Map {
     /// The value under `key`, which starts as null if it is new.
     pub fn entry(&mut self, key: &str) -> &mut Value {
         let entries = self.to_mut();
-        let index = position(entries, key).unwrap_or_else(|| {
-            let index = entries.partition_point(|(other, _)| order(other, key).is_lt());
+        let index = search(entries, key).unwrap_or_else(|index| {
             entries.insert(index, (intern(key), Value::Null));
             index
         });
