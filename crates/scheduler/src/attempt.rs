@@ -136,10 +136,13 @@ impl<'a> Trial<'a> {
         // Each cause's place among the rejections, plus one, and whether an eviction might cure each rejection.
         let (mut verdict_of, mut is_curable) = (Vec::new(), Vec::new());
         for node in nodes.clone() {
-            let cause = match recall.verdict(self.cache, node, || first_refusal(local, node)) {
-                _ if self.nominations.has_any_on(&node.name) => recall.cause(judge.refusal(node, &[])),
-                FITS => recall.cause(first_refusal(others, node)),
-                cause => cause,
+            let cause = if self.nominations.has_any_on(&node.name) {
+                recall.cause(judge.refusal(node, &[]))
+            } else {
+                match recall.verdict(self.cache, node, || first_refusal(local, node)) {
+                    FITS => recall.cause(first_refusal(others, node)),
+                    cause => cause,
+                }
             };
             if cause == FITS {
                 search.verdicts.push(0);

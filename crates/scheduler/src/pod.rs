@@ -1,7 +1,7 @@
 //! A Pod as plugins see it.
 
 use towtank_model::resources::{Sums, is_pod_level, is_resize_refused, sum_requests};
-use towtank_model::views::Pod;
+use towtank_model::views::{Container, Pod};
 use towtank_model::{Map, Quantity, Str, Value};
 
 use crate::Amounts;
@@ -29,14 +29,12 @@ impl PodInfo {
         let pod_level = pod.spec().requests();
         let requests = sum_requests(pod, pod_level, &[]);
         let is_sized_whole = pod_level.keys().any(|name| is_pod_level(name));
-        let is_named = |name: &str| {
-            let mut containers = pod.spec().containers().chain(pod.spec().init_containers());
-            !is_resize_refused(pod) && containers.all(|it| it.requests().contains(name))
-        };
         let mut stand_ins = stand_ins().to_vec();
         stand_ins.retain(|(name, _)| !(is_sized_whole && requests.contains_key(name)));
-        let weight =
-            (!stand_ins.iter().all(|(name, _)| is_named(name))).then(|| sum_requests(pod, pod_level, &stand_ins));
+        let lacks_one = |container: Container| stand_ins.iter().any(|(name, _)| !container.requests().contains(name));
+        let mut containers = pod.spec().containers().chain(pod.spec().init_containers());
+        let needs_stand_ins = containers.any(lacks_one) || is_resize_refused(pod);
+        let weight = needs_stand_ins.then(|| sum_requests(pod, pod_level, &stand_ins));
         let requests = to_amounts(requests);
         PodInfo {
             tree: tree.clone(),
